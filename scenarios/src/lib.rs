@@ -1,0 +1,1 @@
+//! What runcert does to an agent runner, one story a file.

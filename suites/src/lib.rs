@@ -1,0 +1,1 @@
+//! End-to-end conformance harness for agent runners.
