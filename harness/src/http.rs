@@ -1,0 +1,139 @@
+//! A loopback HTTP server behind a blocking facade, whose answers can be held back, streamed and broken off.
+
+mod connection;
+#[cfg(test)]
+mod tests;
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::{mpsc::UnboundedSender, mpsc::unbounded_channel, oneshot};
+
+use connection::{Head, Piece};
+
+/// The most that is kept of a request's body, before and after decompression.
+pub const BODY_LIMIT: usize = 32 << 20;
+
+/// How long [`Stream::write`] waits for a client that has stopped reading.
+const FLUSH_PATIENCE: Duration = Duration::from_secs(5);
+
+/// A request, read to its end.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub method: String,
+    /// Path and query.
+    pub target: String,
+    /// Names are in lower case.
+    pub headers: Vec<(String, String)>,
+    /// With a gzip or zstd content encoding undone.
+    pub body: Vec<u8>,
+    pub peer: SocketAddr,
+    /// The body passed [`BODY_LIMIT`] and was cut there.
+    pub oversized: bool,
+}
+
+impl Request {
+    /// The target without its query.
+    pub fn path(&self) -> &str {
+        self.target.split_once('?').map_or(&self.target, |(path, _)| path)
+    }
+
+    /// The first header of that lower-case name.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+}
+
+/// A whole answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Response {
+    pub status: u16,
+    pub content_type: String,
+    pub chunks: Vec<Vec<u8>>,
+}
+
+impl Response {
+    pub fn json(status: u16, body: &Value) -> Self {
+        Self {
+            status,
+            content_type: "application/json".into(),
+            chunks: vec![body.to_string().into_bytes()],
+        }
+    }
+}
+
+/// The right to answer one request, from any thread and at any time. Dropping it breaks the connection.
+#[derive(Debug)]
+pub struct Responder(oneshot::Sender<Head>);
+
+impl Responder {
+    /// Answers in full, without waiting for the client.
+    pub fn send(self, response: Response) {
+        let stream = self.begin(response.status, &response.content_type);
+        for bytes in response.chunks {
+            stream.push(Piece::Data { bytes, flushed: None });
+        }
+        stream.finish();
+    }
+
+    /// Sends the head of an answer whose body follows piece by piece.
+    pub fn begin(self, status: u16, content_type: &str) -> Stream {
+        let (sender, pieces) = unbounded_channel();
+        // A client that has gone is no error: scenarios kill clients.
+        let _ = self.0.send(Head { status, content_type: content_type.into(), pieces });
+        Stream(sender)
+    }
+}
+
+/// The body of an answer under way. Dropping it unfinished breaks the connection after what was written.
+#[derive(Debug)]
+pub struct Stream(UnboundedSender<Piece>);
+
+impl Stream {
+    /// Returns once the bytes are in the socket, or the client has gone.
+    pub fn write(&mut self, bytes: &[u8]) {
+        let (flushed, wait) = mpsc::channel();
+        self.push(Piece::Data { bytes: bytes.to_vec(), flushed: Some(flushed) });
+        let _ = wait.recv_timeout(FLUSH_PATIENCE);
+    }
+
+    pub fn finish(self) {
+        self.push(Piece::End);
+    }
+
+    fn push(&self, piece: Piece) {
+        let _ = self.0.send(piece);
+    }
+}
+
+/// Serves on a free loopback port until the process ends. Each call of `handler` has a thread to itself.
+pub fn serve(
+    handler: impl Fn(Request, Responder) + Send + Sync + 'static,
+) -> io::Result<SocketAddr> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    listener.set_nonblocking(true)?;
+    let address = listener.local_addr()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let listener = {
+        let _inside = runtime.enter();
+        tokio::net::TcpListener::from_std(listener)?
+    };
+    let handler: connection::Handler = Arc::new(handler);
+    let accept = async move {
+        loop {
+            match listener.accept().await {
+                Ok((socket, peer)) => {
+                    drop(tokio::spawn(connection::serve(socket, peer, handler.clone())))
+                }
+                // Out of descriptors, most likely: let the open connections run, so that some can close.
+                Err(_) => tokio::task::yield_now().await,
+            }
+        }
+    };
+    thread::Builder::new().name("http".into()).spawn(move || runtime.block_on(accept))?;
+    Ok(address)
+}

@@ -1,0 +1,189 @@
+//! One connection, on the asynchronous side of the facade.
+
+use std::convert::Infallible;
+use std::io::{self, Read};
+use std::net::SocketAddr;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::task::{Context, Poll, ready};
+
+use http_body_util::BodyExt;
+use hyper::body::{Bytes, Frame, Incoming};
+use hyper::rt::ReadBufCursor;
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpStream;
+use tokio::sync::{mpsc::UnboundedReceiver, oneshot};
+
+use super::{BODY_LIMIT, Request, Responder};
+
+pub(super) type Handler = Arc<dyn Fn(Request, Responder) + Send + Sync>;
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Debug)]
+pub(super) struct Head {
+    pub status: u16,
+    pub content_type: String,
+    pub pieces: UnboundedReceiver<Piece>,
+}
+
+#[derive(Debug)]
+pub(super) enum Piece {
+    /// `flushed` is dropped once the bytes are in the socket.
+    Data {
+        bytes: Vec<u8>,
+        flushed: Option<mpsc::Sender<Infallible>>,
+    },
+    End,
+}
+
+pub(super) async fn serve(socket: TcpStream, peer: SocketAddr, handler: Handler) {
+    let _ = socket.set_nodelay(true);
+    let after_flush = AfterFlush::default();
+    let socket = Socket { inner: TokioIo::new(socket), after_flush: after_flush.clone() };
+    let service = hyper::service::service_fn(|request| {
+        answer(request, peer, handler.clone(), after_flush.clone())
+    });
+    // The client vanished, or the handler broke the connection on purpose.
+    let _ = hyper::server::conn::http1::Builder::new().serve_connection(socket, service).await;
+}
+
+async fn answer(
+    request: hyper::Request<Incoming>,
+    peer: SocketAddr,
+    handler: Handler,
+    after_flush: AfterFlush,
+) -> Result<hyper::Response<Body>, Failure> {
+    let request = collect(request, peer).await?;
+    let (responder, head) = oneshot::channel();
+    tokio::task::spawn_blocking(move || handler(decode(request), Responder(responder)));
+    let Head { status, content_type, pieces } = head.await?;
+    let response = hyper::Response::builder().status(status).header("content-type", content_type);
+    Ok(response.body(Body { pieces, after_flush })?)
+}
+
+async fn collect(request: hyper::Request<Incoming>, peer: SocketAddr) -> hyper::Result<Request> {
+    let (head, mut incoming) = request.into_parts();
+    let mut body = Vec::new();
+    while body.len() <= BODY_LIMIT
+        && let Some(frame) = incoming.frame().await
+    {
+        body.extend_from_slice(&frame?.into_data().unwrap_or_default());
+    }
+    let headers = head.headers.iter();
+    Ok(Request {
+        method: head.method.to_string(),
+        target: head.uri.path_and_query().map(ToString::to_string).unwrap_or_default(),
+        headers: headers
+            .map(|(name, value)| {
+                (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())
+            })
+            .collect(),
+        oversized: body.len() > BODY_LIMIT,
+        body,
+        peer,
+    })
+}
+
+/// Undoes the content encoding as far as it goes. A body that yields nothing is passed on as it came.
+fn decode(mut request: Request) -> Request {
+    let mut plain = Vec::new();
+    let mut expand =
+        |decoder: &mut dyn Read| decoder.take(BODY_LIMIT as u64 + 1).read_to_end(&mut plain);
+    let outcome = match request.header("content-encoding").map(str::to_ascii_lowercase).as_deref() {
+        Some("gzip") => Some(expand(&mut flate2::bufread::MultiGzDecoder::new(&request.body[..]))),
+        Some("zstd") => Some(
+            zstd::Decoder::with_buffer(&request.body[..]).and_then(|mut zstd| expand(&mut zstd)),
+        ),
+        _ => None,
+    };
+    if outcome.is_some_and(|outcome| outcome.is_ok() || !plain.is_empty()) {
+        request.body = plain;
+    }
+    request.oversized |= request.body.len() > BODY_LIMIT;
+    request.body.truncate(BODY_LIMIT);
+    request
+}
+
+/// What waits for hyper to empty its buffer. A body that simply failed would make hyper discard that buffer.
+#[derive(Clone, Default)]
+struct AfterFlush(Arc<Mutex<Due>>);
+
+#[derive(Default)]
+struct Due {
+    writers: Vec<mpsc::Sender<Infallible>>,
+    break_off: bool,
+}
+
+impl AfterFlush {
+    fn due(&self) -> MutexGuard<'_, Due> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Body {
+    pieces: UnboundedReceiver<Piece>,
+    after_flush: AfterFlush,
+}
+
+impl hyper::body::Body for Body {
+    type Data = Bytes;
+    type Error = Infallible;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+        match ready!(self.pieces.poll_recv(cx)) {
+            Some(Piece::Data { bytes, flushed }) => {
+                self.after_flush.due().writers.extend(flushed);
+                Poll::Ready(Some(Ok(Frame::data(bytes.into()))))
+            }
+            Some(Piece::End) => Poll::Ready(None),
+            None => {
+                // hyper flushes whenever a body is pending, and that flush ends the connection.
+                self.after_flush.due().break_off = true;
+                Poll::Pending
+            }
+        }
+    }
+}
+
+struct Socket {
+    inner: TokioIo<TcpStream>,
+    after_flush: AfterFlush,
+}
+
+impl hyper::rt::Read for Socket {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: ReadBufCursor<'_>,
+    ) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.inner).poll_read(cx, buffer)
+    }
+}
+
+impl hyper::rt::Write for Socket {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.inner).poll_write(cx, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        ready!(Pin::new(&mut self.inner).poll_flush(cx))?;
+        let mut due = self.after_flush.due();
+        due.writers.clear();
+        Poll::Ready(if due.break_off {
+            Err(io::ErrorKind::ConnectionAborted.into())
+        } else {
+            Ok(())
+        })
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.inner).poll_shutdown(cx)
+    }
+}

@@ -1,0 +1,200 @@
+//! The search itself, over bytes in memory or a stream of them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use aho_corasick::AhoCorasick;
+use serde::{Deserialize, Serialize};
+
+use super::needle::{Encoding, Needle};
+use super::sieve::{Sieve, unbroken};
+
+/// How much of a stream is searched at a time.
+pub(super) const BLOCK: usize = 64 << 10;
+/// Line breaks may stretch a form to this many times its length: one character a line, with CRLF escaped twice.
+const STRETCH: usize = 8;
+
+/// How often one needle was found in one encoding.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Hit {
+    pub needle: String,
+    pub encoding: Encoding,
+    pub count: u64,
+}
+
+/// Searches for a fixed set of needles. Clones share their tables.
+#[derive(Clone, Debug)]
+pub struct Scanner(Arc<Tables>);
+
+#[derive(Debug)]
+struct Tables {
+    needles: Vec<Needle>,
+    fingerprint: u64,
+    /// The most bytes that one occurrence can span.
+    span: usize,
+    sieve: Sieve,
+    /// For the forms that stand whole and those that wrap. Built when a block first passes the sieve, if one ever does.
+    automata: OnceLock<[Automaton; 2]>,
+}
+
+#[derive(Debug)]
+struct Automaton {
+    search: AhoCorasick,
+    /// The needle and encoding of each pattern.
+    owners: Vec<(usize, Encoding)>,
+}
+
+struct Occurrence {
+    needle: usize,
+    encoding: Encoding,
+    range: Range<usize>,
+}
+
+impl Automaton {
+    fn new(needles: &[Needle], wraps: bool) -> Self {
+        let forms = needles.iter().enumerate().flat_map(|(index, needle)| {
+            let chosen = needle.forms.iter().filter(move |(encoding, _)| encoding.wraps() == wraps);
+            chosen.map(move |(encoding, form)| ((index, *encoding), form))
+        });
+        let (owners, patterns): (_, Vec<_>) = forms.unzip();
+        Self {
+            search: AhoCorasick::new(patterns)
+                .expect("needles are far below the automaton's limits"),
+            owners,
+        }
+    }
+
+    fn find<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = Occurrence> + 'a {
+        self.search.find_overlapping_iter(bytes).map(|found| {
+            let (needle, encoding) = self.owners[found.pattern()];
+            Occurrence { needle, encoding, range: found.range() }
+        })
+    }
+}
+
+impl Scanner {
+    pub fn new(needles: &[Needle]) -> Self {
+        let forms =
+            || needles.iter().flat_map(|needle| &needle.forms).map(|(_, form)| form.as_slice());
+        let mut hasher = DefaultHasher::new();
+        needles.hash(&mut hasher);
+        Self(Arc::new(Tables {
+            needles: needles.to_vec(),
+            fingerprint: hasher.finish(),
+            span: forms().map(<[u8]>::len).max().unwrap_or(0) * STRETCH,
+            sieve: Sieve::new(forms()),
+            automata: OnceLock::new(),
+        }))
+    }
+
+    /// The hits, in the order of the needles.
+    pub fn scan(&self, bytes: &[u8]) -> Vec<Hit> {
+        let mut stream = self.stream();
+        stream.feed(bytes);
+        stream.finish()
+    }
+
+    pub fn stream(&self) -> StreamScan {
+        StreamScan {
+            scanner: self.clone(),
+            window: Vec::new(),
+            searched: 0,
+            counts: BTreeMap::new(),
+        }
+    }
+
+    /// Puts `<name>` in the place of each needle. A needle inside a longer one gives way to it.
+    pub fn redact(&self, text: &str) -> String {
+        let (bytes, mut redacted, mut done) = (text.as_bytes(), Vec::new(), 0);
+        for Occurrence { needle, range, .. } in self.find(bytes) {
+            if range.end > done {
+                redacted.extend_from_slice(&bytes[done..range.start.max(done)]);
+                redacted.extend(format!("<{}>", self.0.needles[needle].name).bytes());
+                done = range.end;
+            }
+        }
+        redacted.extend_from_slice(&bytes[done..]);
+        String::from_utf8_lossy(&redacted).into()
+    }
+
+    /// The same for scanners with the same needles.
+    pub(super) fn fingerprint(&self) -> u64 {
+        self.0.fingerprint
+    }
+
+    /// Every occurrence, from left to right, and the longer first.
+    fn find(&self, bytes: &[u8]) -> Vec<Occurrence> {
+        let Tables { needles, sieve, automata, .. } = &*self.0;
+        if !sieve.may_hold(bytes) {
+            return Vec::new();
+        }
+        let [whole, wrapping] =
+            automata.get_or_init(|| [false, true].map(|wraps| Automaton::new(needles, wraps)));
+        let (positions, joined): (Vec<usize>, Vec<u8>) = unbroken(bytes).unzip();
+        let wrapped = wrapping.find(&joined).map(|found| Occurrence {
+            range: positions[found.range.start]..positions[found.range.end - 1] + 1,
+            ..found
+        });
+        let mut found: Vec<_> = whole.find(bytes).chain(wrapped).collect();
+        found.sort_by_key(|found| (found.range.start, Reverse(found.range.end)));
+        // One form of a needle can lie inside another, as a path does in its canonical form.
+        let mut ends = vec![0; needles.len()];
+        found.retain(|found| {
+            let is_new = found.range.end > ends[found.needle];
+            ends[found.needle] = ends[found.needle].max(found.range.end);
+            is_new
+        });
+        found
+    }
+}
+
+/// A search over bytes that arrive in pieces. Its memory is bounded, and where the pieces are cut makes no difference.
+#[derive(Clone, Debug)]
+pub struct StreamScan {
+    scanner: Scanner,
+    window: Vec<u8>,
+    /// This much of the window was searched before, and is kept for occurrences that begin there.
+    searched: usize,
+    counts: BTreeMap<(usize, Encoding), u64>,
+}
+
+impl StreamScan {
+    pub fn feed(&mut self, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            let room = self.searched + BLOCK - self.window.len();
+            let (now, later) = bytes.split_at(room.min(bytes.len()));
+            self.window.extend_from_slice(now);
+            if now.len() == room {
+                self.search();
+            }
+            bytes = later;
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Hit> {
+        self.search();
+        let needles = &self.scanner.0.needles;
+        let hit = |((needle, encoding), count): ((usize, _), _)| Hit {
+            needle: needles[needle].name.clone(),
+            encoding,
+            count,
+        };
+        self.counts.into_iter().map(hit).collect()
+    }
+
+    fn search(&mut self) {
+        for found in self
+            .scanner
+            .find(&self.window)
+            .into_iter()
+            .filter(|found| found.range.end > self.searched)
+        {
+            *self.counts.entry((found.needle, found.encoding)).or_default() += 1;
+        }
+        self.window.drain(..self.window.len().saturating_sub(self.scanner.0.span));
+        self.searched = self.window.len();
+    }
+}

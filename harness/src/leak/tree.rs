@@ -1,0 +1,233 @@
+//! The search of a folder that a runner is writing to.
+
+use std::collections::HashMap;
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
+
+use super::content::{Content, Findings};
+use super::scanner::{Hit, Scanner};
+use super::{pack, sparse::SkipHoles};
+
+/// How many bytes may come out of decompression, for one file and for one scan.
+const FILE_EXPANSION_LIMIT: u64 = 1 << 30;
+const SCAN_EXPANSION_LIMIT: u64 = 4 << 30;
+const ENTRY_LIMIT: usize = 200_000;
+
+/// What a folder holds now.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TreeReport {
+    /// The number of regular files covered, and the sum of their sizes.
+    pub files: u64,
+    pub bytes: u64,
+    pub hits: Vec<FileHit>,
+    pub unread: Vec<Unread>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileHit {
+    /// Begins with the root. Always valid UTF-8, so that it can be saved as JSON.
+    pub path: PathBuf,
+    /// The permission bits.
+    pub mode: u32,
+    /// Where, if not in the file's own bytes: `file name`, `link target`, or layers such as `git object ID, gzip`.
+    pub inside: Option<String>,
+    pub hit: Hit,
+}
+
+/// Something that could hold a needle and was not searched to its end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unread {
+    pub path: PathBuf,
+    pub reason: String,
+}
+
+/// Scans folders again and again, reading only the files that have changed.
+#[derive(Debug, Default)]
+pub struct TreeScan {
+    known: HashMap<Identity, (Version, Findings)>,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Identity {
+    needles: u64,
+    device: u64,
+    inode: u64,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+struct Version {
+    size: u64,
+    changed: SystemTime,
+}
+
+impl Version {
+    fn of(metadata: &Metadata) -> Self {
+        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+        Self { size: metadata.len(), changed: UNIX_EPOCH + changed }
+    }
+
+    /// Whether any further write must change the version. Until the file system's clock has ticked, one might not.
+    fn is_settled(&self) -> bool {
+        let in_whole_seconds =
+            self.changed.duration_since(UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
+        let tick = Duration::from_millis(if in_whole_seconds { 2000 } else { 50 });
+        self.changed.elapsed().is_ok_and(|age| age > tick)
+    }
+}
+
+impl TreeScan {
+    /// Reports every hit under `root`, whether it is new or not.
+    pub fn scan(&mut self, scanner: &Scanner, root: &Path) -> TreeReport {
+        let mut pass = Pass {
+            cache: self,
+            scanner,
+            allowance: SCAN_EXPANSION_LIMIT,
+            report: TreeReport::default(),
+        };
+        let mut walk = WalkDir::new(root).follow_root_links(false).into_iter();
+        for entry in walk.by_ref().take(ENTRY_LIMIT) {
+            match entry {
+                Ok(entry) => {
+                    pass.visit(&entry).unwrap_or_else(|error| pass.failed(entry.path(), &error))
+                }
+                Err(error) => {
+                    let path = error.path().unwrap_or(root).to_owned();
+                    pass.failed(
+                        &path,
+                        &error
+                            .into_io_error()
+                            .unwrap_or_else(|| io::Error::other("a loop of folders")),
+                    );
+                }
+            }
+        }
+        if walk.next().is_some() {
+            pass.unread(root, format!("more than {ENTRY_LIMIT} entries"));
+        }
+        let mut report = pass.report;
+        report.hits.sort_by(|a, b| a.path.cmp(&b.path));
+        report.unread.sort_by(|a, b| a.path.cmp(&b.path));
+        report
+    }
+}
+
+struct Pass<'a> {
+    cache: &'a mut TreeScan,
+    scanner: &'a Scanner,
+    allowance: u64,
+    report: TreeReport,
+}
+
+impl Pass<'_> {
+    fn visit(&mut self, entry: &DirEntry) -> io::Result<()> {
+        let (path, metadata) = (entry.path(), fs::symlink_metadata(entry.path())?);
+        if entry.depth() > 0 {
+            self.label(path, &metadata, "file name", entry.file_name().as_bytes());
+        }
+        if metadata.is_symlink() {
+            self.label(path, &metadata, "link target", fs::read_link(path)?.as_os_str().as_bytes());
+        } else if metadata.is_file() {
+            let Findings { hits, unread } = self.findings(path, &metadata)?;
+            self.report.files += 1;
+            self.report.bytes = self.report.bytes.saturating_add(metadata.len());
+            self.record(path, &metadata, hits);
+            unread.into_iter().for_each(|reason| self.unread(path, reason));
+        }
+        Ok(())
+    }
+
+    fn findings(&mut self, path: &Path, listed: &Metadata) -> io::Result<Findings> {
+        let needles = self.scanner.fingerprint();
+        let identity = |metadata: &Metadata| Identity {
+            needles,
+            device: metadata.dev(),
+            inode: metadata.ino(),
+        };
+        if let Some((version, findings)) = self.cache.known.get(&identity(listed))
+            && *version == Version::of(listed)
+        {
+            return Ok(findings.clone());
+        }
+        // The name may stand for a link or a FIFO by now.
+        let file = File::options()
+            .read(true)
+            .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
+            .open(path)?;
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Ok(Findings::default());
+        }
+        let (version, allowance) =
+            (Version::of(&metadata), self.allowance.min(FILE_EXPANSION_LIMIT));
+        let can_be_kept = version.is_settled() && allowance == FILE_EXPANSION_LIMIT;
+
+        let content = Content::new(self.scanner, allowance);
+        content.search(&mut SkipHoles::new(&file, &metadata), &[]);
+        let mut magic = [0; 4];
+        file.read_at(&mut magic, 0)?;
+        if &magic == b"PACK" {
+            pack::search(&file, &content);
+        } else if let Some(id) = loose_object_id(path, magic) {
+            content.search_loose_object(&file, &id);
+        }
+        let (findings, left) = content.finish();
+        self.allowance -= allowance - left;
+        if can_be_kept {
+            self.cache.known.insert(identity(&metadata), (version, findings.clone()));
+        }
+        Ok(findings)
+    }
+
+    fn label(&mut self, path: &Path, metadata: &Metadata, what: &str, text: &[u8]) {
+        let hits = self.scanner.scan(text).into_iter().map(|hit| (Some(what.into()), hit));
+        self.record(path, metadata, hits.collect());
+    }
+
+    fn record(&mut self, path: &Path, metadata: &Metadata, hits: Vec<(Option<String>, Hit)>) {
+        let mode = metadata.mode() & 0o7777;
+        self.report.hits.extend(hits.into_iter().map(|(inside, hit)| FileHit {
+            path: as_text(path),
+            mode,
+            inside,
+            hit,
+        }));
+    }
+
+    /// What has vanished since it was listed holds nothing.
+    fn failed(&mut self, path: &Path, error: &io::Error) {
+        if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) {
+            self.unread(path, error.to_string());
+        }
+    }
+
+    fn unread(&mut self, path: &Path, reason: String) {
+        self.report.unread.push(Unread { path: as_text(path), reason });
+    }
+}
+
+fn as_text(path: &Path) -> PathBuf {
+    path.to_string_lossy().into_owned().into()
+}
+
+/// A loose object is a zlib stream in a folder named after its id's first byte, or in a temporary file on its way there.
+fn loose_object_id(path: &Path, magic: [u8; 4]) -> Option<String> {
+    if magic[0] & 0x8f != 8 || !u16::from_be_bytes([magic[0], magic[1]]).is_multiple_of(31) {
+        return None;
+    }
+    let (folder, name) = (path.parent()?.file_name()?.to_str()?, path.file_name()?.to_str()?);
+    let id = format!("{folder}{name}");
+    if folder.len() == 2
+        && matches!(id.len(), 40 | 64)
+        && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+    {
+        return Some(id);
+    }
+    name.starts_with("tmp_obj").then(|| name.into())
+}

@@ -1,0 +1,134 @@
+//! OpenAI's Chat Completions API.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::conversation::replies;
+use super::json::{self, array, elements, string, text};
+use super::{
+    Conversation, Dialect, INPUT_TOKENS, Item, LISTED_MODEL, OUTPUT_TOKENS, Reply, WireError,
+    fresh_id, sse,
+};
+
+pub struct ChatCompletions;
+
+impl Dialect for ChatCompletions {
+    fn is_turn(&self, path: &str) -> bool {
+        path.ends_with("/chat/completions")
+    }
+
+    fn auxiliary(&self, path: &str) -> Option<Value> {
+        let model =
+            json!({"id": LISTED_MODEL, "object": "model", "created": 1, "owned_by": "runcert"});
+        path.ends_with("/models").then(|| json!({"object": "list", "data": [model]}))
+    }
+
+    fn conversation(&self, _: &str, body: &Value) -> Result<Conversation, WireError> {
+        let mut items = Vec::new();
+        for message in array(body, "messages")? {
+            items.extend(read_message(message)?);
+        }
+        json::conversation(body, "/function/name", items)
+    }
+
+    fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value {
+        let (message, finish) = write_message(reply);
+        json!({
+            "id": fresh_id("chatcmpl-"), "object": "chat.completion", "created": 1, "model": conversation.model,
+            "choices": [{"index": 0, "message": message, "finish_reason": finish}], "usage": usage(),
+        })
+    }
+
+    fn stream(&self, conversation: &Conversation, reply: &Reply) -> Vec<String> {
+        let (id, (message, finish)) = (fresh_id("chatcmpl-"), write_message(reply));
+        let chunk = |delta: Value, finish: Option<&str>| {
+            sse::data(json!({
+                "id": id, "object": "chat.completion.chunk", "created": 1, "model": conversation.model,
+                "choices": [{"index": 0, "delta": delta, "finish_reason": finish}], "usage": finish.map(|_| usage()),
+            }))
+        };
+        vec![
+            chunk(json!({"role": "assistant", "content": ""}), None),
+            chunk(message, None),
+            chunk(json!({}), Some(finish)) + sse::DONE,
+        ]
+    }
+
+    fn error(&self, status: u16, message: &str) -> Value {
+        let (kind, code) = match status {
+            401 => ("invalid_request_error", Some("invalid_api_key")),
+            429 => ("rate_limit_error", Some("rate_limit_exceeded")),
+            500.. => ("server_error", None),
+            _ => ("invalid_request_error", None),
+        };
+        json!({"error": {"message": message, "type": kind, "param": null, "code": code}})
+    }
+
+    fn read_plain(&self, body: &Value) -> Result<Vec<Reply>, WireError> {
+        let choice = array(body, "choices")?.first().ok_or(WireError::Incomplete)?;
+        read_message(&choice["message"]).map(replies)
+    }
+
+    fn read_stream(&self, events: &[Value]) -> Result<Vec<Reply>, WireError> {
+        let choices: Vec<_> = events.iter().map(|event| &event["choices"][0]).collect();
+        if !choices.iter().any(|choice| choice["finish_reason"].is_string()) {
+            return Err(WireError::Incomplete);
+        }
+        let said =
+            choices.iter().filter_map(|choice| choice["delta"]["content"].as_str()).collect();
+        let mut calls = BTreeMap::<_, [String; 3]>::new();
+        for piece in choices.iter().flat_map(|choice| elements(&choice["delta"]["tool_calls"])) {
+            let [id, name, arguments] = calls.entry(piece["index"].as_u64()).or_default();
+            // Some servers repeat the id and the name with every piece of the arguments.
+            for (known, value) in [(id, &piece["id"]), (name, &piece["function"]["name"])] {
+                if known.is_empty() {
+                    *known = text(value);
+                }
+            }
+            arguments.push_str(&text(&piece["function"]["arguments"]));
+        }
+        let calls = calls.into_values().map(|[id, name, raw]| Item::Call {
+            id,
+            name,
+            arguments: json::arguments(&raw),
+        });
+        Ok(replies(Item::said("assistant", said).into_iter().chain(calls).collect()))
+    }
+}
+
+fn read_message(message: &Value) -> Result<Vec<Item>, WireError> {
+    let (role, content) = (string(message, "role")?, text(&message["content"]));
+    if role == "tool" {
+        return Ok(vec![Item::Result {
+            id: string(message, "tool_call_id")?,
+            text: content,
+            is_error: false,
+        }]);
+    }
+    let calls = elements(&message["tool_calls"]).iter().map(|call| {
+        let arguments = json::arguments(&string(&call["function"], "arguments")?);
+        Ok(Item::Call {
+            id: string(call, "id")?,
+            name: string(&call["function"], "name")?,
+            arguments,
+        })
+    });
+    Item::said(&role, content).map(Ok).into_iter().chain(calls).collect()
+}
+
+/// The assistant's message and its finish reason.
+fn write_message(reply: &Reply) -> (Value, &'static str) {
+    match reply {
+        Reply::Text(text) => (json!({"role": "assistant", "content": text}), "stop"),
+        Reply::Call { id, name, arguments } => {
+            let function = json!({"name": name, "arguments": arguments.to_string()});
+            let call = json!({"index": 0, "id": id, "type": "function", "function": function});
+            (json!({"role": "assistant", "content": null, "tool_calls": [call]}), "tool_calls")
+        }
+    }
+}
+
+fn usage() -> Value {
+    json!({"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS})
+}

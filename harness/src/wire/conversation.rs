@@ -1,0 +1,91 @@
+//! A conversation with a model, free of any one API's shape.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// What one request shows the model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub model: String,
+    pub streaming: bool,
+    /// The names of the tools on offer.
+    pub tools: Vec<String>,
+    pub items: Vec<Item>,
+}
+
+/// One entry of the history.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Item {
+    System {
+        text: String,
+    },
+    User {
+        text: String,
+    },
+    Assistant {
+        text: String,
+    },
+    Call {
+        id: String,
+        name: String,
+        arguments: Value,
+    },
+    /// `text` is what the model would read; `is_error` is set only where the API has such a flag.
+    Result {
+        id: String,
+        text: String,
+        is_error: bool,
+    },
+}
+
+/// What the model says next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reply {
+    Call { id: String, name: String, arguments: Value },
+    Text(String),
+}
+
+impl Conversation {
+    /// The ids of the calls that no later result answers. A result answers one call, also when an id is repeated.
+    pub fn unanswered_calls(&self) -> Vec<&str> {
+        let mut open = Vec::new();
+        for item in &self.items {
+            match item {
+                Item::Call { id, .. } => open.push(id.as_str()),
+                Item::Result { id, .. } => {
+                    if let Some(index) = open.iter().position(|call| call == id) {
+                        open.remove(index);
+                    }
+                }
+                _ => {}
+            }
+        }
+        open
+    }
+}
+
+impl Item {
+    /// What `role` said, unless that is nothing.
+    pub(super) fn said(role: &str, text: String) -> Option<Self> {
+        (!text.is_empty()).then_some(match role {
+            "system" | "developer" => Self::System { text },
+            "assistant" | "model" => Self::Assistant { text },
+            _ => Self::User { text },
+        })
+    }
+
+    pub(super) fn into_reply(self) -> Option<Reply> {
+        match self {
+            Self::Assistant { text } => Some(Reply::Text(text)),
+            Self::Call { id, name, arguments } => Some(Reply::Call { id, name, arguments }),
+            _ => None,
+        }
+    }
+}
+
+/// The model's own part of some items.
+pub(super) fn replies(items: Vec<Item>) -> Vec<Reply> {
+    items.into_iter().filter_map(Item::into_reply).collect()
+}

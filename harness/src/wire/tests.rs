@@ -1,0 +1,166 @@
+use super::*;
+
+const ALL: [Api; 4] = [Api::ChatCompletions, Api::Responses, Api::Messages, Api::Gemini];
+const GEMINI: &str = "/v1beta/models/m:streamGenerateContent?alt=sse";
+
+fn post(target: &str, body: &Value) -> Request {
+    let (peer, body) = (([127, 0, 0, 1], 1).into(), body.to_string().into_bytes());
+    Request {
+        method: "POST".into(),
+        target: target.into(),
+        headers: Vec::new(),
+        body,
+        peer,
+        oversized: false,
+    }
+}
+
+fn turn(api: Api, target: &str, body: &Value) -> Conversation {
+    match api.read(&post(target, body)).unwrap() {
+        Incoming::Turn(conversation) => conversation,
+        Incoming::Auxiliary(response) => panic!("{api:?} answered {}", response.status),
+    }
+}
+
+fn call() -> Reply {
+    Reply::Call { id: "c1".into(), name: "sh".into(), arguments: json!({"cmd": "ls"}) }
+}
+
+#[test]
+fn one_history_reads_the_same_in_every_api() {
+    let chat = json!({"model": "m", "stream": true, "tools": [{"type": "function", "function": {"name": "sh"}}], "messages": [
+        {"role": "developer", "content": "rules"},
+        {"role": "user", "content": [{"type": "text", "text": "go"}]},
+        {"role": "assistant", "content": "ok", "tool_calls": [{"id": "c1", "function": {"name": "sh", "arguments": "{\"cmd\":\"ls\"}"}}]},
+        {"role": "tool", "tool_call_id": "c1", "content": "a\nb"},
+    ]});
+    let responses = json!({"model": "m", "stream": true, "instructions": "rules", "tools": [{"name": "sh"}, {"type": "web_search"}], "input": [
+        {"role": "user", "content": "go"},
+        {"type": "reasoning", "summary": []},
+        {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "ok"}]},
+        {"type": "function_call", "call_id": "c1", "name": "sh", "arguments": "{\"cmd\":\"ls\"}"},
+        {"type": "function_call_output", "call_id": "c1", "output": "a\nb"},
+    ]});
+    let messages = json!({"model": "m", "stream": true, "system": [{"type": "text", "text": "rules"}], "tools": [{"name": "sh"}], "messages": [
+        {"role": "user", "content": "go"},
+        {"role": "assistant", "content": [{"type": "text", "text": "ok"}, {"type": "tool_use", "id": "c1", "name": "sh", "input": {"cmd": "ls"}}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": [{"type": "text", "text": "a"}, {"type": "text", "text": "b"}]}]},
+    ]});
+    let gemini = json!({"systemInstruction": {"parts": [{"text": "rules"}]}, "tools": [{"functionDeclarations": [{"name": "sh"}]}], "contents": [
+        {"parts": [{"text": "go"}]},
+        {"role": "model", "parts": [{"text": "hm", "thought": true}, {"text": "ok"}, {"functionCall": {"id": "c1", "name": "sh", "args": {"cmd": "ls"}}}]},
+        {"role": "user", "parts": [{"functionResponse": {"id": "c1", "name": "sh", "response": {"output": "a\nb"}}}]},
+    ]});
+    let items = vec![
+        Item::System { text: "rules".into() },
+        Item::User { text: "go".into() },
+        Item::Assistant { text: "ok".into() },
+        Item::Call { id: "c1".into(), name: "sh".into(), arguments: json!({"cmd": "ls"}) },
+        Item::Result { id: "c1".into(), text: "a\nb".into(), is_error: false },
+    ];
+    let mut expected =
+        Conversation { model: "m".into(), streaming: true, tools: vec!["sh".into()], items };
+    let targets = ["/v1/chat/completions", "/responses", "/v1/messages?beta=true", GEMINI];
+    for ((api, target), body) in
+        ALL.into_iter().zip(targets).zip([chat, responses, messages, gemini])
+    {
+        assert_eq!(turn(api, target, &body), expected, "{api:?}");
+        assert!(
+            matches!(api.read(&post(target, &json!([1]))), Err(WireError::Field { .. })),
+            "{api:?}"
+        );
+        assert!(matches!(
+            api.read(&Request { oversized: true, ..post(target, &body) }),
+            Err(WireError::Oversized)
+        ));
+    }
+    assert!(expected.unanswered_calls().is_empty());
+    expected.items.push(expected.items[3].clone());
+    assert_eq!(expected.unanswered_calls(), ["c1"]);
+}
+
+#[test]
+fn replies_read_back_and_are_incomplete_without_their_last_chunk() {
+    for api in ALL {
+        for (streaming, reply) in
+            [true, false].into_iter().flat_map(|s| [(s, call()), (s, Reply::Text("é\n".into()))])
+        {
+            let mut chunks =
+                api.reply(&Conversation { streaming, ..Conversation::default() }, &reply).chunks;
+            assert_eq!(
+                api.read_reply(&chunks.concat()).unwrap(),
+                std::slice::from_ref(&reply),
+                "{api:?}"
+            );
+            chunks.pop();
+            assert!(
+                matches!(api.read_reply(&chunks.concat()), Err(WireError::Incomplete)),
+                "{api:?}"
+            );
+            assert!(
+                !streaming
+                    || reply != call()
+                    || String::from_utf8_lossy(&chunks.concat()).contains("cmd")
+            );
+        }
+        let error = api.read_reply(&api.error(401, "bad key").chunks.concat());
+        assert!(matches!(error, Err(WireError::Model(message)) if message == "bad key"));
+    }
+}
+
+#[test]
+fn arguments_streamed_in_pieces_are_joined() {
+    let delta = |call: Value| json!({"choices": [{"delta": {"tool_calls": [call]}}]});
+    let chat = vec![
+        delta(json!({"index": 0, "id": "c1", "function": {"name": "sh", "arguments": "{\"cmd\""}})),
+        delta(json!({"index": 0, "function": {"arguments": ":\"ls\"}"}})),
+        json!({"choices": [{"delta": {}, "finish_reason": "tool_calls"}]}),
+        json!({"choices": [], "usage": {}}),
+    ];
+    let messages = vec![
+        json!({"type": "content_block_start", "index": 0, "content_block": {"type": "thinking"}}),
+        json!({"type": "content_block_start", "index": 1, "content_block": {"type": "tool_use", "id": "c1", "name": "sh", "input": {}}}),
+        json!({"type": "content_block_delta", "index": 1, "delta": {"partial_json": "{\"cmd\""}}),
+        json!({"type": "ping"}),
+        json!({"type": "content_block_delta", "index": 1, "delta": {"partial_json": ":\"ls\"}"}}),
+        json!({"type": "message_stop"}),
+    ];
+    for (api, events) in [(Api::ChatCompletions, chat), (Api::Messages, messages)] {
+        let stream = events.into_iter().map(sse::data).collect::<String>().replace('\n', "\r\n");
+        assert_eq!(api.read_reply(stream.as_bytes()).unwrap(), [call()]);
+    }
+}
+
+#[test]
+fn a_gemini_result_keeps_the_chosen_id_when_the_client_drops_or_rewrites_it() {
+    let reply: Value =
+        serde_json::from_slice(&Api::Gemini.reply(&Conversation::default(), &call()).chunks[0])
+            .unwrap();
+    for id in [Value::Null, json!("sh_17_0")] {
+        let mut asked = reply["candidates"][0]["content"].clone();
+        asked["parts"][0]["functionCall"]["id"] = id.clone();
+        let answered = json!({"parts": [{"functionResponse": {"id": id, "name": "sh", "response": {"error": "no"}}}]});
+        let conversation = turn(Api::Gemini, GEMINI, &json!({"contents": [asked, answered]}));
+        assert_eq!(
+            conversation.items[1],
+            Item::Result { id: "c1".into(), text: "no".into(), is_error: true }
+        );
+    }
+}
+
+#[test]
+fn side_requests_are_answered() {
+    for (api, target, status) in [
+        (Api::Messages, "/v1/messages/count_tokens?beta=true", 200),
+        (Api::Messages, "/", 200),
+        (Api::Gemini, "/v1beta/models/m:countTokens", 200),
+        (Api::Responses, "/v1/models", 200),
+        (Api::Responses, "/v1/chat/completions", 404),
+    ] {
+        let incoming = api.read(&post(target, &json!({}))).unwrap();
+        assert!(
+            matches!(incoming, Incoming::Auxiliary(response) if response.status == status),
+            "{target}"
+        );
+    }
+}
