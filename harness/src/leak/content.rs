@@ -3,14 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
-use super::scanner::{BLOCK, Hit, Scanner, StreamScan};
+use super::scanner::{Hit, Scanner, StreamScan};
 
 /// How many layers of compression are opened.
 const DEPTH_LIMIT: usize = 3;
 /// A zstd frame may ask for a window of two to this power bytes.
 const ZSTD_WINDOW_LOG: u32 = 24;
-/// Enough to tell every format that is opened.
-const MAGIC_LENGTH: u64 = 4;
 
 /// What one file holds.
 #[derive(Clone, Debug, Default)]
@@ -42,8 +40,8 @@ impl<'a> Content<'a> {
     /// Searches the bytes as they are and, if they are compressed, what they expand to.
     pub fn search(&self, source: &mut dyn Read, layers: &[&str]) {
         let mut stream = self.scanner.stream();
-        let outcome = self.read_through(&mut Tee { source, stream: &mut stream }, layers);
-        self.note(layers, outcome);
+        self.note(layers, self.expand(Tee { source, stream: &mut stream }, layers));
+        self.note(layers, stream.feed_from(source));
         let inside = (!layers.is_empty()).then(|| layers.join(", "));
         self.findings
             .borrow_mut()
@@ -86,24 +84,21 @@ impl<'a> Content<'a> {
             .ok_or_else(|| io::Error::other("it expands past the limit on decompressed bytes"))
     }
 
-    fn read_through(&self, source: &mut dyn Read, layers: &[&str]) -> io::Result<()> {
-        let mut magic = Vec::new();
-        source.take(MAGIC_LENGTH).read_to_end(&mut magic)?;
-        let mut source = BufReader::with_capacity(BLOCK, magic.chain(source));
-        match magic[..] {
+    /// Reads only the first bytes of `source`, unless they say that it is compressed.
+    fn expand(&self, mut source: Tee, layers: &[&str]) -> io::Result<()> {
+        let mut magic = [0; 4];
+        source.read_exact(&mut magic)?;
+        match magic {
             [0x1f, 0x8b, 8, _] => {
-                self.open("gzip", flate2::bufread::MultiGzDecoder::new(&mut source), layers)
+                self.open("gzip", flate2::read::MultiGzDecoder::new(magic.chain(source)), layers)
             }
             // A frame of data, or a skippable one such as parallel compressors put first.
             [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
-                let mut decoder = zstd::Decoder::with_buffer(&mut source)?;
+                let mut decoder = zstd::Decoder::new(magic.chain(source))?;
                 decoder.window_log_max(ZSTD_WINDOW_LOG)?;
                 self.open("zstd", decoder, layers);
             }
             _ => {}
-        }
-        while let length @ 1.. = source.fill_buf()?.len() {
-            source.consume(length);
         }
         Ok(())
     }

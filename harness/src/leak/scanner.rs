@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -14,6 +15,7 @@ use super::sieve::{Sieve, unbroken};
 
 /// How much of a stream is searched at a time.
 pub(super) const BLOCK: usize = 64 << 10;
+const FIRST_READ: usize = 4 << 10;
 /// Line breaks may stretch a form to this many times its length: one character a line, with CRLF escaped twice.
 const STRETCH: usize = 8;
 
@@ -101,6 +103,7 @@ impl Scanner {
         StreamScan {
             scanner: self.clone(),
             window: Vec::new(),
+            filled: 0,
             searched: 0,
             counts: BTreeMap::new(),
         }
@@ -156,6 +159,7 @@ impl Scanner {
 pub struct StreamScan {
     scanner: Scanner,
     window: Vec<u8>,
+    filled: usize,
     /// This much of the window was searched before, and is kept for occurrences that begin there.
     searched: usize,
     counts: BTreeMap<(usize, Encoding), u64>,
@@ -163,14 +167,24 @@ pub struct StreamScan {
 
 impl StreamScan {
     pub fn feed(&mut self, mut bytes: &[u8]) {
-        while !bytes.is_empty() {
-            let room = self.searched + BLOCK - self.window.len();
-            let (now, later) = bytes.split_at(room.min(bytes.len()));
-            self.window.extend_from_slice(now);
-            if now.len() == room {
+        self.feed_from(&mut bytes).expect("reading a slice cannot fail");
+    }
+
+    /// Feeds all of `source`, which writes straight into the window.
+    pub(super) fn feed_from(&mut self, source: &mut dyn Read) -> io::Result<()> {
+        loop {
+            // Growing by steps spares a small file the cost of clearing a whole block.
+            if self.filled == self.window.len() {
+                self.window.resize((self.filled * 4).clamp(FIRST_READ, self.searched + BLOCK), 0);
+            }
+            let end = self.window.len().min(self.searched + BLOCK);
+            match source.read(&mut self.window[self.filled..end])? {
+                0 => return Ok(()),
+                length => self.filled += length,
+            }
+            if self.filled == self.searched + BLOCK {
                 self.search();
             }
-            bytes = later;
         }
     }
 
@@ -188,13 +202,14 @@ impl StreamScan {
     fn search(&mut self) {
         for found in self
             .scanner
-            .find(&self.window)
+            .find(&self.window[..self.filled])
             .into_iter()
             .filter(|found| found.range.end > self.searched)
         {
             *self.counts.entry((found.needle, found.encoding)).or_default() += 1;
         }
-        self.window.drain(..self.window.len().saturating_sub(self.scanner.0.span));
-        self.searched = self.window.len();
+        self.searched = self.filled.min(self.scanner.0.span);
+        self.window.copy_within(self.filled - self.searched..self.filled, 0);
+        self.filled = self.searched;
     }
 }

@@ -38,7 +38,7 @@ impl Sieve {
             let form: Vec<u8> = unbroken(form).map(|(_, byte)| byte).collect();
             // One less than would do, as a backslash before the form can make its first letter a line break.
             stride = stride.min(form.len().saturating_sub(SAMPLE));
-            pieces.extend(form.array_windows().map(|piece| u64::from_be_bytes(*piece)));
+            pieces.extend(form.array_windows().map(|piece| u64::from_le_bytes(*piece)));
         }
         pieces.sort_unstable();
         let mut table = vec![0; (1 << TABLE_BITS) / 64];
@@ -52,34 +52,63 @@ impl Sieve {
         if self.stride == 0 {
             return true;
         }
-        // Plain loops over indices: a debug build runs this too, on every byte that a runner writes.
-        let (length, table) = (block.len(), &self.table[..]);
-        let mut start = 0;
-        while start < length {
-            let (mut sample, mut taken, mut at) = (0, 0, start);
-            let mut previous = if start == 0 { 0 } else { block[start - 1] };
-            while taken < SAMPLE {
-                if at == length {
-                    return false;
-                }
-                let byte = block[at];
-                if !is_break(previous, byte) {
-                    sample = sample << 8 | byte as u64;
-                    taken += 1;
-                } else if at - start > REACH {
-                    return true;
-                }
-                previous = byte;
-                at += 1;
+        // Written without iterators: a debug build runs this too, on every byte that a runner writes.
+        let (table, mut rest, mut previous) = (&self.table[..], block, 0);
+        while let Some(&bytes) = rest.first_chunk() {
+            let mut sample = u64::from_le_bytes(bytes);
+            if previous == b'\\' || breaks(sample) != 0 {
+                let Some(joined) = sample_over_breaks(previous, rest) else { return true };
+                sample = joined;
             }
             let (word, bit) = slot(sample);
             if table[word] & bit != 0 && self.pieces.binary_search(&sample).is_ok() {
                 return true;
             }
-            start += self.stride;
+            let Some([last, further @ ..]) = rest.get(self.stride - 1..) else { break };
+            (previous, rest) = (*last, further);
         }
         false
     }
+}
+
+/// Zero unless one of eight bytes is a line feed, a carriage return or a backslash. The lowest bit set marks the first.
+#[inline(always)]
+fn breaks(sample: u64) -> u64 {
+    const ONES: u64 = u64::MAX / 0xff;
+    let (feed, back, slash) =
+        (sample ^ (ONES * 0x0a), sample ^ (ONES * 0x0d), sample ^ (ONES * 0x5c));
+    // A byte that has become zero borrows when one is taken from it, which sets its top bit.
+    let borrows = feed.wrapping_sub(ONES) | back.wrapping_sub(ONES) | slash.wrapping_sub(ONES);
+    borrows & !sample & (ONES << 7)
+}
+
+/// The first bytes that are no line break, fewer if `bytes` ends. `None` if they are not within reach.
+fn sample_over_breaks(mut previous: u8, bytes: &[u8]) -> Option<u64> {
+    // Most often one line feed is in the way, and closing that gap is much quicker than the loop.
+    if previous != b'\\'
+        && let Some(&[early @ .., next]) = bytes.first_chunk::<{ SAMPLE + 1 }>()
+    {
+        let early = u64::from_le_bytes(early);
+        let late = early >> 8 | (next as u64) << 56;
+        let gap = breaks(early).trailing_zeros() / 8;
+        let after_gap = u64::MAX << (8 * gap);
+        let joined = early & !after_gap | late & after_gap;
+        if bytes[gap as usize] == b'\n' && breaks(joined) == 0 {
+            return Some(joined);
+        }
+    }
+    let (mut sample, mut taken, mut at) = (0, 0, 0);
+    while taken < SAMPLE && at < bytes.len() {
+        if !is_break(previous, bytes[at]) {
+            sample |= (bytes[at] as u64) << (8 * taken);
+            taken += 1;
+        } else if at > REACH {
+            return None;
+        }
+        previous = bytes[at];
+        at += 1;
+    }
+    Some(sample)
 }
 
 #[inline(always)]

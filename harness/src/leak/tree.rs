@@ -127,14 +127,24 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     fn visit(&mut self, entry: &DirEntry) -> io::Result<()> {
-        let (path, metadata) = (entry.path(), fs::symlink_metadata(entry.path())?);
+        let path = entry.path();
         if entry.depth() > 0 {
-            self.label(path, &metadata, "file name", entry.file_name().as_bytes());
+            self.label(path, "file name", entry.file_name().as_bytes())?;
         }
-        if metadata.is_symlink() {
-            self.label(path, &metadata, "link target", fs::read_link(path)?.as_os_str().as_bytes());
-        } else if metadata.is_file() {
-            let Findings { hits, unread } = self.findings(path, &metadata)?;
+        if entry.file_type().is_symlink() {
+            return self.label(path, "link target", fs::read_link(path)?.as_os_str().as_bytes());
+        }
+        if !entry.file_type().is_file() {
+            return Ok(());
+        }
+        // The name may stand for a link or a FIFO by now.
+        let file = File::options()
+            .read(true)
+            .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
+            .open(path)?;
+        let metadata = file.metadata()?;
+        if metadata.is_file() {
+            let Findings { hits, unread } = self.findings(path, &file, &metadata)?;
             self.report.files += 1;
             self.report.bytes = self.report.bytes.saturating_add(metadata.len());
             self.record(path, &metadata, hits);
@@ -143,51 +153,45 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn findings(&mut self, path: &Path, listed: &Metadata) -> io::Result<Findings> {
-        let needles = self.scanner.fingerprint();
-        let identity = |metadata: &Metadata| Identity {
-            needles,
+    fn findings(&mut self, path: &Path, file: &File, metadata: &Metadata) -> io::Result<Findings> {
+        let identity = Identity {
+            needles: self.scanner.fingerprint(),
             device: metadata.dev(),
             inode: metadata.ino(),
         };
-        if let Some((version, findings)) = self.cache.known.get(&identity(listed))
-            && *version == Version::of(listed)
+        let (version, allowance) =
+            (Version::of(metadata), self.allowance.min(FILE_EXPANSION_LIMIT));
+        if let Some((known, findings)) = self.cache.known.get(&identity)
+            && *known == version
         {
             return Ok(findings.clone());
         }
-        // The name may stand for a link or a FIFO by now.
-        let file = File::options()
-            .read(true)
-            .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
-            .open(path)?;
-        let metadata = file.metadata()?;
-        if !metadata.is_file() {
-            return Ok(Findings::default());
-        }
-        let (version, allowance) =
-            (Version::of(&metadata), self.allowance.min(FILE_EXPANSION_LIMIT));
         let can_be_kept = version.is_settled() && allowance == FILE_EXPANSION_LIMIT;
 
         let content = Content::new(self.scanner, allowance);
-        content.search(&mut SkipHoles::new(&file, &metadata), &[]);
+        content.search(&mut SkipHoles::new(file, metadata), &[]);
         let mut magic = [0; 4];
         file.read_at(&mut magic, 0)?;
         if &magic == b"PACK" {
-            pack::search(&file, &content);
+            pack::search(file, &content);
         } else if let Some(id) = loose_object_id(path, magic) {
-            content.search_loose_object(&file, &id);
+            content.search_loose_object(file, &id);
         }
         let (findings, left) = content.finish();
         self.allowance -= allowance - left;
         if can_be_kept {
-            self.cache.known.insert(identity(&metadata), (version, findings.clone()));
+            self.cache.known.insert(identity, (version, findings.clone()));
         }
         Ok(findings)
     }
 
-    fn label(&mut self, path: &Path, metadata: &Metadata, what: &str, text: &[u8]) {
-        let hits = self.scanner.scan(text).into_iter().map(|hit| (Some(what.into()), hit));
-        self.record(path, metadata, hits.collect());
+    fn label(&mut self, path: &Path, what: &str, text: &[u8]) -> io::Result<()> {
+        let hits = self.scanner.scan(text);
+        if !hits.is_empty() {
+            let hits = hits.into_iter().map(|hit| (Some(what.into()), hit));
+            self.record(path, &fs::symlink_metadata(path)?, hits.collect());
+        }
+        Ok(())
     }
 
     fn record(&mut self, path: &Path, metadata: &Metadata, hits: Vec<(Option<String>, Hit)>) {
