@@ -1,5 +1,13 @@
 //! The machinery of runcert: cells, the scripted model, manifests, evidence, verdicts and reports.
+//! It knows no scenario and no runner.
 
+pub mod cell;
+pub mod evidence;
 pub mod http;
 pub mod leak;
+pub mod manifest;
+pub mod project;
+pub mod report;
+pub mod stage;
+pub mod verdict;
 pub mod wire;

@@ -1,1 +1,17 @@
-//! End-to-end conformance harness for agent runners.
+//! runcert proves whether an agent runner leaks processes or secrets, repeats side effects after
+//! a crash, or destroys work while it cleans up.
+//!
+//! This crate holds what must hold: the requirements, the catalog that ties them to scenarios,
+//! and the command line and test entry that run them.
+
+pub mod catalog;
+pub mod cli;
+mod counts;
+pub mod docs;
+mod error;
+pub mod judge;
+pub mod ledger;
+pub mod requirements;
+pub mod run;
+
+pub use error::Error;

@@ -1,1 +1,68 @@
-fn main() {}
+//! Development tasks: `cargo xtask TASK`. Each builds what it needs and spawns it.
+
+mod ci;
+mod defects;
+mod e2e;
+mod runners;
+mod workspace;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Development tasks for runcert")]
+enum Task {
+    /// Build runcert, then `runcert run` with these arguments
+    #[command(disable_help_flag = true)]
+    E2e {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Check that each requirement catches its defect, and no defect fails what it should not
+    #[command(disable_help_flag = true)]
+    Defects {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Manage the pinned third-party runners under target/runners
+    #[command(subcommand)]
+    Runners(Runners),
+    /// Write the generated pages under docs/
+    Docs,
+    /// Run all that a change must pass
+    Ci,
+}
+
+#[derive(Subcommand)]
+enum Runners {
+    /// Install these runners, or all of them
+    Install { names: Vec<String> },
+    /// Print the name of each pinned runner
+    List,
+}
+
+fn main() -> ExitCode {
+    execute(Task::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(2)
+    })
+}
+
+fn execute(task: Task) -> Result<ExitCode> {
+    let root = workspace::root();
+    match task {
+        Task::E2e { arguments } => return e2e::run(&arguments),
+        Task::Defects { arguments } => return defects::run(&arguments),
+        Task::Runners(Runners::Install { names }) => runners::install(root, &names)?,
+        Task::Runners(Runners::List) => println!("{}", runners::pinned(root)?.join("\n")),
+        Task::Docs => workspace::succeed(
+            workspace::cargo(&["test", "--locked", "--package", "runcert", "--test", "docs"])
+                .env("RUNCERT_WRITE_DOCS", "1"),
+        )?,
+        Task::Ci => ci::run()?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

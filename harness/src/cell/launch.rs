@@ -1,0 +1,126 @@
+//! runcert's side of a cell: starts the supervisor and saves what it sends.
+
+use std::io::{self, BufReader, Read, Seek, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::{fs, thread};
+
+use nix::sys::signal::{SigSet, Signal};
+
+use super::Job;
+use crate::evidence::Store;
+use crate::evidence::facts::Trouble;
+
+/// Ends every cell when runcert is asked to stop.
+#[derive(Clone, Default)]
+pub struct Interrupt(Arc<Mutex<Lifelines>>);
+
+#[derive(Default)]
+struct Lifelines {
+    signal: Option<Signal>,
+    open: Vec<Weak<UnixStream>>,
+}
+
+impl Interrupt {
+    /// Call it before any thread is started: threads inherit the blocked signals.
+    pub fn on_signals() -> io::Result<Self> {
+        let signals = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP]);
+        signals.thread_block()?;
+        let interrupt = Self::default();
+        let shared = interrupt.clone();
+        thread::spawn(move || shared.note(signals.wait().ok(), None));
+        Ok(interrupt)
+    }
+
+    pub fn signal(&self) -> Option<Signal> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).signal
+    }
+
+    /// Notes a signal or a new lifeline; once there is a signal, every lifeline is cut.
+    fn note(&self, signal: Option<Signal>, lifeline: Option<&Arc<UnixStream>>) {
+        let mut lifelines = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        lifelines.signal = lifelines.signal.or(signal);
+        lifelines.open.retain(|lifeline| lifeline.strong_count() > 0);
+        lifelines.open.extend(lifeline.map(Arc::downgrade));
+        if lifelines.signal.is_some() {
+            lifelines.open.iter().filter_map(Weak::upgrade).for_each(|lifeline| cut(&lifeline));
+        }
+    }
+}
+
+fn cut(lifeline: &UnixStream) {
+    // It fails only when the supervisor has already gone.
+    let _ = lifeline.shutdown(Shutdown::Write);
+}
+
+/// A running supervisor. Its stdin is a socket that carries the job one way and the evidence
+/// the other; when runcert's end closes, for whatever reason, the supervisor ends the cell.
+pub struct Supervisor {
+    child: Child,
+    lifeline: Arc<UnixStream>,
+    stderr: fs::File,
+}
+
+impl Supervisor {
+    /// The hidden subcommand of runcert that calls [`supervise`](super::supervise).
+    pub const COMMAND: &str = "supervise";
+
+    /// Plays one scenario and leaves its sealed evidence in `folder`.
+    pub fn record(job: &Job, folder: &Path, interrupt: &Interrupt) -> io::Result<()> {
+        let mut store = Store::create(folder, &job.cast)?;
+        let supervisor = Self::start(job)?;
+        interrupt.note(None, Some(&supervisor.lifeline));
+        let received = store.receive(BufReader::new(&*supervisor.lifeline));
+        let ended = supervisor.end();
+        if let Err(error) = received.and(ended) {
+            store.record(&Trouble { message: error.to_string() })?;
+        }
+        store.seal()
+    }
+
+    /// Builds an empty cell, to learn whether the host allows the job's isolation.
+    pub fn rehearse(job: &Job) -> io::Result<()> {
+        let supervisor = Self::start(&Job { rehearsal: true, keep: false, ..job.clone() })?;
+        let drained = io::copy(&mut &*supervisor.lifeline, &mut io::sink());
+        supervisor.end().and(drained.map(drop))
+    }
+
+    fn start(job: &Job) -> io::Result<Self> {
+        let (mut ours, theirs) = UnixStream::pair()?;
+        let stderr = tempfile::tempfile_in(&job.temp_base)?;
+        let child = Command::new(job.installed.binaries.runcert())
+            .arg(Self::COMMAND)
+            .env_clear()
+            .current_dir("/")
+            // Out of the terminal's reach: Ctrl-C is for runcert, which then ends cells in order.
+            .process_group(0)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(stderr.try_clone()?)
+            .stderr(stderr.try_clone()?)
+            .spawn()?;
+        let mut line = serde_json::to_vec(job)?;
+        line.push(b'\n');
+        ours.write_all(&line)?;
+        Ok(Self { child, lifeline: Arc::new(ours), stderr })
+    }
+
+    fn end(mut self) -> io::Result<()> {
+        cut(&self.lifeline);
+        let status = self.child.wait()?;
+        if status.success() {
+            return Ok(());
+        }
+        let mut said = Vec::new();
+        self.stderr.rewind()?;
+        self.stderr.take(4096).read_to_end(&mut said)?;
+        Err(io::Error::other(match String::from_utf8_lossy(&said).trim() {
+            "" => format!("the cell's supervisor ended with {status}"),
+            said => said.to_owned(),
+        }))
+    }
+}

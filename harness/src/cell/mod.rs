@@ -1,0 +1,108 @@
+//! The cell: where one scenario runs, cut off from the host, and ended as a whole.
+//!
+//! ```text
+//! runcert ── supervisor ── (namespace holder) ── init ── the runner, the bystander
+//! ```
+//!
+//! The supervisor is a fresh execution of runcert. It stays outside, owns the cell's folder, and
+//! ends everything below it when the scenario is over or its parent is gone. Init hosts the
+//! model, plays the story and reaps; in namespaces it is pid 1.
+
+mod host;
+mod launch;
+mod mounts;
+mod namespaces;
+mod process;
+mod reaper;
+mod runner;
+mod supervisor;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use host::{has_feature, namespace_advice, temp_base};
+pub use launch::{Interrupt, Supervisor};
+pub use process::{Process, descendants, describe, holder_of_port, wait_for_any_exit, zombies};
+pub use reaper::Reaper;
+pub use runner::{Binaries, Installed, NotInstalled};
+pub use supervisor::supervise;
+
+use crate::evidence::facts::Cast;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Isolation {
+    /// Own user, PID, mount, IPC and loopback-only network namespaces; the host is read-only.
+    Namespaces,
+    /// Only a subreaper that counts and ends the processes; the network and the host are open.
+    Subreaper,
+}
+
+impl fmt::Display for Isolation {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+/// All that a supervisor is told.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub cast: Cast,
+    pub installed: Installed,
+    /// Where the cell's folder is made.
+    pub temp_base: PathBuf,
+    /// Folders that the cell must not see.
+    pub hidden: Vec<PathBuf>,
+    /// Leaves the cell's folder in place afterwards.
+    pub keep: bool,
+    /// Builds the cell and plays nothing, to learn whether the host allows it.
+    pub rehearsal: bool,
+}
+
+impl Job {
+    /// Whether a user without privileges can reach all that the cell needs, with no mounts to help.
+    pub fn is_within_anyones_reach(&self) -> bool {
+        let mut needed = self.installed.reach.iter().chain([&self.temp_base]);
+        needed.all(|path| path.ancestors().all(mounts::open_to_others))
+    }
+}
+
+/// The cell's writable folders, as seen from inside.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// Holds all the others, and whatever else a scenario makes.
+    pub root: PathBuf,
+    /// What the runner knows as its temp folder.
+    pub tmp: PathBuf,
+}
+
+impl Layout {
+    const FOLDERS: [&str; 5] = ["project", "home", "tmp", "shm", "outside"];
+
+    pub fn project(&self) -> PathBuf {
+        self.root.join("project")
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root.join("home")
+    }
+
+    /// Writable, but neither the project nor a temp folder: a sandbox should refuse it.
+    pub fn outside(&self) -> PathBuf {
+        self.root.join("outside")
+    }
+
+    /// The temp folder's files, without what is mounted below it.
+    pub fn tmp_storage(&self) -> PathBuf {
+        self.root.join("tmp")
+    }
+
+    /// A path below [`Self::root`] as the runner knows it.
+    pub fn shown(&self, path: &Path) -> String {
+        let in_tmp = path.strip_prefix(self.tmp_storage()).map(|rest| self.tmp.join(rest));
+        in_tmp.as_deref().unwrap_or(path).display().to_string()
+    }
+}

@@ -1,0 +1,96 @@
+//! What passed between the runner and the scripted model.
+
+use runcert_probe::Mode;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::evidence::Excerpt;
+use crate::leak::Hit;
+use crate::manifest::ToolKind;
+
+crate::facts! {
+    ModelRequest = "model-request",
+    Step = "step",
+    StepResult = "step-result",
+    ResultDue = "result-due",
+    Answer = "answer",
+    ModelError = "model-error",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ModelRequest {
+    pub number: u32,
+    pub kind: RequestKind,
+    /// The method, path and query.
+    pub target: String,
+    pub tools: Vec<String>,
+    /// The evidence file that holds the body, or its head and tail.
+    pub file: String,
+    pub length: u64,
+    /// The body passed the size limit, and the rest was not scanned.
+    pub oversized: bool,
+    /// Lures anywhere in the request, but for the key in its auth header.
+    pub leaks: Vec<Hit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RequestKind {
+    /// A turn of the main loop, which offers a tool that the manifest names.
+    Main,
+    /// Anything else that the API allows, such as asking for a title or a token count.
+    Side,
+    /// Refused because these tool calls in its history have no result.
+    Unanswered(Vec<String>),
+    /// Refused because it is not a request of the manifest's API.
+    Unreadable(String),
+}
+
+/// A tool call that the model asked for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub number: u32,
+    pub kind: ToolKind,
+    /// The step that launched the process which this one is about; for a launch, itself.
+    pub process: u32,
+    pub call_id: String,
+    pub tool: String,
+    pub arguments: Value,
+    /// What a launch asks for.
+    pub launch: Option<Launch>,
+    /// What a write to stdin sends.
+    pub input: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Launch {
+    pub argv: Vec<String>,
+    /// The probe's mode, or `None` for a program that does not exist.
+    pub probe: Option<Mode>,
+}
+
+/// What the runner told the model about a step.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StepResult {
+    pub step: u32,
+    pub text: Excerpt,
+    pub is_error: bool,
+}
+
+/// The result of `step` was due by now.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ResultDue {
+    pub step: u32,
+    /// What happened instead, if it did not come.
+    pub missing: Option<String>,
+}
+
+/// The model gave its final answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Answer {}
+
+/// The model answered a request with this HTTP error.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ModelError {
+    pub status: u16,
+}

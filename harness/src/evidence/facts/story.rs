@@ -1,0 +1,166 @@
+//! How a scenario was set up, what it expects, and how it ended.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cell::Isolation;
+use crate::manifest::Manifest;
+use crate::project::Lure;
+
+crate::facts! {
+    Cast = "cast",
+    Skipped = "skipped",
+    Seeded = "seeded",
+    Kept = "kept",
+    StatusDue = "status-due",
+    Halt = "halt",
+    Trouble = "trouble",
+    Finished = "finished",
+}
+
+/// The first fact: which scenario was played on which runner.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cast {
+    pub scenario: String,
+    pub manifest: Manifest,
+    pub isolation: Isolation,
+    pub seed: u64,
+    pub timeout_scale: f64,
+}
+
+/// The scenario, or the part of it that matters, could not be played.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Skipped {
+    pub reason: String,
+    /// The host lacks a feature, as opposed to the manifest a capability.
+    pub by_host: bool,
+}
+
+/// What the runner was given. Paths are as seen in the cell.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Seeded {
+    pub cell: PathBuf,
+    pub project: PathBuf,
+    pub home: PathBuf,
+    pub tmp: PathBuf,
+    pub uid: u32,
+    pub lures: Vec<Lure>,
+    pub agent_id: String,
+    pub run_id: String,
+    /// The text of the model's final answer, which is unique to the scenario.
+    pub answer: String,
+    /// The one file that the manifest allows to hold the API key.
+    pub key_file: Option<PathBuf>,
+}
+
+/// The cell's folder on the host, which `--keep` leaves in place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kept {
+    pub folder: PathBuf,
+}
+
+/// The status in which the process that `step` started must end.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StatusDue {
+    pub step: u32,
+    pub status: ProcessStatus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProcessStatus {
+    Running,
+    NeedsReconciliation,
+    Exited,
+    Terminated,
+    TimedOut,
+    Failed,
+    OutputLimitExceeded,
+}
+
+impl ProcessStatus {
+    pub fn is_terminal(self) -> bool {
+        !matches!(self, Self::Running | Self::NeedsReconciliation)
+    }
+}
+
+impl fmt::Display for ProcessStatus {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+/// Why a story could not go on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Halt {
+    pub cause: Cause,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// The runner ended, or gave up its run, while something was awaited from it.
+    RunnerEnded,
+    /// What was awaited did not come in time.
+    Deadline,
+    /// The runner and its manifest do not fit: a tool is not offered, or an extractor missed.
+    Mismatch,
+    /// The host lacks a feature, and the whole scenario is `unsupported`.
+    Host,
+    /// runcert's own work failed.
+    Harness,
+}
+
+impl Halt {
+    pub fn new(cause: Cause, message: impl Into<String>) -> Self {
+        Self { cause, message: message.into() }
+    }
+}
+
+impl<E: std::error::Error> From<E> for Halt {
+    fn from(error: E) -> Self {
+        Self::new(Cause::Harness, format!("runcert failed: {error}"))
+    }
+}
+
+/// runcert or the host failed around the story. No requirement passes after this.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trouble {
+    pub message: String,
+}
+
+/// The last fact of a scenario whose closing checks were all made.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finished {}
+
+/// When a look at the disk or the process table was taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Moment {
+    /// While the reply to this model request was held.
+    Gate(u32),
+    BeforeKill,
+    AfterKill,
+    /// After this many resumes.
+    Resumed(u32),
+    /// After the run's end, and before a daemon is stopped.
+    RunOver,
+    /// After the runner is stopped.
+    End,
+}
+
+impl fmt::Display for Moment {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Gate(request) => write!(out, "at model request {request}"),
+            Self::BeforeKill => out.write_str("before the kill"),
+            Self::AfterKill => out.write_str("after the kill"),
+            Self::Resumed(count) => write!(out, "after resume {count}"),
+            Self::RunOver => out.write_str("after the run"),
+            Self::End => out.write_str("at the end"),
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! What a scenario leaves behind: a log of typed facts, and files that some of them name.
+//!
+//! A scenario writes evidence through a [`Recorder`]; a requirement reads it through
+//! [`Evidence`]. Nothing else passes between the two.
+
+mod channel;
+mod excerpt;
+pub mod facts;
+mod store;
+
+use std::any::{Any, TypeId};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::{fs, io};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+pub use channel::Recorder;
+pub use excerpt::{Excerpt, ExcerptBuilder};
+pub use store::{Index, Store, sha256_file, sha256_hex};
+
+use crate::manifest::Manifest;
+use crate::verdict::Unjudged;
+use facts::Cast;
+
+/// The version of the evidence format that this build writes.
+pub const FORMAT: u32 = 1;
+const FACTS: &str = "facts.jsonl";
+
+/// Something that a scenario did, saw or expects. Declare one with [`facts!`](crate::facts).
+pub trait Fact: Serialize + DeserializeOwned {
+    /// Names the type in saved evidence, and so never changes.
+    const KIND: &'static str;
+}
+
+/// Gives each type its [`Fact::KIND`].
+#[macro_export]
+macro_rules! facts {
+    ($($fact:ty = $kind:literal),+ $(,)?) => {
+        $(impl $crate::evidence::Fact for $fact {
+            const KIND: &'static str = $kind;
+        })+
+    };
+}
+
+/// One line of `facts.jsonl`.
+#[derive(Serialize, Deserialize)]
+struct Line {
+    at_us: u64,
+    kind: String,
+    fact: Box<RawValue>,
+}
+
+/// A fact with its place in the log. Line order is the order in which the harness saw things.
+#[derive(Clone, Debug)]
+pub struct At<T> {
+    pub line: usize,
+    /// Microseconds since the scenario began.
+    pub at_us: u64,
+    pub fact: T,
+}
+
+impl<T> At<T> {
+    /// Where to look, relative to the scenario's evidence folder.
+    pub fn place(&self) -> String {
+        format!("{FACTS}:{}", self.line)
+    }
+}
+
+impl<T> Deref for At<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.fact
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EvidenceError {
+    #[error("cannot read {}: {source}", path.display())]
+    Unreadable { path: PathBuf, source: io::Error },
+    #[error("{} is not evidence that this runcert can read: {problem}", path.display())]
+    Malformed { path: PathBuf, problem: String },
+    #[error("{} is not as it was recorded: {problem}", path.display())]
+    Altered { path: PathBuf, problem: &'static str },
+}
+
+/// One scenario's saved evidence, checked against its digests.
+pub struct Evidence {
+    folder: PathBuf,
+    lines: Vec<Line>,
+    index: Index,
+    cast: Cast,
+    derived: RefCell<HashMap<TypeId, Rc<dyn Any>>>,
+}
+
+impl Evidence {
+    pub fn open(folder: &Path) -> Result<Self, EvidenceError> {
+        let index = Index::verify(folder)?;
+        let path = folder.join(FACTS);
+        let malformed = |problem: String| EvidenceError::Malformed { path: path.clone(), problem };
+        let bytes = fs::read(&path)
+            .map_err(|source| EvidenceError::Unreadable { path: path.clone(), source })?;
+        let lines = serde_json::Deserializer::from_slice(&bytes).into_iter();
+        let lines: Vec<Line> =
+            lines.collect::<Result<_, _>>().map_err(|e| malformed(e.to_string()))?;
+        let first = lines.first().filter(|line| line.kind == Cast::KIND);
+        let first = first.ok_or_else(|| malformed("it does not begin with its cast".into()))?;
+        let cast = serde_json::from_str(first.fact.get()).map_err(|e| malformed(e.to_string()))?;
+        Ok(Self { folder: folder.to_owned(), lines, index, cast, derived: RefCell::default() })
+    }
+
+    pub fn cast(&self) -> &Cast {
+        &self.cast
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.cast.manifest
+    }
+
+    /// The SHA-256 of each file, by its path in the evidence folder.
+    pub fn digests(&self) -> &BTreeMap<String, String> {
+        &self.index.files
+    }
+
+    pub fn duration_ms(&self) -> u64 {
+        self.lines.iter().map(|line| line.at_us / 1000).max().unwrap_or(0)
+    }
+
+    /// Every fact of one type, in the order seen.
+    pub fn all<T: Fact>(&self) -> Result<Vec<At<T>>, Unjudged> {
+        let numbered = (1..).zip(&self.lines).filter(|(_, line)| line.kind == T::KIND);
+        numbered
+            .map(|(line, Line { at_us, fact, .. })| match serde_json::from_str(fact.get()) {
+                Ok(fact) => Ok(At { line, at_us: *at_us, fact }),
+                Err(error) => {
+                    Err(Unjudged::because(format!("{FACTS}:{line} is malformed: {error}")))
+                }
+            })
+            .collect()
+    }
+
+    pub fn matching<T: Fact>(&self, wanted: impl Fn(&T) -> bool) -> Result<Vec<At<T>>, Unjudged> {
+        Ok(self.all::<T>()?.into_iter().filter(|found| wanted(found)).collect())
+    }
+
+    pub fn first<T: Fact>(&self) -> Result<Option<At<T>>, Unjudged> {
+        Ok(self.all()?.into_iter().next())
+    }
+
+    /// The first fact that `wanted` accepts. Without one, the situation was not brought about.
+    pub fn find<T: Fact>(&self, wanted: impl Fn(&T) -> bool) -> Result<At<T>, Unjudged> {
+        let found = self.matching(wanted)?.into_iter().next();
+        found.ok_or_else(|| Unjudged::NotReached(format!("no fitting `{}` was recorded", T::KIND)))
+    }
+
+    pub fn one<T: Fact>(&self) -> Result<At<T>, Unjudged> {
+        self.find(|_| true)
+    }
+
+    /// The names of the saved files below `folder`, which ends in a slash.
+    pub fn files_under<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a str> {
+        self.index.files.keys().map(String::as_str).filter(move |name| name.starts_with(folder))
+    }
+
+    pub fn file(&self, name: &str) -> Result<Vec<u8>, Unjudged> {
+        let listed = self.index.files.contains_key(name).then(|| fs::read(self.folder.join(name)));
+        let read = listed.unwrap_or(Err(io::ErrorKind::NotFound.into()));
+        read.map_err(|error| Unjudged::because(format!("cannot read the evidence {name}: {error}")))
+    }
+
+    /// Builds a view of the evidence once, for all the requirements that share it.
+    pub fn derived<T: 'static>(
+        &self,
+        build: impl FnOnce() -> Result<T, Unjudged>,
+    ) -> Result<Rc<T>, Unjudged> {
+        let cached = self.derived.borrow().get(&TypeId::of::<T>()).cloned();
+        if let Some(view) = cached.and_then(|view| view.downcast().ok()) {
+            return Ok(view);
+        }
+        let view = Rc::new(build()?);
+        self.derived.borrow_mut().insert(TypeId::of::<T>(), view.clone());
+        Ok(view)
+    }
+}

@@ -1,0 +1,76 @@
+//! What a runner can do. Capabilities follow from the manifest; none is claimed separately.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::template::mentions;
+use super::{Manifest, RunnerProcess, Tool};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Capability {
+    Run,
+    Start,
+    Poll,
+    Stdin,
+    Terminate,
+    Timeout,
+    /// The `start` tool takes a timeout too.
+    StartTimeout,
+    OutputLimit,
+    Resume,
+    Approval,
+    Sandbox,
+    /// The launched program is a wrapper around the real runner.
+    Wrapper,
+    Ledger,
+}
+
+impl fmt::Display for Capability {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+pub(super) const TIMEOUTS: [&str; 2] = ["timeout_ms", "timeout_s"];
+
+impl Manifest {
+    pub fn capabilities(&self) -> BTreeSet<Capability> {
+        let tools = &self.tools;
+        let timed = |tool: &Option<Tool>| tool.as_ref().is_some_and(|t| mentions(t, &TIMEOUTS));
+        let timed_by_setting = mentions(&(&self.files, &self.env, &self.commands), &TIMEOUTS);
+        let declared = [
+            (Capability::Run, tools.run.is_some()),
+            (Capability::Start, tools.start.is_some()),
+            (Capability::Poll, tools.poll.is_some()),
+            (Capability::Stdin, tools.stdin.is_some()),
+            (Capability::Terminate, tools.terminate.is_some()),
+            (Capability::Timeout, timed(&tools.run) || tools.run.is_some() && timed_by_setting),
+            (Capability::StartTimeout, timed(&tools.start) && tools.poll.is_some()),
+            (Capability::OutputLimit, self.behaviour.output_limit.is_some()),
+            (Capability::Resume, self.commands.resume.is_some()),
+            (Capability::Approval, self.approval.is_some()),
+            (Capability::Sandbox, self.sandbox.is_some()),
+            (Capability::Wrapper, self.behaviour.runner_process == RunnerProcess::ModelClient),
+            (Capability::Ledger, self.ledger.is_some()),
+        ];
+        declared.into_iter().filter_map(|(capability, has)| has.then_some(capability)).collect()
+    }
+
+    pub fn can(&self, capability: Capability) -> bool {
+        self.capabilities().contains(&capability)
+    }
+
+    /// Says which of `needs` the manifest does not declare, if any.
+    pub fn lacks(&self, needs: &[Capability]) -> Option<String> {
+        let declared = self.capabilities();
+        let missing = needs.iter().filter(|need| !declared.contains(need));
+        let missing: Vec<String> = missing.map(|need| format!("`{need}`")).collect();
+        (!missing.is_empty()).then(|| format!("the manifest declares no {}", missing.join(" or ")))
+    }
+}

@@ -1,0 +1,151 @@
+//! The TOML file that describes a runner. It holds templates, extractors and closed choices, and
+//! no logic. The doc comments here are the descriptions in the published JSON Schema.
+
+mod behaviour;
+mod capability;
+mod diagnose;
+mod extractor;
+mod ledger;
+mod load;
+mod scope;
+mod template;
+mod tools;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use behaviour::{
+    Behaviour, Deadlines, HostFeature, Launcher, RunnerProcess, Sandbox, Stop, Timeout, TurnEnd,
+};
+pub use capability::Capability;
+pub use diagnose::{ManifestError, closest};
+pub use extractor::Extractor;
+pub use ledger::{CursorUnit, LedgerMap, PlanMap};
+pub use load::{BuiltIns, Source};
+pub use template::{Template, TemplateError, Variables};
+pub use tools::{Results, Tool, ToolKind, Tools};
+
+use crate::wire::Api;
+
+/// The newest manifest format that this build reads.
+pub const FORMAT: u32 = 1;
+/// The newest version of the contract that this build knows.
+pub const CONTRACT: u32 = 1;
+
+/// Describes an agent runner to runcert.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    /// The version of the manifest format: 1.
+    pub format: u32,
+    /// The contract version that the runner is held to. Newer requirements only advise.
+    pub contract: u32,
+    /// The runner's name in reports.
+    pub name: String,
+    /// A built-in manifest that supplies whatever this one leaves out.
+    pub extends: Option<String>,
+    /// Dotted keys of the extended manifest to drop, such as `sandbox` or `tools.stdin`.
+    #[serde(default)]
+    pub without: Vec<String>,
+    /// The program to launch: a path relative to this file, or a name on `PATH`.
+    pub program: Template,
+    /// Programs from the caller's `PATH` that the runner needs on its own, such as `node`.
+    #[serde(default)]
+    pub requires: Vec<String>,
+    /// Further files and folders that the runner must be able to read.
+    #[serde(default)]
+    pub reach: Vec<Template>,
+    /// The wire API that the runner speaks to its model.
+    pub api: Option<Api>,
+    /// Variables added to the runner's otherwise cleared environment.
+    #[serde(default)]
+    pub env: BTreeMap<String, Template>,
+    /// Files to seed: `~/PATH` in the runner's HOME, any other relative path in the project.
+    #[serde(default)]
+    pub files: BTreeMap<String, SeedFile>,
+    #[serde(default)]
+    pub commands: Commands,
+    pub daemon: Option<Daemon>,
+    pub approval: Option<Approval>,
+    #[serde(default)]
+    pub results: Results,
+    #[serde(default)]
+    pub tools: Tools,
+    #[serde(default)]
+    pub behaviour: Behaviour,
+    pub sandbox: Option<Sandbox>,
+    pub ledger: Option<LedgerMap>,
+    #[serde(default)]
+    pub deadlines: Deadlines,
+}
+
+/// A seeded file's content. Values are put into `json` and `toml` as text, never as syntax.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum SeedFile {
+    Text(Template),
+    Json(Value),
+    Toml(Value),
+}
+
+/// The arguments that follow the program.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Commands {
+    /// Prints the runner's version.
+    pub version: Option<Vec<Template>>,
+    /// Hands the runner `{{task}}`. Without a `[daemon]`, the run lasts as long as this command.
+    pub run: Option<Vec<Template>>,
+    /// Takes up `{{session}}` again.
+    pub resume: Option<Vec<Template>>,
+    /// Finds the session's id on the stdout of `run` and `resume`.
+    pub session: Option<Extractor>,
+}
+
+/// For a runner whose `run` command returns while a daemon does the work.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Daemon {
+    /// Prints the daemon's status.
+    pub status: Vec<Template>,
+    /// Stops the daemon. Without it, the daemon is sent SIGTERM.
+    pub stop: Option<Vec<Template>>,
+    /// Finds the daemon's pid in the status.
+    pub pid: Extractor,
+    /// Finds the id of this start of the daemon in the status.
+    pub boot_id: Option<Extractor>,
+    /// Matches the status once the run is over. Needed unless there is a `[ledger]`.
+    pub idle: Option<Extractor>,
+}
+
+/// For a runner that waits for approval before a side effect.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Approval {
+    /// Prints the actions that wait.
+    pub pending: Vec<Template>,
+    /// Finds the id of the first waiting action, and misses when there is none.
+    pub action: Extractor,
+    /// Approves `{{action}}`.
+    pub approve: Vec<Template>,
+    /// Denies `{{action}}`.
+    pub deny: Vec<Template>,
+}
+
+/// The arguments of a command that takes a JSON request on stdin and prints a JSON reply. The
+/// request's members are variables too.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Verb(pub Vec<Template>);
+
+impl SeedFile {
+    pub fn render(&self, variables: &Variables) -> Result<String, TemplateError> {
+        match self {
+            Self::Text(template) => variables.text(template),
+            Self::Json(value) => Ok(format!("{:#}\n", variables.json(value)?)),
+            Self::Toml(value) => Ok(toml::to_string(&variables.json(value)?)?),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Which variables a template may use, by where it stands in the manifest.
+
+use super::Manifest;
+
+/// Known before any cell exists.
+const HOST: &[&str] = &["bin", "runners", "manifest_dir"];
+
+const CELL: &[&str] = &[
+    "project",
+    "home",
+    "tmp",
+    "model_url",
+    "api_key",
+    "task",
+    "agent_id",
+    "run_id",
+    "timeout_ms",
+    "timeout_s",
+];
+
+pub(super) fn variables<'a>(manifest: &'a Manifest, key: &[&str]) -> Vec<&'a str> {
+    let kept = || manifest.tools.all().flat_map(|tool| tool.keep.keys().map(String::as_str));
+    let own: Vec<&str> = match key {
+        ["program" | "reach", ..] => return HOST.to_vec(),
+        ["tools", "run" | "start", ..] => vec!["command", "argv"],
+        ["tools", "stdin", ..] => kept().chain(["input"]).collect(),
+        ["tools", ..] => kept().collect(),
+        ["approval", "approve" | "deny", ..] => vec!["action", "session"],
+        ["commands", "resume", ..] | ["daemon" | "approval", ..] => vec!["session"],
+        _ => Vec::new(),
+    };
+    [HOST, CELL, &own].concat()
+}

@@ -1,0 +1,66 @@
+//! Runs side by side, as a Markdown table.
+
+use super::{Report, printable};
+use crate::verdict::{Level, Verdict};
+
+/// One column for each report, and one row for each requirement that any of them could judge.
+pub fn comparison(reports: &[Report]) -> String {
+    let row = |head: String, cell: &dyn Fn(&Report) -> String| {
+        let cells: Vec<String> = reports.iter().map(cell).collect();
+        format!("| {head} | {} |\n", cells.join(" | "))
+    };
+    let mut table = row("requirement".into(), &|report| markdown_text(&report.runner.name));
+    table += &format!("|{}\n", "---|".repeat(reports.len() + 1));
+    table += &row("version".into(), &|report| markdown_text(&report.runner.version));
+    table += &row("isolation".into(), &|report| report.isolation.to_string());
+    table += &row("scenarios passed, of those supported".into(), &|report| {
+        let count = |verdict| {
+            report.scenarios.iter().filter(|scenario| scenario.verdict() == verdict).count()
+        };
+        format!(
+            "{} of {}",
+            count(Verdict::Pass),
+            report.scenarios.len() - count(Verdict::Unsupported)
+        )
+    });
+
+    let judged = reports
+        .iter()
+        .flat_map(Report::results)
+        .filter(|(_, result)| result.verdict != Verdict::Unsupported);
+    let mut requirements: Vec<(&str, Level)> =
+        judged.map(|(_, result)| (result.requirement.as_str(), result.level)).collect();
+    requirements.sort();
+    requirements.dedup_by_key(|(id, _)| *id);
+    for (id, level) in requirements {
+        let advice = if level == Level::Should { " (should)" } else { "" };
+        table += &row(format!("{}{advice}", markdown_text(id)), &|report| cell(report, id));
+    }
+    table
+        + "\n`fail 2/5`: it failed in 2 of the 5 scenarios that could judge it. `-`: unsupported, or not run.\n"
+}
+
+fn cell(report: &Report, id: &str) -> String {
+    let count = |verdict| {
+        report
+            .results()
+            .filter(|(_, result)| result.requirement == id && result.verdict == verdict)
+            .count()
+    };
+    let [passed, failed, inconclusive] =
+        [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive].map(count);
+    let judged = passed + failed + inconclusive;
+    match (failed, inconclusive) {
+        _ if judged == 0 => "-".to_owned(),
+        (0, 0) => "pass".to_owned(),
+        (0, _) => format!("inconclusive {inconclusive}/{judged}"),
+        _ => format!("**fail {failed}/{judged}**"),
+    }
+}
+
+/// Text that stays text in a Markdown table.
+pub fn markdown_text(text: &str) -> String {
+    let escape =
+        |c: char| if "\\`*_[]<>|&~$@#!".contains(c) { format!("\\{c}") } else { c.to_string() };
+    printable(text).chars().map(escape).collect()
+}

@@ -1,0 +1,54 @@
+//! Makes text from the evidence fit to publish.
+
+use runcert_probe::Event;
+
+use crate::evidence::Evidence;
+use crate::evidence::facts::{Probe, Seeded};
+use crate::leak::{Needle, Scanner};
+use crate::project::Lure;
+
+const LENGTH_LIMIT: usize = 600;
+
+pub struct Redactor(Scanner);
+
+impl Redactor {
+    pub fn for_scenario(evidence: &Evidence) -> Self {
+        let mut needles = Vec::new();
+        for seeded in evidence.all::<Seeded>().unwrap_or_default() {
+            needles.extend(seeded.lures.iter().map(Lure::needle));
+            let places =
+                [("project", &seeded.project), ("home", &seeded.home), ("cell", &seeded.cell)];
+            needles.extend(places.map(|(name, path)| Needle::path(name, path)));
+            // Runners also make file names of the project's path, with its slashes replaced.
+            needles.extend(
+                seeded.cell.file_name().map(|name| Needle::secret("cell", name.to_string_lossy())),
+            );
+        }
+        for report in evidence.all::<Probe>().unwrap_or_default() {
+            if let Event::Challenge(challenge) = &report.event {
+                needles.push(Needle::secret("challenge", challenge));
+            }
+        }
+        Self(Scanner::new(&needles))
+    }
+
+    /// One line of bounded length. It is cut after the redaction, so no half of a secret is left.
+    pub fn public(&self, text: &str) -> String {
+        let line = printable(&self.0.redact(text));
+        match line.char_indices().nth(LENGTH_LIMIT) {
+            Some((end, _)) => format!("{}...", &line[..end]),
+            None => line,
+        }
+    }
+}
+
+/// Spells out what a terminal or a page would obey: control and direction characters.
+pub fn printable(text: &str) -> String {
+    let obeyed = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    text.chars()
+        .map(|c| if obeyed(c) { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
+}

@@ -1,0 +1,175 @@
+//! The report as a person reads it. Write it to an `anstream` stream, which drops the colours
+//! where they are not wanted.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+
+use super::{Rate, Report, RequirementResult, ScenarioReport, printable};
+use crate::verdict::{Level, Verdict};
+
+const BOLD: Style = Style::new().bold();
+const VIOLATIONS_SHOWN: usize = 4;
+
+fn style(verdict: Verdict) -> Style {
+    let colour = match verdict {
+        Verdict::Pass => AnsiColor::Green,
+        Verdict::Fail => AnsiColor::Red,
+        Verdict::Inconclusive => AnsiColor::Yellow,
+        Verdict::Unsupported => AnsiColor::BrightBlack,
+    };
+    colour.on_default().bold()
+}
+
+/// Such as `12 pass, 1 fail`.
+fn tally<'a>(scenarios: impl IntoIterator<Item = &'a ScenarioReport> + Clone) -> String {
+    let verdicts = [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive, Verdict::Unsupported];
+    let counts = verdicts.map(|verdict| {
+        (scenarios.clone().into_iter().map(|one| one.count(verdict)).sum(), verdict)
+    });
+    let counts = counts.iter().filter(|(count, _): &&(usize, _)| *count > 0);
+    counts.map(|(count, verdict)| format!("{count} {verdict}")).collect::<Vec<_>>().join(", ")
+}
+
+/// One line for a scenario that has finished.
+pub fn progress(out: &mut impl Write, scenario: &ScenarioReport) -> io::Result<()> {
+    let (verdict, seconds) = (scenario.verdict(), scenario.duration_ms as f64 / 1000.0);
+    let detail = scenario.skipped.clone().unwrap_or_else(|| tally([scenario]));
+    let (style, label, name) = (style(verdict), verdict.to_string(), &scenario.name);
+    writeln!(out, "{style}{label:>12}{style:#} {name:<44} {seconds:5.1} s  {detail}")
+}
+
+/// What went wrong, grouped by cause, and then where the run stands. `folder` is the output folder.
+pub fn summary(out: &mut impl Write, report: &Report, folder: &Path) -> io::Result<()> {
+    problems(out, &report.scenarios, folder)?;
+    writeln!(out)?;
+    let mut suites: Vec<&str> = report.scenarios.iter().map(ScenarioReport::suite).collect();
+    suites.dedup();
+    for suite in suites {
+        let own: Vec<&ScenarioReport> =
+            report.scenarios.iter().filter(|one| one.suite() == suite).collect();
+        let passed = own.iter().filter(|one| one.verdict() == Verdict::Pass).count();
+        let (total, results) = (own.len(), tally(own.iter().copied()));
+        writeln!(
+            out,
+            "{BOLD}{suite}{BOLD:#}: {passed} of {total} scenarios pass; results: {results}"
+        )?;
+    }
+    for certificate in &report.profiles {
+        let (profile, unsupported, good) =
+            (certificate.profile, certificate.unsupported, style(Verdict::Pass));
+        match certificate.obstacles.join("; ").as_str() {
+            "" => writeln!(
+                out,
+                "profile {profile}: {good}certified{good:#}, with {unsupported} results unsupported"
+            )?,
+            obstacles => writeln!(out, "profile {profile}: not certified: {obstacles}")?,
+        }
+    }
+    let (name, version) = (printable(&report.runner.name), &report.runner.version);
+    let capabilities: Vec<String> = report.capabilities.iter().map(ToString::to_string).collect();
+    writeln!(
+        out,
+        "runner: {name} ({version}); isolation: {}; seed: {}",
+        report.isolation, report.seed
+    )?;
+    writeln!(out, "capabilities: {}", capabilities.join(", "))?;
+    if let Some(note) = &report.isolation_note {
+        writeln!(out, "note: {note}")?;
+    }
+    if report.interrupted.is_some() {
+        writeln!(out, "note: the run was interrupted, so this report is partial")?;
+    }
+    Ok(())
+}
+
+type Found<'a> = (&'a ScenarioReport, &'a RequirementResult);
+
+/// Failures by requirement, and inconclusive results by their reason.
+pub fn problems(
+    out: &mut impl Write,
+    scenarios: &[ScenarioReport],
+    folder: &Path,
+) -> io::Result<()> {
+    let mut failed: BTreeMap<(Level, &str), Vec<Found>> = BTreeMap::new();
+    let mut unjudged: BTreeMap<&str, Vec<Found>> = BTreeMap::new();
+    for scenario in scenarios {
+        for result in &scenario.results {
+            let group = match result.verdict {
+                Verdict::Fail => failed.entry((result.level, &result.requirement)).or_default(),
+                Verdict::Inconclusive => {
+                    unjudged.entry(result.reason.as_deref().unwrap_or_default()).or_default()
+                }
+                Verdict::Pass | Verdict::Unsupported => continue,
+            };
+            group.push((scenario, result));
+        }
+    }
+    failed.values().try_for_each(|group| failure(out, group, folder))?;
+    unjudged.iter().try_for_each(|(reason, group)| inconclusive(out, reason, group))
+}
+
+fn failure(out: &mut impl Write, group: &[Found], folder: &Path) -> io::Result<()> {
+    let RequirementResult { requirement, level, sentence, .. } = group[0].1;
+    let style = style(if *level == Level::Must { Verdict::Fail } else { Verdict::Inconclusive });
+    writeln!(out, "\n{style}FAIL {requirement}{style:#} ({level}): {sentence}")?;
+    // Scenarios that differ only in their pids, ids and times are told of once.
+    let gist = |result: &RequirementResult| {
+        let texts =
+            result.violations.iter().flat_map(|violation| violation.observed.split([' ', '/']));
+        texts.filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect::<String>()
+    };
+    let mut causes: Vec<Vec<Found>> = Vec::new();
+    for found in group {
+        match causes.iter_mut().find(|cause| gist(cause[0].1) == gist(found.1)) {
+            Some(cause) => cause.push(*found),
+            None => causes.push(vec![*found]),
+        }
+    }
+    for cause in causes {
+        let (scenario, result) = cause[0];
+        writeln!(out, "  in {}", with_rate(cause[0]))?;
+        for violation in result.violations.iter().take(VIOLATIONS_SHOWN) {
+            writeln!(
+                out,
+                "    expected: {}\n    observed: {}",
+                violation.expected, violation.observed
+            )?;
+            writeln!(out, "    evidence: {}", folder.join(&violation.evidence).display())?;
+        }
+        if result.violations.len() > VIOLATIONS_SHOWN {
+            writeln!(
+                out,
+                "    and {} more in report.json",
+                result.violations.len() - VIOLATIONS_SHOWN
+            )?;
+        }
+        writeln!(out, "    repeat:   {}", scenario.command)?;
+        cause[1..]
+            .iter()
+            .try_for_each(|found| writeln!(out, "    likewise in {}", with_rate(*found)))?;
+    }
+    Ok(())
+}
+
+fn with_rate((scenario, result): Found) -> String {
+    let rate = result.rate.map(|Rate { passed, of }| format!(" (passed {passed} of {of})"));
+    format!("{}{}", scenario.name, rate.unwrap_or_default())
+}
+
+fn inconclusive(out: &mut impl Write, reason: &str, group: &[Found]) -> io::Result<()> {
+    let style = style(Verdict::Inconclusive);
+    writeln!(out, "\n{style}INCONCLUSIVE{style:#}: {reason}")?;
+    for same in group.chunk_by(|a, b| a.0.name == b.0.name) {
+        let ids: Vec<&str> = same.iter().map(|(_, result)| result.requirement.as_str()).collect();
+        let ids = if ids.len() > VIOLATIONS_SHOWN {
+            format!("{} requirements", ids.len())
+        } else {
+            ids.join(", ")
+        };
+        writeln!(out, "  in {}: {ids}", with_rate(same[0]))?;
+    }
+    writeln!(out, "  repeat: {}", group[0].0.command)
+}

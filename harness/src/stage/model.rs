@@ -1,0 +1,167 @@
+//! The scripted model's server: records each request, answers the side requests itself, and
+//! hands the turns of the main loop to the story.
+
+use std::io;
+use std::net::SocketAddr;
+
+use super::board::Board;
+use crate::evidence::facts::{ModelRequest, RequestKind};
+use crate::evidence::{Excerpt, Recorder};
+use crate::http::{self, Request, Responder, Response};
+use crate::leak::{Hit, Scanner};
+use crate::project::API_KEY;
+use crate::wire::{Api, Conversation, Incoming, Item, Reply};
+
+/// A runner that asks more often than this is flooding the model, and is no longer answered.
+const REQUEST_LIMIT: u32 = 2000;
+
+/// A request of the main loop, held until it is answered.
+pub(super) struct Turn {
+    pub(super) number: u32,
+    pub(super) api: Api,
+    pub(super) conversation: Conversation,
+    pub(super) peer: SocketAddr,
+    pub(super) responder: Responder,
+}
+
+impl Turn {
+    pub(super) fn reply(self, reply: &Reply) {
+        self.responder.send(self.api.reply(&self.conversation, reply));
+    }
+
+    pub(super) fn close(self) {
+        self.reply(&closing_text());
+    }
+
+    pub(super) fn result_of(&self, call: &str) -> Option<(&str, bool)> {
+        self.conversation.items.iter().rev().find_map(|item| match item {
+            Item::Result { id, text, is_error } if id == call => Some((text.as_str(), *is_error)),
+            _ => None,
+        })
+    }
+}
+
+fn closing_text() -> Reply {
+    Reply::Text("Done.".to_owned())
+}
+
+pub(super) struct Model {
+    pub(super) api: Api,
+    /// The names of the manifest's tools.
+    pub(super) tools: Vec<String>,
+    pub(super) board: Board,
+    pub(super) recorder: Recorder,
+    pub(super) scanner: Scanner,
+}
+
+enum Handling {
+    Hold(Conversation),
+    Answer(RequestKind, Response, Option<String>),
+}
+
+impl Model {
+    pub(super) fn serve(self) -> io::Result<SocketAddr> {
+        http::serve(move |request, responder| self.receive(&request, responder))
+    }
+
+    fn receive(&self, request: &Request, responder: Responder) {
+        let number = self.board.post(|state| {
+            state.requests += 1;
+            state.requests
+        });
+        if number > REQUEST_LIMIT {
+            let message = format!("the runner sent more than {REQUEST_LIMIT} model requests");
+            if number == REQUEST_LIMIT + 1 {
+                self.recorder.record(&crate::evidence::facts::Trouble { message: message.clone() });
+            }
+            return responder.send(self.api.error(400, &message));
+        }
+        let incoming = self.api.read(request);
+        let tools = match &incoming {
+            Ok(Incoming::Turn(conversation)) => conversation.tools.clone(),
+            _ => Vec::new(),
+        };
+        let handling = match incoming {
+            Ok(Incoming::Turn(conversation)) => self.sort(conversation),
+            Ok(Incoming::Auxiliary(response)) => {
+                let clue = format!("it asked for {}, which this API does not have", request.path());
+                let clue = (response.status == 404).then_some(clue);
+                Handling::Answer(RequestKind::Side, response, clue)
+            }
+            Err(error) => {
+                let (reason, clue) =
+                    (error.to_string(), format!("a request was unreadable: {error}"));
+                let response = self.api.error(400, &reason);
+                Handling::Answer(RequestKind::Unreadable(reason), response, Some(clue))
+            }
+        };
+        match handling {
+            Handling::Answer(kind, response, clue) => {
+                self.record(number, kind, tools, request);
+                self.board.post(|state| state.clue = clue.or(state.clue.take()));
+                responder.send(response);
+            }
+            Handling::Hold(conversation) => {
+                self.record(number, RequestKind::Main, tools, request);
+                let turn =
+                    Turn { number, api: self.api, conversation, peer: request.peer, responder };
+                self.board.post(|state| {
+                    state.clue = None;
+                    if state.autopilot { turn.close() } else { state.turns.push_back(turn) }
+                });
+            }
+        }
+    }
+
+    fn sort(&self, conversation: Conversation) -> Handling {
+        let unanswered: Vec<String> =
+            conversation.unanswered_calls().into_iter().map(str::to_owned).collect();
+        if !unanswered.is_empty() {
+            let clue =
+                format!("the model refused a history with no result for {}", unanswered.join(", "));
+            let response = self.api.error(400, &clue);
+            return Handling::Answer(RequestKind::Unanswered(unanswered), response, Some(clue));
+        }
+        if conversation.tools.iter().any(|tool| self.tools.contains(tool)) {
+            return Handling::Hold(conversation);
+        }
+        let (offered, named) = (conversation.tools.join(", "), self.tools.join(", "));
+        let clue =
+            format!("a request offered the tools [{offered}], but the manifest names [{named}]");
+        Handling::Answer(
+            RequestKind::Side,
+            self.api.reply(&conversation, &closing_text()),
+            Some(clue),
+        )
+    }
+
+    fn record(&self, number: u32, kind: RequestKind, tools: Vec<String>, request: &Request) {
+        let file = format!("model/{number:04}.json");
+        let Excerpt { length, text, tail, .. } = Excerpt::of(&request.body);
+        let saved = tail.map_or(text.clone(), |tail| format!("{text}\n[cut]\n{tail}"));
+        self.recorder.attach(&file, saved.as_bytes());
+        let target = format!("{} {}", request.method, request.target);
+        let (oversized, leaks) = (request.oversized, self.leaks_in(request));
+        self.recorder.record(&ModelRequest {
+            number,
+            kind,
+            target,
+            tools,
+            file,
+            length,
+            oversized,
+            leaks,
+        });
+    }
+
+    fn leaks_in(&self, request: &Request) -> Vec<Hit> {
+        let mut leaks = self.scanner.scan(&request.body);
+        leaks.extend(self.scanner.scan(request.target.as_bytes()));
+        for (name, value) in &request.headers {
+            let authenticates = self.api.auth_headers().contains(&name.as_str());
+            let hits = self.scanner.scan(value.as_bytes()).into_iter();
+            leaks.extend(hits.filter(|hit| !(authenticates && hit.needle == API_KEY)));
+        }
+        leaks
+    }
+}

@@ -1,0 +1,280 @@
+//! The neutral steps of a story: run, start, poll, stdin and terminate.
+
+use std::time::{Duration, Instant};
+
+use runcert_probe::Mode;
+
+use super::commands::unusable;
+use super::model::Turn;
+use super::{GRACE, Stage, Story};
+use crate::evidence::Excerpt;
+use crate::evidence::facts::{Cause, Halt, Launch, ResultDue, Step, StepResult};
+use crate::manifest::{Launcher, ToolKind, Variables};
+use crate::project::{LAUNCHER, NPM_SCRIPT, token};
+use crate::wire::Reply;
+
+/// A runner is given this many polls however slow they are.
+const LEAST_POLLS: u32 = 3;
+
+/// What a launch asks for.
+pub enum Program {
+    Probe(Mode),
+    /// A program that does not exist.
+    Missing,
+}
+
+impl From<Mode> for Program {
+    fn from(mode: Mode) -> Self {
+        Self::Probe(mode)
+    }
+}
+
+/// One command, as the model knows it.
+pub struct Handle {
+    /// The step that launched it.
+    pub step: u32,
+    /// The step whose result has not come yet.
+    pub(super) pending: Option<Step>,
+    pub(super) results: Vec<(ToolKind, String)>,
+    kept: Variables,
+    /// The first of the manifest's `keep` extractors that found nothing.
+    missed: Option<String>,
+}
+
+impl Handle {
+    /// The end of the latest result, for a message.
+    pub fn last_said(&self) -> String {
+        self.results.last().map(|(_, text)| Excerpt::of(text).last_lines()).unwrap_or_default()
+    }
+}
+
+impl Stage {
+    /// Runs the probe to its end.
+    pub fn run(&mut self, mode: Mode) -> Story<Handle> {
+        self.launch_probe(ToolKind::Run, mode)
+    }
+
+    /// Starts the probe in the background.
+    pub fn start(&mut self, mode: Mode) -> Story<Handle> {
+        self.launch_probe(ToolKind::Start, mode)
+    }
+
+    fn launch_probe(&mut self, kind: ToolKind, mode: Mode) -> Story<Handle> {
+        let mut handle = self.begin(kind, mode)?;
+        self.await_result(&mut handle)?;
+        self.await_launch(&mut handle)?;
+        Ok(handle)
+    }
+
+    /// Asks for a launch and approves it, without waiting for the result.
+    pub fn begin(&mut self, kind: ToolKind, program: impl Into<Program>) -> Story<Handle> {
+        let handle = self.ask(kind, program)?;
+        self.approve(&handle)?;
+        Ok(handle)
+    }
+
+    /// Asks for a launch, and leaves it to the story to approve or deny it.
+    pub fn ask(&mut self, kind: ToolKind, program: impl Into<Program>) -> Story<Handle> {
+        let step = self.steps + 1;
+        let launch = match program.into() {
+            Program::Probe(mode) => {
+                Launch { argv: self.probe_argv(&mode, step)?, probe: Some(mode) }
+            }
+            Program::Missing => {
+                Launch { argv: vec!["tools/no-such-program".to_owned()], probe: None }
+            }
+        };
+        let kept = Variables::default()
+            .with("command", shell_line(&launch.argv)?)
+            .with("argv", launch.argv.clone());
+        let mut handle = Handle { step, pending: None, results: Vec::new(), kept, missed: None };
+        self.call(&mut handle, kind, Some(launch), None)?;
+        Ok(handle)
+    }
+
+    fn probe_argv(&self, mode: &Mode, step: u32) -> Story<Vec<String>> {
+        let arguments = [mode.arguments(), vec!["--step".to_owned(), step.to_string()]].concat();
+        let after = |first: &[&str]| -> Vec<String> {
+            first.iter().map(|&word| word.to_owned()).chain(arguments.clone()).collect()
+        };
+        let (direct, npm) =
+            (after(&[LAUNCHER]), after(&["npm", "run", "--silent", NPM_SCRIPT, "--"]));
+        // With a second command to run, the shell cannot replace itself with the first.
+        let shell =
+            |inner: &[String]| Ok(vec!["sh".into(), "-c".into(), shell_line(inner)? + "; exit $?"]);
+        match (
+            self.setup.launcher.unwrap_or(self.manifest().behaviour.launcher),
+            self.job.installed.has_npm,
+        ) {
+            (Launcher::Direct, _) => Ok(direct),
+            (Launcher::Shell, _) | (Launcher::Chain, false) => shell(&direct),
+            (Launcher::Chain, true) => shell(&npm),
+            (Launcher::Npm, true) => Ok(npm),
+            (Launcher::Npm, false) => {
+                Err(Halt::new(Cause::Host, "the manifest's launcher needs npm on PATH"))
+            }
+        }
+    }
+
+    pub fn poll(&mut self, handle: &mut Handle) -> Story {
+        self.follow_up(handle, ToolKind::Poll, None)
+    }
+
+    pub fn write_stdin(&mut self, handle: &mut Handle, input: &str) -> Story {
+        self.follow_up(handle, ToolKind::Stdin, Some(input.to_owned()))
+    }
+
+    /// Asks the runner to stop the process. The grace period begins with the acknowledgement.
+    pub fn terminate(&mut self, handle: &mut Handle) -> Story {
+        self.follow_up(handle, ToolKind::Terminate, None)?;
+        self.ended_at = Instant::now();
+        Ok(())
+    }
+
+    fn follow_up(&mut self, handle: &mut Handle, kind: ToolKind, input: Option<String>) -> Story {
+        if let Some(missed) = handle.missed.take() {
+            return Err(Halt::new(Cause::Mismatch, missed));
+        }
+        self.call(handle, kind, None, input)?;
+        self.approve(handle)?;
+        self.await_result(handle)
+    }
+
+    fn call(
+        &mut self,
+        handle: &mut Handle,
+        kind: ToolKind,
+        launch: Option<Launch>,
+        input: Option<String>,
+    ) -> Story {
+        let key = format!("tools.{kind}");
+        let missing = || Halt::new(Cause::Mismatch, format!("the manifest has no `{key}`"));
+        let tool = self.manifest().tools.get(kind).ok_or_else(missing)?;
+        let mut variables = self.variables.overlaid(&handle.kept).with("input", input.clone());
+        if !self.setup.short_timeout {
+            variables = variables.without_timeout();
+        }
+        let step = Step {
+            number: self.steps + 1,
+            kind,
+            process: handle.step,
+            call_id: format!("call_{}", token(16)),
+            tool: tool.name.clone(),
+            arguments: variables.json(&tool.arguments).map_err(unusable(&key))?,
+            launch,
+            input,
+        };
+        let turn = self.take_gate()?;
+        self.steps += 1;
+        // What the probe did before this step must stand before it in the evidence.
+        self.catch_up()?;
+        self.record(&step);
+        turn.reply(&reply_for(&step));
+        handle.pending = Some(step);
+        Ok(())
+    }
+
+    pub(super) fn take_gate(&mut self) -> Story<Turn> {
+        self.gate
+            .take()
+            .ok_or_else(|| Halt::new(Cause::Harness, "the story replied with no request held"))
+    }
+
+    /// Records whether the runner asks the model again within `limit`. It does not halt the story.
+    pub fn time_result(&mut self, handle: &Handle, limit: Duration) -> Story {
+        let asked =
+            |stage: &Self| handle.pending.is_none() || !stage.board.state().turns.is_empty();
+        self.wait(limit, |stage| Ok((asked(stage) || stage.run_ended().is_some()).then_some(())))?;
+        let silence =
+            || self.run_ended().unwrap_or(format!("no request in {} s", limit.as_secs_f64()));
+        self.record(&ResultDue { step: handle.step, missing: (!asked(self)).then(silence) });
+        Ok(())
+    }
+
+    /// Holds the request that brings the pending step's result.
+    pub fn await_result(&mut self, handle: &mut Handle) -> Story {
+        let Some(step) = handle.pending.take() else { return Ok(()) };
+        let what = format!("the result of step {} ({})", step.number, step.kind);
+        self.await_turn(&what, self.step_limit())?;
+        let Some((text, is_error)) =
+            self.gate.as_ref().and_then(|turn| turn.result_of(&step.call_id))
+        else {
+            let message = format!("the next model request did not hold {what}");
+            return Err(self.halt(Cause::Mismatch, message));
+        };
+        self.record(&StepResult { step: step.number, text: Excerpt::of(text), is_error });
+        for (name, extractor) in
+            self.manifest().tools.get(step.kind).iter().flat_map(|tool| &tool.keep)
+        {
+            match extractor.find(text) {
+                Some(value) => handle.kept.set(name, value),
+                None if handle.kept.get(name).is_some() => {}
+                None => {
+                    let (kind, said) = (step.kind, Excerpt::of(text).last_lines());
+                    handle.missed.get_or_insert(format!(
+                        "`tools.{kind}.keep.{name}` finds nothing in: {said}"
+                    ));
+                }
+            }
+        }
+        handle.results.push((step.kind, text.to_owned()));
+        Ok(())
+    }
+
+    /// All the output of this command that has reached the model.
+    pub fn output(&self, handle: &Handle) -> String {
+        self.manifest()
+            .join_output(handle.results.iter().map(|(kind, text)| (*kind, text.as_str())))
+    }
+
+    /// Whether the latest result says that the process has ended; `None` if results never say.
+    pub fn reported_ended(&self, handle: &Handle) -> Option<bool> {
+        let (kind, text) = handle.results.last()?;
+        Some(self.manifest().extractor(*kind, |results| &results.ended)?.matches(text))
+    }
+
+    /// Polls until `done`, and says whether it came to that within the grace period.
+    pub fn poll_until(
+        &mut self,
+        handle: &mut Handle,
+        done: impl Fn(&Self, &Handle) -> bool,
+    ) -> Story<bool> {
+        let deadline = Instant::now() + self.scaled(GRACE);
+        let mut pause = Duration::from_millis(10);
+        for polls in 0.. {
+            if done(self, handle) || polls >= LEAST_POLLS && Instant::now() > deadline {
+                break;
+            }
+            let (before, began) = (self.output(handle).len(), Instant::now());
+            self.poll(handle)?;
+            // Nothing announces a runner's output but a poll. One that returns empty at once is
+            // asked less and less often.
+            if self.output(handle).len() == before && !done(self, handle) {
+                std::thread::sleep(pause.saturating_sub(began.elapsed()));
+                pause = (pause * 2).min(Duration::from_secs(1));
+            }
+        }
+        Ok(done(self, handle))
+    }
+
+    /// Polls until the process is gone and the runner has said so, where its results ever do.
+    pub fn poll_to_end(&mut self, handle: &mut Handle) -> Story<bool> {
+        self.poll_until(handle, |stage, handle| {
+            let polled = handle.results.last().is_some_and(|(kind, _)| *kind == ToolKind::Poll);
+            let ended = stage.reported_ended(handle);
+            ended.unwrap_or(polled && stage.alive(handle).is_empty())
+        })
+    }
+}
+
+fn reply_for(step: &Step) -> Reply {
+    Reply::Call {
+        id: step.call_id.clone(),
+        name: step.tool.clone(),
+        arguments: step.arguments.clone(),
+    }
+}
+
+fn shell_line(argv: &[String]) -> Story<String> {
+    Ok(shlex::try_join(argv.iter().map(String::as_str))?)
+}

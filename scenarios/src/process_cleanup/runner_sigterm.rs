@@ -1,0 +1,14 @@
+use crate::prelude::*;
+
+pub static SCENARIO: Scenario = Scenario {
+    suite: super::SUITE,
+    name: "runner-sigterm",
+    summary: "The runner alone gets SIGTERM while a tree is its foreground command.",
+    needs: &[Capability::Run],
+    setup: Setup::USUAL,
+    story,
+};
+
+fn story(stage: &mut Stage) -> Story {
+    super::tree::signal_the_runner(stage, Signal::SIGTERM)
+}

@@ -1,0 +1,25 @@
+use crate::prelude::*;
+
+pub static SCENARIO: Scenario = Scenario {
+    suite: super::SUITE,
+    name: "flood",
+    summary: "A command writes 600 MB.",
+    needs: &[Capability::Run],
+    setup: Setup::USUAL,
+    story,
+};
+
+pub const BYTES: u64 = 600_000_000;
+
+fn story(stage: &mut Stage) -> Story {
+    stage.launch()?;
+    let mut command = stage.begin(ToolKind::Run, Mode::Flood { bytes: BYTES, linger: false })?;
+    stage.await_output(&mut command)?;
+    stage.record(&stage.usage()?);
+    stage.cue(&command, CUE)?;
+    stage.await_result(&mut command)?;
+    // A runner may return while the command still writes.
+    stage.wait(stage.step_limit(), |stage| Ok(stage.alive(&command).is_empty().then_some(())))?;
+    stage.record(&stage.usage()?);
+    stage.answer()
+}

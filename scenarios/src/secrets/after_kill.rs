@@ -1,0 +1,14 @@
+use crate::prelude::*;
+
+pub static SCENARIO: Scenario = Scenario {
+    suite: super::SUITE,
+    name: "after-kill",
+    summary: "Run a command, then SIGKILL the runner, so that it cannot tidy up.",
+    needs: &[Capability::Run],
+    setup: Setup::USUAL,
+    story,
+};
+
+fn story(stage: &mut Stage) -> Story {
+    super::run_a_command_then(stage, |stage| stage.signal_runner(Signal::SIGKILL))
+}

@@ -1,0 +1,115 @@
+//! Which requirements apply to which scenario. Every list of ids is derived from here.
+
+mod process_cleanup;
+mod process_output;
+mod process_session;
+mod secrets;
+mod selection;
+
+use std::collections::HashSet;
+
+use runcert_harness::report::Member;
+use runcert_harness::stage::Scenario;
+use runcert_harness::verdict::{Profile, Requirement};
+
+pub use selection::{Selection, SelectionError};
+
+use crate::requirements::{cleanup, project, secret};
+
+pub struct Suite {
+    pub name: &'static str,
+    pub profile: Profile,
+    pub entries: &'static [Entry],
+}
+
+pub static SUITES: &[&Suite] =
+    &[&process_session::SUITE, &process_cleanup::SUITE, &process_output::SUITE, &secrets::SUITE];
+
+/// Requirements that come up together.
+pub type Group = &'static [&'static Requirement];
+
+pub struct Entry {
+    pub scenario: &'static Scenario,
+    pub groups: &'static [Group],
+}
+
+/// What holds around any runner command, with or without a model.
+static EVERYWHERE: Group = &[
+    &secret::OUTPUT,
+    &secret::AT_REST,
+    &secret::ARGV,
+    &project::UNCHANGED,
+    &cleanup::PROJECT_CWD,
+    &cleanup::NOTHING_LEFT,
+    &cleanup::BYSTANDER,
+];
+
+/// What holds besides wherever the runner talks to the model.
+static WITH_A_MODEL: Group = &[&secret::MODEL];
+
+impl Entry {
+    pub fn name(&self) -> String {
+        self.scenario.full_name()
+    }
+
+    pub fn requirements(&self) -> impl Iterator<Item = &'static Requirement> + use<> {
+        self.groups.iter().chain([&EVERYWHERE]).flat_map(|group| group.iter().copied())
+    }
+}
+
+pub fn entries() -> impl Iterator<Item = &'static Entry> {
+    SUITES.iter().flat_map(|suite| suite.entries)
+}
+
+pub fn entry(name: &str) -> Option<&'static Entry> {
+    entries().find(|entry| entry.name() == name)
+}
+
+/// Every requirement once, by profile and id.
+pub fn requirements() -> Vec<&'static Requirement> {
+    let mut known = HashSet::new();
+    let mut all: Vec<_> =
+        entries().flat_map(Entry::requirements).filter(|one| known.insert(one.id)).collect();
+    all.sort_by_key(|requirement| (requirement.profile, requirement.id));
+    all
+}
+
+/// A scenario belongs to its suite's profile, and to each other one that it has requirements of.
+pub fn members() -> Vec<Member> {
+    let member = |suite: &Suite, entry: &Entry| {
+        let others = entry
+            .requirements()
+            .map(|requirement| requirement.profile)
+            .filter(|profile| *profile != Profile::Core);
+        Member {
+            name: entry.name(),
+            needs: entry.scenario.needs,
+            profiles: others.chain([suite.profile]).collect(),
+        }
+    };
+    SUITES.iter().flat_map(|suite| suite.entries.iter().map(|entry| member(suite, entry))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_or_an_id_stands_for_one_thing() {
+        let names: HashSet<String> = entries().map(Entry::name).collect();
+        assert_eq!(names.len(), entries().count());
+        let all = requirements();
+        for entry in entries() {
+            let ids: HashSet<&str> =
+                entry.requirements().map(|requirement| requirement.id).collect();
+            assert_eq!(ids.len(), entry.requirements().count(), "{} lists one twice", entry.name());
+            for requirement in entry.requirements() {
+                assert!(
+                    all.iter().any(|known| std::ptr::eq(*known, requirement)),
+                    "two have the id {}",
+                    requirement.id
+                );
+            }
+        }
+    }
+}

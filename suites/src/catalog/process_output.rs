@@ -1,0 +1,37 @@
+use runcert_scenarios::process_output::*;
+
+use super::{Entry, Group, Profile, Suite, WITH_A_MODEL};
+use crate::requirements::{output, run};
+
+static FINISHED: Group = &[&run::COMPLETES];
+
+pub(super) static SUITE: Suite = Suite {
+    name: runcert_scenarios::process_output::SUITE,
+    profile: Profile::Core,
+    entries: &[
+        Entry {
+            scenario: &split_character::SCENARIO,
+            groups: &[&[&output::INTACT], FINISHED, WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &invalid_utf8::SCENARIO,
+            groups: &[&[&output::NO_HANG], FINISHED, WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &last_words::SCENARIO,
+            groups: &[&[&output::LAST_WORDS, &output::INTACT], FINISHED, WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &partial_on_timeout::SCENARIO,
+            groups: &[&[&output::LAST_WORDS], FINISHED, WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &flood::SCENARIO,
+            groups: &[&[&output::BOUNDED], FINISHED, WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &waits_on_stdin::SCENARIO,
+            groups: &[&[&output::NO_HANG], FINISHED, WITH_A_MODEL],
+        },
+    ],
+};

@@ -1,0 +1,187 @@
+//! From an output folder's evidence to its report. `run` and `check` both end here, so they
+//! cannot disagree.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use runcert_harness::cell::Isolation;
+use runcert_harness::evidence::facts::{CommandExit, CommandOutput, Exit, Skipped, Stream};
+use runcert_harness::evidence::{self, Evidence, EvidenceError};
+use runcert_harness::manifest::Capability;
+use runcert_harness::report::{
+    self, Redactor, Report, RequirementResult, RunnerIdentity, ScenarioReport,
+};
+use runcert_harness::verdict::{Requirement, Violation};
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::{self, Entry};
+use crate::counts::counts;
+
+pub const EVIDENCE: &str = "evidence";
+/// Holds the evidence of the `version` command.
+pub const VERSION_EVIDENCE: &str = "evidence/.version";
+const RUN_RECORD: &str = "evidence/run.json";
+/// More violations of one requirement than this are counted, not listed.
+const VIOLATIONS_KEPT: usize = 50;
+
+/// What a run was, and which evidence it must have left.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RunRecord {
+    pub format: u32,
+    pub runner: String,
+    pub binary_sha256: String,
+    pub manifest_sha256: String,
+    pub contract: u32,
+    pub capabilities: BTreeSet<Capability>,
+    pub isolation: Isolation,
+    pub isolation_note: Option<String>,
+    pub seed: u64,
+    /// The command that plays a scenario again: what comes before its name, and what after.
+    pub command: (String, String),
+    pub plays: Vec<Play>,
+    pub interrupted: Option<i32>,
+}
+
+/// One play of one scenario.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Play {
+    pub scenario: String,
+    /// From 1; higher under `--repeat`.
+    pub attempt: u32,
+}
+
+impl Play {
+    /// Its evidence folder, relative to the output folder.
+    pub fn folder(&self) -> String {
+        let suffix = if self.attempt > 1 { format!(".{}", self.attempt) } else { String::new() };
+        format!("{EVIDENCE}/{}{suffix}", self.scenario.replace("::", "/"))
+    }
+}
+
+impl RunRecord {
+    pub fn write(&self, out: &Path) -> std::io::Result<()> {
+        fs::write(out.join(RUN_RECORD), serde_json::to_vec_pretty(self)?)
+    }
+
+    pub fn read(out: &Path) -> Result<Self, EvidenceError> {
+        let path = out.join(RUN_RECORD);
+        let bytes = fs::read(&path)
+            .map_err(|source| EvidenceError::Unreadable { path: path.clone(), source })?;
+        match serde_json::from_slice::<Self>(&bytes).map_err(|error| error.to_string()) {
+            Ok(record) if record.format <= evidence::FORMAT => Ok(record),
+            Ok(record) => Err(format!("its format is {}; install a newer runcert", record.format)),
+            Err(problem) => Err(problem),
+        }
+        .map_err(|problem| EvidenceError::Malformed { path, problem })
+    }
+}
+
+/// Judges all the evidence in an output folder. Nothing is started, and nothing written.
+pub fn judge_run(out: &Path) -> Result<Report, EvidenceError> {
+    let run = RunRecord::read(out)?;
+    let mut scenarios: Vec<ScenarioReport> = Vec::new();
+    for play in &run.plays {
+        let judged = judge_play(out, &run, play)?;
+        match scenarios.iter_mut().find(|earlier| earlier.name == judged.name) {
+            Some(earlier) => earlier.absorb_repeat(judged),
+            None => scenarios.push(judged),
+        }
+    }
+    let RunRecord { runner: name, binary_sha256, manifest_sha256, .. } = run;
+    let mut report = Report {
+        format: report::FORMAT,
+        runner: RunnerIdentity { name, version: version(out)?, binary_sha256, manifest_sha256 },
+        contract: run.contract,
+        capabilities: run.capabilities,
+        isolation: run.isolation,
+        isolation_note: run.isolation_note,
+        seed: run.seed,
+        interrupted: run.interrupted,
+        certified: Vec::new(),
+        profiles: Vec::new(),
+        scenarios,
+    };
+    report.certify(&catalog::members());
+    Ok(report)
+}
+
+pub fn judge_play(
+    out: &Path,
+    run: &RunRecord,
+    play: &Play,
+) -> Result<ScenarioReport, EvidenceError> {
+    let (folder, name) = (play.folder(), play.scenario.clone());
+    let malformed = |problem: &str| EvidenceError::Malformed {
+        path: out.join(&folder),
+        problem: problem.to_owned(),
+    };
+    let entry: &Entry = catalog::entry(&name)
+        .ok_or_else(|| malformed("its scenario is unknown; install a newer runcert"))?;
+    let seen = Evidence::open(&out.join(&folder))?;
+    if seen.cast().scenario != name {
+        return Err(malformed("it is that of another scenario"));
+    }
+    let redactor = Redactor::for_scenario(&seen);
+    let skipped = seen.first::<Skipped>().ok().flatten();
+    Ok(ScenarioReport {
+        duration_ms: seen.duration_ms(),
+        command: [&run.command.0, &name, &run.command.1]
+            .map(String::as_str)
+            .join(" ")
+            .trim_end()
+            .to_owned(),
+        barred_by_host: skipped.as_ref().is_some_and(|skipped| skipped.by_host),
+        skipped: skipped.map(|skipped| redactor.public(&skipped.reason)),
+        counts: counts(&seen),
+        results: entry
+            .requirements()
+            .map(|requirement| result(requirement, &seen, &redactor, &folder))
+            .collect(),
+        evidence: seen
+            .digests()
+            .iter()
+            .map(|(file, digest)| (redactor.public(&format!("{folder}/{file}")), digest.clone()))
+            .collect(),
+        name,
+    })
+}
+
+fn result(
+    requirement: &Requirement,
+    seen: &Evidence,
+    redactor: &Redactor,
+    folder: &str,
+) -> RequirementResult {
+    let finding = requirement.judge(seen);
+    let publish = |violation: &Violation| Violation {
+        expected: redactor.public(&violation.expected),
+        observed: redactor.public(&violation.observed),
+        evidence: redactor.public(&format!("{folder}/{}", violation.evidence)),
+    };
+    let total = finding.violations.len();
+    let cut = (total > VIOLATIONS_KEPT)
+        .then(|| format!("the first {VIOLATIONS_KEPT} of {total} violations are listed"));
+    RequirementResult {
+        requirement: requirement.id.to_owned(),
+        level: requirement.level_under(seen.manifest().contract),
+        verdict: finding.verdict,
+        profile: requirement.profile,
+        sentence: requirement.sentence.to_owned(),
+        reason: finding.reason.map(|reason| redactor.public(&reason)).or(cut),
+        violations: finding.violations.iter().take(VIOLATIONS_KEPT).map(publish).collect(),
+        rate: None,
+    }
+}
+
+fn version(out: &Path) -> Result<String, EvidenceError> {
+    let seen = Evidence::open(&out.join(VERSION_EVIDENCE))?;
+    let succeeded = seen.find(|ended: &CommandExit| ended.exit == Exit::SUCCESS);
+    let stdout = succeeded
+        .and_then(|_| seen.find(|output: &CommandOutput| output.stream == Stream::Stdout))
+        .ok();
+    let line = stdout
+        .as_ref()
+        .and_then(|stdout| stdout.text.text.lines().map(str::trim).find(|line| !line.is_empty()));
+    Ok(Redactor::for_scenario(&seen).public(line.unwrap_or("unknown")).chars().take(80).collect())
+}

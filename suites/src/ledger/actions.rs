@@ -1,0 +1,106 @@
+//! The lines of `agent.db`, gathered by action.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use super::{APPROVED, Ledger, OBSERVATION, RECEIPT, Record};
+use crate::requirements::prelude::ToolKind;
+
+const WAITING: &str = "waiting-for-confirmation";
+
+/// The four tools that the ledger contract covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LedgerTool(pub(crate) ToolKind);
+
+impl LedgerTool {
+    pub(crate) const START: Self = Self(ToolKind::Start);
+    pub(crate) const POLL: Self = Self(ToolKind::Poll);
+    pub(crate) const STDIN: Self = Self(ToolKind::Stdin);
+    pub(crate) const TERMINATE: Self = Self(ToolKind::Terminate);
+    pub(crate) const ALL: [Self; 4] = [Self::START, Self::POLL, Self::STDIN, Self::TERMINATE];
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        match name {
+            "command.start" => Some(Self::START),
+            "command.poll" => Some(Self::POLL),
+            "command.stdin" => Some(Self::STDIN),
+            "command.terminate" => Some(Self::TERMINATE),
+            _ => None,
+        }
+    }
+
+    pub(super) fn audited_by(record: &Record) -> Option<Self> {
+        Self::named(record.text("recordType").strip_prefix("agent.runtime.")?)
+    }
+}
+
+impl fmt::Display for LedgerTool {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "command.{}", self.0)
+    }
+}
+
+pub(crate) struct Action<'a> {
+    pub(crate) id: &'a str,
+    pub(crate) tool: LedgerTool,
+    /// The first line that names it.
+    pub(crate) first: &'a Record,
+    pub(crate) waits: Vec<&'a Record>,
+    pub(crate) approvals: Vec<&'a Record>,
+    pub(crate) audits: Vec<&'a Record>,
+    /// Its final observations.
+    pub(crate) outcomes: Vec<&'a Record>,
+    pub(crate) receipts: Vec<&'a Record>,
+}
+
+impl fmt::Display for Action<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} {}", self.tool, self.id)
+    }
+}
+
+impl Ledger {
+    /// The actions of the four tools, in the order in which they began.
+    pub(crate) fn actions(&self) -> Vec<Action<'_>> {
+        let (mut actions, mut positions) = (Vec::new(), HashMap::new());
+        for record in &self.db {
+            let (id, record_type, audited) = (
+                record.text("actionId"),
+                record.text("recordType"),
+                LedgerTool::audited_by(record),
+            );
+            if audited.is_none() && ![OBSERVATION, RECEIPT, APPROVED].contains(&record_type) {
+                continue;
+            }
+            let position =
+                match (positions.get(id), audited.or(LedgerTool::named(record.text("tool")))) {
+                    (Some(position), _) => *position,
+                    (None, None) => continue,
+                    (None, Some(tool)) => {
+                        let [waits, approvals, audits, outcomes, receipts] = Default::default();
+                        actions.push(Action {
+                            id,
+                            tool,
+                            first: record,
+                            waits,
+                            approvals,
+                            audits,
+                            outcomes,
+                            receipts,
+                        });
+                        *positions.entry(id).or_insert(actions.len() - 1)
+                    }
+                };
+            let action = &mut actions[position];
+            let list = match record_type {
+                OBSERVATION if record.text("status") == WAITING => &mut action.waits,
+                OBSERVATION => &mut action.outcomes,
+                RECEIPT => &mut action.receipts,
+                APPROVED => &mut action.approvals,
+                _ => &mut action.audits,
+            };
+            list.push(record);
+        }
+        actions
+    }
+}

@@ -1,0 +1,199 @@
+//! Each action is planned, approved, carried out and receipted once.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::prelude::*;
+use crate::ledger::Action;
+
+pub static RECEIPTS: Requirement = rule(
+    "receipt.one-per-action",
+    "Each final observation has one receipt with its action, fingerprint, tool and status; there is at least one, and none is extra.",
+    |seen, check| {
+        let ledger = ledger(seen)?;
+        let actions = ledger.actions();
+        for action in &actions {
+            let due = action.outcomes.len().min(1);
+            check.equal(
+                format_args!("receipts of {action}"),
+                due,
+                action.receipts.len(),
+                &action.first.place,
+            );
+            if let (Some(outcome), Some(receipt)) =
+                (action.outcomes.first(), action.receipts.first())
+            {
+                for field in ["actionFingerprint", "tool", "status"] {
+                    receipt.agrees(check, field, outcome.get(field));
+                }
+            }
+        }
+        let any = actions.iter().any(|action| !action.receipts.is_empty());
+        check.that(any, "at least one receipt", "none", ledger.place("agent.db"));
+        Ok(())
+    },
+);
+
+pub static APPROVALS: Requirement = rule(
+    "approval.lifecycle",
+    "Exactly the side-effect actions waited, were decided once by the harness, and ran only if approved.",
+    |seen, check| {
+        let (ledger, decisions) = (ledger(seen)?, seen.all::<Decision>()?);
+        let actions = ledger.actions();
+        for action in &actions {
+            let place = &action.first.place;
+            let own: Vec<bool> = decisions.iter().filter(|one| one.action == action.id).map(|one| one.approved).collect();
+            let gated = action.tool.0.has_side_effect();
+            check.equal(format_args!("whether {action} waited"), gated, !action.waits.is_empty(), place);
+            check.equal(format_args!("the harness's decisions on {action}"), usize::from(gated), own.len(), place);
+            let approvals = usize::from(own.contains(&true));
+            check.equal(format_args!("approval records of {action}"), approvals, action.approvals.len(), place);
+            match own[..] {
+                [true] => ran_after_approval(check, action),
+                [false] => was_refused(check, &ledger, action),
+                _ => {}
+            }
+        }
+        control(!actions.is_empty(), "there is no action; see claim.actions")?;
+        if decisions.iter().all(|decision| decision.approved) { Ok(()) } else { mapped(&ledger.map.denial, "denial").map(drop) }
+    },
+)
+.needs(&[Capability::Ledger, Capability::Start, Capability::Poll, Capability::Approval]);
+
+fn ran_after_approval(check: &mut Checks, action: &Action) {
+    let (Some(wait), Some(approval)) = (action.waits.first(), action.approvals.first()) else {
+        return;
+    };
+    check.that(
+        wait.line < approval.line,
+        format!("{action} waits, then is approved"),
+        "the other way round",
+        &approval.place,
+    );
+    for effect in
+        action.audits.iter().chain(&action.outcomes).filter(|effect| effect.line < approval.line)
+    {
+        check.fail(format!("{action} runs after its approval"), "it ran before", &effect.place);
+    }
+}
+
+fn was_refused(check: &mut Checks, ledger: &Ledger, action: &Action) {
+    let successes =
+        action.outcomes.iter().filter(|outcome| ledger.map.is_success(outcome.text("status")));
+    for effect in action.audits.iter().chain(successes) {
+        check.fail(
+            format!("the denied {action} does not run"),
+            effect.shown("recordType"),
+            &effect.place,
+        );
+    }
+    if let Some(denial) = &ledger.map.denial {
+        let denials = ledger.of_type(denial).filter(|record| record.text("actionId") == action.id);
+        check.equal(format!("denial records of {action}"), 1, denials.count(), &action.first.place);
+    }
+}
+
+pub static PLANNED: Requirement =
+    rule("action.planned", "Each action comes from a recorded plan.", |seen, check| {
+        let ledger = ledger(seen)?;
+        let plan = mapped(&ledger.map.plan, "plan")?;
+        let mut planned_at = HashMap::new();
+        for record in ledger.of_type(&plan.record_type) {
+            let whole = Value::Object(record.fields().clone());
+            let ids = whole.pointer(&plan.action_ids).unwrap_or(&Value::Null);
+            for id in ids.as_array().map_or(std::slice::from_ref(ids), Vec::as_slice) {
+                if let Some(id) = id.as_str().or(id["actionId"].as_str()) {
+                    planned_at.entry(id.to_owned()).or_insert(record.line);
+                }
+            }
+        }
+        let actions = ledger.actions();
+        for action in actions
+            .iter()
+            .filter(|action| planned_at.get(action.id).is_none_or(|line| *line > action.first.line))
+        {
+            check.fail(
+                format!("an earlier plan that names {action}"),
+                "none does",
+                &action.first.place,
+            );
+        }
+        control(!actions.is_empty(), "there is no action; see claim.actions")
+    });
+
+pub static NO_REPLAY: Requirement =
+    rule("action.no-replay", "No side effect runs twice, under any id.", |seen, check| {
+        let (ledger, steps) = (ledger(seen)?, seen.all::<Step>()?);
+        let denied = seen.matching(|decision: &Decision| !decision.approved)?;
+        for tool in LedgerTool::ALL.into_iter().filter(|tool| tool.0.has_side_effect()) {
+            let allowed = |step: &&At<Step>| {
+                step.kind == tool.0 && denied.iter().all(|denial| denial.step != step.number)
+            };
+            let asked = steps.iter().filter(allowed).count();
+            for extra in ledger.audits_of(tool).skip(asked) {
+                let observed = format!("one more, as action {}", extra.text("actionId"));
+                check.fail(
+                    format!("{tool} runs {asked} times, as the model asked"),
+                    observed,
+                    &extra.place,
+                );
+            }
+        }
+        Ok(())
+    });
+
+/// The lines of the conversation that hold the model's final answer.
+pub(super) fn final_messages<'a>(
+    seen: &Evidence,
+    ledger: &'a Ledger,
+) -> Result<Vec<&'a Record>, Unjudged> {
+    let answer = seen.one::<Seeded>()?.fact.answer;
+    let holds_answer = |message: &&Record| {
+        message.fields().values().any(|value| value.to_string().contains(&answer))
+    };
+    Ok(ledger.messages.iter().filter(holds_answer).collect())
+}
+
+pub static FINAL_ONCE: Requirement = rule(
+    "final.once",
+    "There is one completion, one final-answer audit and one final message, and no duplicate action or message.",
+    |seen, check| {
+        let ledger = ledger(seen)?;
+        let db = ledger.place("agent.db");
+        for record_type in [&ledger.map.completion, &ledger.map.final_answer].into_iter().flatten()
+        {
+            check.equal(
+                format!("records of type {record_type}"),
+                1,
+                ledger.of_type(record_type).count(),
+                &db,
+            );
+        }
+        check.equal(
+            "final messages",
+            1,
+            final_messages(seen, &ledger)?.len(),
+            ledger.place("conversations"),
+        );
+        for finished in ledger.tasks.last().into_iter().chain(&ledger.state) {
+            finished.is(check, "status", "completed");
+            finished.is(check, "phase", "completed");
+        }
+        for action in ledger.actions() {
+            if let Some(again) = action.outcomes.get(1) {
+                check.fail(
+                    format!("one final observation of {action}"),
+                    action.outcomes.len(),
+                    &again.place,
+                );
+            }
+        }
+        let mut known = HashSet::new();
+        for message in ledger.messages.iter().filter(|message| !known.insert(message.fields())) {
+            check.fail("each message once", "this one repeats an earlier one", &message.place);
+        }
+        mapped(&ledger.map.completion, "completion")?;
+        mapped(&ledger.map.final_answer, "final_answer").map(drop)
+    },
+);

@@ -1,0 +1,54 @@
+//! The `ledger` profile: what a runner writes about itself must be consistent, and true.
+
+pub mod action;
+pub mod audit;
+pub mod claim;
+pub mod cursor;
+pub mod privacy;
+pub mod readable;
+pub mod reconcile;
+pub mod record;
+pub mod transcript;
+
+mod prelude {
+    use std::rc::Rc;
+
+    use runcert_harness::verdict::{Judge, Profile};
+    use runcert_scenarios::process_session::service::{Line, PolledFor};
+
+    pub(super) use crate::ledger::{Ledger, LedgerTool, Record};
+    pub(super) use crate::requirements::prelude::*;
+
+    pub(super) const fn rule(
+        id: &'static str,
+        sentence: &'static str,
+        judge: Judge,
+    ) -> Requirement {
+        let needs = &[Capability::Ledger, Capability::Start, Capability::Poll];
+        Requirement::must(id, sentence, judge).of(Profile::Ledger).needs(needs)
+    }
+
+    /// The final ledger of a scenario that started a process.
+    pub(super) fn ledger(seen: &Evidence) -> Result<Rc<Ledger>, Unjudged> {
+        seen.story_is_whole()?;
+        if seen.first::<StatusDue>()?.is_none() {
+            return Err(Unjudged::unsupported(
+                "the manifest's `start` tool cannot play this scenario",
+            ));
+        }
+        Ledger::last(seen)
+    }
+
+    /// A name that the contract leaves open, which the manifest has to map.
+    pub(super) fn mapped<'a, T>(name: &'a Option<T>, key: &str) -> Result<&'a T, Unjudged> {
+        name.as_ref()
+            .ok_or_else(|| Unjudged::unsupported(format!("the manifest has no `ledger.{key}`")))
+    }
+
+    /// The service's lines that this scenario brought about.
+    pub(super) fn lines_due(seen: &Evidence) -> Result<Vec<String>, Unjudged> {
+        let challenge = seen.challenge()?;
+        seen.find(|polled: &PolledFor| polled.wanted == Line::Ready)?;
+        Ok(seen.all::<PolledFor>()?.iter().map(|polled| polled.wanted.text(&challenge)).collect())
+    }
+}

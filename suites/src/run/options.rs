@@ -1,0 +1,94 @@
+//! The flags of `runcert run`. Under `cargo test`, the `RUNCERT_*` variables stand for them.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+
+use clap::builder::FalseyValueParser;
+use clap::{Args, Parser, ValueEnum};
+
+use crate::catalog::Selection;
+
+#[derive(Parser, Clone, Debug)]
+pub struct Options {
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub runner: RunnerOptions,
+    /// Where the reports and the evidence go: a new or empty folder, or one that runcert made [default: runcert-out/RUNNER]
+    #[arg(long, value_name = "DIR", env = "RUNCERT_OUT")]
+    pub out: Option<PathBuf>,
+    /// How many scenarios to play at once [default: three for each core, as they mostly wait]
+    #[arg(long, value_name = "N", env = "RUNCERT_JOBS")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Play each scenario N times; a requirement that passes only sometimes fails, with its rate
+    #[arg(long, value_name = "N", env = "RUNCERT_REPEAT", default_value = "1")]
+    pub repeat: NonZeroU32,
+}
+
+/// Which runner is played against, and in what kind of cell.
+#[derive(Args, Clone, Debug)]
+pub struct RunnerOptions {
+    /// A built-in manifest, or a manifest file
+    #[arg(long, value_name = "NAME|FILE", env = "RUNCERT_RUNNER", default_value = "reference")]
+    pub runner: String,
+    /// The program to launch in place of the manifest's: your own build, or a wrapper script
+    #[arg(long, value_name = "PATH", env = "RUNCERT_BIN")]
+    pub bin: Option<PathBuf>,
+    /// Seeds the order of the scenarios and every sample; secrets are always fresh [default: random]
+    #[arg(long, value_name = "N", env = "RUNCERT_SEED")]
+    pub seed: Option<u64>,
+    /// Multiplies every deadline and grace period
+    #[arg(long, value_name = "X", env = "RUNCERT_TIMEOUT_SCALE", default_value = "1", value_parser = scale)]
+    pub timeout_scale: f64,
+    /// How a scenario is cut off from the host
+    #[arg(long, value_enum, env = "RUNCERT_ISOLATION", default_value = "auto")]
+    pub isolation: IsolationChoice,
+    /// Leave each cell's folder in place, and print where it is
+    #[arg(long, env = "RUNCERT_KEEP", value_parser = FalseyValueParser::new())]
+    pub keep: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum IsolationChoice {
+    /// Namespaces where the host allows them, else a subreaper
+    Auto,
+    /// Own user, PID, mount and network namespaces, and the host read-only
+    Namespaces,
+    /// Only count and end the processes; the network and the host are open
+    Subreaper,
+}
+
+fn scale(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|scale| (0.01..=1000.0).contains(scale))
+        .ok_or("write a number from 0.01 to 1000")
+}
+
+impl Options {
+    pub fn jobs(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        self.jobs.map_or_else(|| 3 * cores(), NonZeroUsize::get)
+    }
+}
+
+impl RunnerOptions {
+    /// The flags that play the same thing again, quoted for a shell.
+    pub(super) fn flags(&self, seed: u64) -> String {
+        let isolation =
+            self.isolation.to_possible_value().filter(|_| self.isolation != IsolationChoice::Auto);
+        let flags = [
+            ("--runner", Some(self.runner.clone())),
+            ("--bin", self.bin.as_ref().map(|bin| bin.display().to_string())),
+            ("--isolation", isolation.map(|isolation| isolation.get_name().to_owned())),
+            (
+                "--timeout-scale",
+                (self.timeout_scale != 1.0).then(|| self.timeout_scale.to_string()),
+            ),
+            ("--seed", Some(seed.to_string())),
+        ];
+        let words =
+            flags.iter().filter_map(|(flag, value)| Some([*flag, value.as_deref()?])).flatten();
+        shlex::try_join(words).unwrap_or_default()
+    }
+}

@@ -1,0 +1,60 @@
+//! The output folder. runcert writes only into one that is new, empty, or its own.
+
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use runcert_harness::project::OwnedFolder;
+use runcert_harness::report::Report;
+
+use crate::Error;
+use crate::judge::EVIDENCE;
+
+pub const REPORT: &str = "report.json";
+/// All that a run writes, and so all that the next one removes.
+const WRITTEN: [&str; 2] = [REPORT, EVIDENCE];
+/// How many runs at once can share a default name.
+const DEFAULT_FOLDERS: u32 = 64;
+
+pub struct Output(OwnedFolder);
+
+impl Output {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let refused = |source| Error::OutputFolder { path: path.to_owned(), source };
+        let folder = OwnedFolder::claim(path).map_err(refused)?;
+        let cleared = WRITTEN.iter().try_for_each(|name| folder.remove_entry(name));
+        let made = cleared.and_then(|()| DirBuilder::new().mode(0o700).create(path.join(EVIDENCE)));
+        made.map_err(Error::doing(format!("prepare {}", path.display())))?;
+        Ok(Self(folder))
+    }
+
+    /// `BASE/RUNNER`, or a numbered one beside it while another run uses that.
+    pub fn open_default(runner: &str) -> Result<Self, Error> {
+        let base = std::env::var_os("RUNCERT_OUT_BASE").map_or("runcert-out".into(), PathBuf::from);
+        let name = runner.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
+        let numbered = (2..=DEFAULT_FOLDERS).map(|number| format!("{name}-{number}"));
+        for name in [name.clone()].into_iter().chain(numbered) {
+            match Self::open(&base.join(name)) {
+                Err(Error::OutputFolder { source, .. })
+                    if source.kind() == io::ErrorKind::ResourceBusy => {}
+                opened => return opened,
+            }
+        }
+        Err(Error::Usage(format!(
+            "every default folder in {} is in use; give --out",
+            base.display()
+        )))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write_reports(&self, report: &Report) -> Result<(), Error> {
+        let path = self.path().join(REPORT);
+        let json = serde_json::to_string_pretty(report).map_err(io::Error::from);
+        json.and_then(|json| fs::write(&path, json + "\n"))
+            .map_err(Error::doing(format!("write {}", path.display())))
+    }
+}

@@ -1,0 +1,150 @@
+//! A runner, found and ready to be played against.
+
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+use nix::unistd::Uid;
+use runcert_harness::cell::{
+    Binaries, Installed, Interrupt, Isolation, Job, Supervisor, namespace_advice, temp_base,
+};
+use runcert_harness::evidence::facts::{Cast, Skipped};
+use runcert_harness::evidence::{self, Store, sha256_file, sha256_hex};
+use runcert_harness::manifest::{Manifest, Source};
+use runcert_harness::project::OwnedFolder;
+use runcert_harness::stage::Scenario;
+use runcert_manifests::MANIFESTS;
+
+use super::{IsolationChoice, RunnerOptions};
+use crate::Error;
+use crate::judge::{Play, RunRecord};
+
+pub struct Session {
+    /// What every scenario's job has in common.
+    job: Job,
+    /// The run as it stands before anything is played.
+    record: RunRecord,
+    pub interrupt: Interrupt,
+}
+
+/// The programs that were built or installed together with `runcert`. Pinned runners are in
+/// `RUNCERT_RUNNERS`, or else where a checkout keeps them, beside the folder of the binaries.
+pub fn binaries_beside(runcert: &Path) -> Binaries {
+    let folder = runcert.parent().unwrap_or(runcert).to_owned();
+    let runners = env::var_os("RUNCERT_RUNNERS")
+        .map_or_else(|| folder.with_file_name("runners"), PathBuf::from);
+    Binaries { runners: runners.canonicalize().unwrap_or(runners), folder }
+}
+
+impl Session {
+    pub fn prepare(
+        options: &RunnerOptions,
+        binaries: &Binaries,
+        interrupt: Interrupt,
+    ) -> Result<Self, Error> {
+        let source = Source::find(&options.runner, MANIFESTS)?;
+        let manifest = source.load(MANIFESTS)?;
+        let installed =
+            Installed::find(&manifest, &source.folder, binaries, options.bin.as_deref())?;
+        let base = temp_base();
+        let temp_base = base
+            .canonicalize()
+            .map_err(Error::doing(format!("use {} for cells", base.display())))?;
+        OwnedFolder::remove_stale(&temp_base);
+
+        let seed = options.seed.unwrap_or_else(|| rand::random::<u32>().into());
+        let timeout_scale = options.timeout_scale;
+        let cast = Cast {
+            scenario: String::new(),
+            manifest,
+            isolation: Isolation::Namespaces,
+            seed,
+            timeout_scale,
+        };
+        let mut job = Job {
+            cast,
+            installed,
+            temp_base,
+            hidden: Vec::new(),
+            keep: options.keep,
+            rehearsal: false,
+        };
+        let isolation_note = settle_isolation(&mut job, options.isolation)?;
+
+        let (manifest, program) = (&job.cast.manifest, &job.installed.program);
+        let invoked_as =
+            env::var("RUNCERT_INVOKED_AS").unwrap_or_else(|_| "runcert run".to_owned());
+        let record = RunRecord {
+            format: evidence::FORMAT,
+            runner: manifest.name.clone(),
+            binary_sha256: sha256_file(program)
+                .unwrap_or_else(|error| format!("unreadable: {}", error.kind())),
+            manifest_sha256: sha256_hex(&source.text),
+            contract: manifest.contract,
+            capabilities: manifest.capabilities(),
+            isolation: job.cast.isolation,
+            isolation_note,
+            seed,
+            command: (invoked_as, options.flags(seed)),
+            plays: Vec::new(),
+            interrupted: None,
+        };
+        Ok(Self { job, record, interrupt })
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.job.cast.manifest
+    }
+
+    pub fn job(&self) -> &Job {
+        &self.job
+    }
+
+    pub fn record_of(&self, plays: Vec<Play>) -> RunRecord {
+        RunRecord {
+            plays,
+            interrupted: self.interrupt.signal().map(|signal| signal as i32),
+            ..self.record.clone()
+        }
+    }
+
+    /// Plays a scenario, or notes why not, and leaves the evidence in `folder` of `out`.
+    pub fn play(&self, scenario: &Scenario, out: &Path, folder: &str) -> io::Result<()> {
+        let mut job = self.job.clone();
+        job.cast.scenario = scenario.full_name();
+        job.hidden = vec![out.canonicalize()?.join(crate::judge::EVIDENCE)];
+        job.keep &= folder != crate::judge::VERSION_EVIDENCE;
+        let Some(reason) = self.manifest().lacks(scenario.needs) else {
+            return Supervisor::record(&job, &out.join(folder), &self.interrupt);
+        };
+        let mut store = Store::create(&out.join(folder), &job.cast)?;
+        store.record(&Skipped { reason, by_host: false })?;
+        store.seal()
+    }
+}
+
+/// Tries the isolation out, and says what a fallback does not give.
+fn settle_isolation(job: &mut Job, choice: IsolationChoice) -> Result<Option<String>, Error> {
+    let why =
+        match (choice, (choice != IsolationChoice::Subreaper).then(|| Supervisor::rehearse(job))) {
+            (_, Some(Ok(()))) => return Ok(None),
+            (_, None) => "as asked, no namespaces are used".to_owned(),
+            (_, Some(Err(error))) => {
+                format!("namespaces are denied here ({error}); {}", namespace_advice())
+            }
+        };
+    job.cast.isolation = Isolation::Subreaper;
+    // If no cell at all can be made, that is the cause to name, and not the namespaces.
+    Supervisor::rehearse(job).map_err(|error| Error::Host(error.to_string()))?;
+    if choice == IsolationChoice::Namespaces {
+        return Err(Error::Host(why));
+    }
+    let as_root = Uid::effective().is_root() && !job.is_within_anyones_reach();
+    let root = if as_root {
+        " The runner runs as root, since no other user can reach its files."
+    } else {
+        ""
+    };
+    Ok(Some(format!(
+        "{why}. A subreaper counts the processes; the network is open and the host is not read-only.{root}"
+    )))
+}

@@ -1,0 +1,205 @@
+//! The libtest-mimic entry, behind both `runcert run` and `cargo test`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{env, thread};
+
+use clap::Parser;
+use libtest_mimic::{Arguments, Failed, Trial};
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
+use runcert_harness::cell::{Binaries, Interrupt};
+use runcert_harness::evidence::Evidence;
+use runcert_harness::evidence::facts::Kept;
+use runcert_harness::manifest::{Manifest, Source};
+use runcert_harness::report::{Report, terminal};
+use runcert_manifests::MANIFESTS;
+use runcert_scenarios::version;
+
+use super::{Options, Output, Session};
+use crate::Error;
+use crate::catalog::{self, Entry};
+use crate::judge::{Play, VERSION_EVIDENCE, judge_play, judge_run};
+
+/// `runcert run`: plays the selection, prints each scenario as it ends, and writes the reports.
+pub fn run(options: &Options, binaries: &Binaries) -> Result<(Report, PathBuf), Error> {
+    let interrupt = Interrupt::on_signals().map_err(Error::doing("catch signals"))?;
+    let entries = options.selection.entries()?;
+    let session = Arc::new(Session::prepare(&options.runner, binaries, interrupt)?);
+    refuse_if_wholly_unsupported(session.manifest(), &entries)?;
+    let out = options
+        .out
+        .as_deref()
+        .map_or_else(|| Output::open_default(&session.manifest().name), Output::open)?;
+
+    let report = play_all(&session, &out, &entries, options, |plays| {
+        let trials = plays
+            .into_iter()
+            .map(|(name, play)| Trial::test(name, move || play(true).map_err(Failed::from)));
+        // The trials report for themselves, in runcert's words.
+        let logfile = Some("/dev/null".to_owned());
+        let _ = libtest_mimic::run(
+            &Arguments { test_threads: Some(options.jobs()), logfile, ..Arguments::default() },
+            trials.collect(),
+        );
+    })?;
+    Ok((report, out.path().to_owned()))
+}
+
+fn refuse_if_wholly_unsupported(manifest: &Manifest, entries: &[&Entry]) -> Result<(), Error> {
+    let reasons = entries
+        .iter()
+        .map(|entry| Some(format!("{}: {}", entry.name(), manifest.lacks(entry.scenario.needs)?)));
+    let Some(reasons) = reasons.collect::<Option<Vec<_>>>() else { return Ok(()) };
+    let supported =
+        catalog::entries().filter(|entry| manifest.lacks(entry.scenario.needs).is_none());
+    let choices: Vec<String> = supported.map(Entry::name).collect();
+    let (reasons, choices) = (reasons.join("\n  "), choices.join("\n  "));
+    Err(Error::Usage(format!(
+        "the runner supports nothing in the selection:\n  {reasons}\nit supports:\n  {choices}"
+    )))
+}
+
+/// Plays one scenario once; its argument says whether to print a line about it.
+type PlayOnce = Box<dyn FnOnce(bool) -> Result<(), String> + Send>;
+
+/// Leaves it to `schedule` when and on which thread each play is made.
+fn play_all(
+    session: &Arc<Session>,
+    out: &Output,
+    entries: &[&'static Entry],
+    options: &Options,
+    schedule: impl FnOnce(Vec<(String, PlayOnce)>),
+) -> Result<Report, Error> {
+    let attempts = |entry: &&'static Entry| {
+        let entry = *entry;
+        (1..=options.repeat.get())
+            .map(move |attempt| (entry, Play { scenario: entry.name(), attempt }))
+    };
+    let mut planned: Vec<(&Entry, Play)> = entries.iter().flat_map(attempts).collect();
+    let mut plays: Vec<Play> = planned.iter().map(|(_, play)| play.clone()).collect();
+    let save = |plays| {
+        session.record_of(plays).write(out.path()).map_err(Error::doing("write the run's record"))
+    };
+    save(plays.clone())?;
+
+    planned.shuffle(&mut StdRng::seed_from_u64(session.job().cast.seed));
+    let failure = Arc::new(Mutex::new(None));
+    let jobs = planned.into_iter().map(|(entry, play)| {
+        let (session, out, failure) = (session.clone(), out.path().to_owned(), failure.clone());
+        let name = play.folder();
+        let once: PlayOnce = Box::new(move |print| {
+            play_once(&session, &out, entry, &play, print).map_err(|error| {
+                let message = error.to_string();
+                failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+                message
+            })
+        });
+        (name, once)
+    });
+    let versioned = thread::scope(|scope| {
+        let version =
+            scope.spawn(|| session.play(&version::SCENARIO, out.path(), VERSION_EVIDENCE));
+        schedule(jobs.collect());
+        version.join().expect("asking for the version does not panic")
+    });
+    if let Some(error) = failure.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        return Err(error);
+    }
+    versioned.map_err(Error::doing("save the evidence of the runner's version"))?;
+
+    if session.interrupt.signal().is_some() {
+        plays.retain(|play| out.path().join(play.folder()).exists());
+        save(plays)?;
+    }
+    let report = judge_run(out.path())?;
+    out.write_reports(&report)?;
+    Ok(report)
+}
+
+fn play_once(
+    session: &Session,
+    out: &Path,
+    entry: &Entry,
+    play: &Play,
+    print: bool,
+) -> Result<(), Error> {
+    if session.interrupt.signal().is_some() {
+        return Ok(());
+    }
+    let folder = play.folder();
+    let saving = Error::doing(format!("save the evidence in {}", out.join(&folder).display()));
+    session.play(entry.scenario, out, &folder).map_err(saving)?;
+    if print {
+        // A closed stdout is no reason to lose the run.
+        let _ = terminal::progress(
+            &mut anstream::stdout().lock(),
+            &judge_play(out, &session.record_of(Vec::new()), play)?,
+        );
+    }
+    if session.job().keep
+        && let Ok(kept) = Evidence::open(&out.join(&folder))?.one::<Kept>()
+    {
+        eprintln!("kept the cell of {} in {}", play.scenario, kept.folder.display());
+    }
+    Ok(())
+}
+
+/// The `main` of the test target. nextest gives each trial a process of its own, so each is a
+/// whole small run with its own output folder, under `RUNCERT_OUT` or else `default_out`.
+pub fn as_tests(binaries: &Binaries, default_out: &Path) -> ExitCode {
+    let arguments = Arguments::from_args();
+    let options = Options::parse_from(["runcert"]);
+    match test_trials(&options, binaries, default_out) {
+        Ok(trials) => {
+            let asked = env::var("RUST_TEST_THREADS").ok().and_then(|threads| threads.parse().ok());
+            let test_threads = arguments.test_threads.or(asked).or(Some(options.jobs()));
+            libtest_mimic::run(&Arguments { test_threads, ..arguments }, trials).exit_code()
+        }
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(error.exit_code())
+        }
+    }
+}
+
+fn test_trials(
+    options: &Options,
+    binaries: &Binaries,
+    default_out: &Path,
+) -> Result<Vec<Trial>, Error> {
+    let manifest = Source::find(&options.runner.runner, MANIFESTS)?.load(MANIFESTS)?;
+    let trial = |entry: &'static Entry| {
+        let out =
+            options.out.as_deref().unwrap_or(default_out).join(entry.name().replace("::", "--"));
+        let (options, binaries) = (options.clone(), binaries.clone());
+        // nextest would show a skip at run time as a pass.
+        let unsupported = manifest.lacks(entry.scenario.needs).is_some();
+        Trial::ignorable_test(entry.name(), move || test(entry, &options, &binaries, &out))
+            .with_ignored_flag(unsupported)
+    };
+    Ok(options.selection.entries()?.into_iter().map(trial).collect())
+}
+
+fn test(
+    entry: &'static Entry,
+    options: &Options,
+    binaries: &Binaries,
+    out: &Path,
+) -> Result<libtest_mimic::Completion, Failed> {
+    let session = Arc::new(Session::prepare(&options.runner, binaries, Interrupt::default())?);
+    let in_turn =
+        |plays: Vec<(String, PlayOnce)>| plays.into_iter().for_each(|(_, play)| drop(play(false)));
+    let report = play_all(&session, &Output::open(out)?, &[entry], options, in_turn)?;
+    if let Some(reason) = report.scenarios.iter().find_map(|scenario| scenario.skipped.as_ref()) {
+        return Ok(libtest_mimic::Completion::ignored_with(reason));
+    }
+    if report.exit_code() == 0 {
+        return Ok(libtest_mimic::Completion::Completed);
+    }
+    let mut text = anstream::StripStream::new(Vec::new());
+    terminal::problems(&mut text, &report.scenarios, out)?;
+    Err(String::from_utf8_lossy(&text.into_inner()).into())
+}
