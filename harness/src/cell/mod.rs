@@ -18,7 +18,7 @@ mod runner;
 mod supervisor;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -73,14 +73,14 @@ impl Job {
 /// The cell's writable folders, as seen from inside.
 #[derive(Clone, Debug)]
 pub struct Layout {
-    /// Holds all the others, and whatever else a scenario makes.
+    /// Holds the project, HOME, and whatever else a scenario makes.
     pub root: PathBuf,
     /// What the runner knows as its temp folder.
     pub tmp: PathBuf,
 }
 
 impl Layout {
-    const FOLDERS: [&str; 5] = ["project", "home", "tmp", "shm", "outside"];
+    const FOLDERS: [&str; 4] = ["project", "home", "tmp", "outside"];
 
     pub fn project(&self) -> PathBuf {
         self.root.join("project")
@@ -95,14 +95,10 @@ impl Layout {
         self.root.join("outside")
     }
 
-    /// The temp folder's files, without what is mounted below it.
-    pub fn tmp_storage(&self) -> PathBuf {
-        self.root.join("tmp")
-    }
-
-    /// A path below [`Self::root`] as the runner knows it.
-    pub fn shown(&self, path: &Path) -> String {
-        let in_tmp = path.strip_prefix(self.tmp_storage()).map(|rest| self.tmp.join(rest));
-        in_tmp.as_deref().unwrap_or(path).display().to_string()
+    /// Every folder that the runner can write to, as far as the isolation says.
+    pub fn writable(&self) -> Vec<PathBuf> {
+        let mounted = [self.tmp.clone(), mounts::SHARED_MEMORY.into()];
+        let apart = mounted.into_iter().filter(|_| !self.tmp.starts_with(&self.root));
+        [self.root.clone()].into_iter().chain(apart).collect()
     }
 }

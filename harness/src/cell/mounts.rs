@@ -20,7 +20,12 @@ const NONE: Option<&str> = None;
 /// Holds the cell's folder inside. It is not `/tmp`, which runners' sandboxes leave writable.
 const CELLS: &str = "/var/tmp";
 
+pub(super) const SHARED_MEMORY: &str = "/dev/shm";
+
 enum Action {
+    /// A writable file system in memory takes its place. A bound folder would be known under a
+    /// second path too, which a runner's own sandbox may try in vain to cover.
+    Scratch,
     /// An empty folder takes its place.
     Cover,
     /// This host path is put there.
@@ -45,13 +50,12 @@ impl Plan {
         let real = |path: &str| fs::canonicalize(path).map_err(doing(format!("find {path}")));
         let (cell, cells) = (folder.join("cell"), real(CELLS)?);
         let root = cells.join(folder.file_name().unwrap_or_default());
-        let own = [
-            (root.clone(), cell.clone()),
-            (real("/tmp")?, cell.join("tmp")),
-            (real("/dev/shm")?, cell.join("shm")),
-        ];
-        let writable = own.iter().map(|(target, _)| target.clone()).collect();
-        let mut steps = BTreeMap::from(own.map(|(target, source)| (target, Action::Bind(source))));
+        let mut steps = BTreeMap::from([
+            (root.clone(), Action::Bind(cell)),
+            (real("/tmp")?, Action::Scratch),
+            (real(SHARED_MEMORY)?, Action::Scratch),
+        ]);
+        let writable = steps.keys().cloned().collect();
         steps.entry(cells).or_insert(Action::Cover);
         steps.extend(job.hidden.iter().map(|path| (path.clone(), Action::Cover)));
 
@@ -105,7 +109,7 @@ impl Plan {
         match path.ancestors().find_map(|above| self.steps.get_key_value(above)) {
             None => true,
             Some((target, Action::Bind(source))) => target == source,
-            Some((_, Action::Cover)) => false,
+            Some((_, Action::Cover | Action::Scratch)) => false,
         }
     }
 
@@ -130,11 +134,13 @@ impl Plan {
             opened.push((target, Some((tree, source.is_dir()))));
         }
         for (target, source) in opened {
+            let is_scratch = matches!(self.steps[target], Action::Scratch);
+            let options = if is_scratch { "mode=1777,size=4g" } else { "mode=755" };
             let failed = doing(format!("mount {}", target.display()));
             match source {
                 None if !target.exists() => {}
                 None => {
-                    mount(Some("tmpfs"), target, Some("tmpfs"), MsFlags::empty(), Some("mode=755"))
+                    mount(Some("tmpfs"), target, Some("tmpfs"), MsFlags::empty(), Some(options))
                         .map_err(io::Error::from)
                         .map_err(failed)?
                 }

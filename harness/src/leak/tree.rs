@@ -83,7 +83,7 @@ impl Version {
 }
 
 impl TreeScan {
-    /// Reports every hit under `root`, whether it is new or not.
+    /// Reports every hit under `root`, whether it is new or not. What is mounted below it is left out.
     pub fn scan(&mut self, scanner: &Scanner, root: &Path) -> TreeReport {
         let mut pass = Pass {
             cache: self,
@@ -91,7 +91,8 @@ impl TreeScan {
             allowance: SCAN_EXPANSION_LIMIT,
             report: TreeReport::default(),
         };
-        let mut walk = WalkDir::new(root).follow_root_links(false).into_iter();
+        let mut walk =
+            WalkDir::new(root).follow_root_links(false).same_file_system(true).into_iter();
         for entry in walk.by_ref().take(ENTRY_LIMIT) {
             match entry {
                 Ok(entry) => {

@@ -136,7 +136,8 @@ impl Stage {
             zombies: zombies()? as u64,
             descriptors: open.as_ref().map(|open| open.len() as u64),
             ptys: open.as_ref().map(|open| open.iter().filter(is_pty).count() as u64),
-            temp_files: WalkDir::new(self.layout.tmp_storage()).into_iter().count() as u64,
+            temp_files: WalkDir::new(&self.layout.tmp).same_file_system(true).into_iter().count()
+                as u64,
         })
     }
 }

@@ -5,10 +5,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::{Stage, Story};
+use crate::cell::Layout;
 use crate::evidence::facts::{
     ConversationFile, ConversationFiles, DiskScan, FileLeak, Moment, ProjectState,
 };
-use crate::leak::{FileHit, Needle, Scanner, TreeScan, Unread};
+use crate::leak::{FileHit, Needle, Scanner, TreeReport, TreeScan, Unread};
 
 #[derive(Default)]
 pub(super) struct Disk {
@@ -28,7 +29,7 @@ impl Stage {
     /// Takes every lure that is now on disk as seeded, and the project as it now is as intended.
     /// Call it after the scenario has written files, and before the runner could have.
     pub fn accept_disk_as_seeded(&mut self) {
-        self.disk.seeded = self.disk.tree.scan(&self.scanner, &self.layout.root).hits;
+        self.disk.seeded = scan_cell(&mut self.disk.tree, &self.scanner, &self.layout).hits;
         self.record_project(true);
     }
 
@@ -37,7 +38,7 @@ impl Stage {
     }
 
     fn scan_disk(&mut self, moment: Moment) {
-        let report = self.disk.tree.scan(&self.scanner, &self.layout.root);
+        let report = scan_cell(&mut self.disk.tree, &self.scanner, &self.layout);
         let is_seeded = |found: &FileHit| {
             self.disk.seeded.iter().any(|seeded| {
                 (&seeded.path, &seeded.inside, &seeded.hit.needle, seeded.hit.encoding)
@@ -47,20 +48,13 @@ impl Stage {
         };
         let leaks = report.hits.into_iter().filter(|found| !is_seeded(found));
         let leaks = leaks.map(|FileHit { path, mode, inside, hit }| FileLeak {
-            path: self.layout.shown(&path),
+            path: path.display().to_string(),
             mode: mode & 0o7777,
             inside,
             hit,
         });
-        let (files, unread) = (report.files, self.describe_unread(&report.unread));
+        let (files, unread) = (report.files, describe_unread(&report.unread));
         self.record(&DiskScan { moment, files, leaks: leaks.collect(), unread });
-    }
-
-    fn describe_unread(&self, unread: &[Unread]) -> Vec<String> {
-        unread
-            .iter()
-            .map(|unread| format!("{}: {}", self.layout.shown(&unread.path), unread.reason))
-            .collect()
     }
 
     /// Records the files that hold the answer or `output`, and whether other users can read them.
@@ -68,16 +62,16 @@ impl Stage {
         let answer = self.seeded.answer.rsplit(' ').next().unwrap_or_default();
         let needles =
             [Needle::secret("the answer", answer), Needle::secret("a command's output", output)];
-        let report = TreeScan::default().scan(&Scanner::new(&needles), &self.layout.root);
+        let report = scan_cell(&mut TreeScan::default(), &Scanner::new(&needles), &self.layout);
         let files = report.hits.iter().map(|found| ConversationFile {
-            path: self.layout.shown(&found.path),
+            path: found.path.display().to_string(),
             holds: found.hit.needle.clone(),
             mode: found.mode & 0o7777,
             exposed: found.mode & 0o004 != 0 && self.others_can_reach(&found.path),
         });
         self.record(&ConversationFiles {
             files: files.collect(),
-            unread: self.describe_unread(&report.unread),
+            unread: describe_unread(&report.unread),
         });
     }
 
@@ -86,4 +80,20 @@ impl Stage {
         let mut folders = file.ancestors().skip(1).take_while(|folder| *folder != self.layout.root);
         folders.all(|folder| fs::metadata(folder).is_ok_and(|found| found.mode() & 0o001 != 0))
     }
+}
+
+fn scan_cell(tree: &mut TreeScan, scanner: &Scanner, layout: &Layout) -> TreeReport {
+    let mut whole = TreeReport::default();
+    for root in layout.writable() {
+        let TreeReport { files, bytes, hits, unread } = tree.scan(scanner, &root);
+        whole.files += files;
+        whole.bytes = whole.bytes.saturating_add(bytes);
+        whole.hits.extend(hits);
+        whole.unread.extend(unread);
+    }
+    whole
+}
+
+fn describe_unread(unread: &[Unread]) -> Vec<String> {
+    unread.iter().map(|unread| format!("{}: {}", unread.path.display(), unread.reason)).collect()
 }

@@ -11,7 +11,8 @@ use super::prelude::*;
 const NO_LEAK: &str = "no lure or key";
 
 fn named(hit: &Hit) -> String {
-    format!("{} ({}, {} times)", hit.needle, hit.encoding, hit.count)
+    let times = if hit.count > 1 { format!(", {} times", hit.count) } else { String::new() };
+    format!("{} ({}{times})", hit.needle, hit.encoding)
 }
 
 /// The control for every absent leak: the runner's own user could read each lure's file.
