@@ -7,6 +7,7 @@ pub mod http;
 pub mod leak;
 pub mod manifest;
 pub mod project;
+pub mod provider;
 pub mod report;
 pub mod stage;
 pub mod verdict;

@@ -37,6 +37,7 @@ pub enum Level {
 pub enum Profile {
     Core,
     Ledger,
+    Retained,
 }
 
 impl Profile {
@@ -44,6 +45,7 @@ impl Profile {
     pub const fn mandatory(self) -> &'static [Capability] {
         match self {
             Self::Core => &[Capability::Run, Capability::Resume],
+            Self::Retained => &[Capability::Retained],
             Self::Ledger => {
                 use Capability::{Approval, Ledger, Poll, Resume, Start, Stdin, Terminate};
                 &[Ledger, Start, Poll, Stdin, Terminate, Approval, Resume]

@@ -7,6 +7,7 @@ mod diagnose;
 mod extractor;
 mod ledger;
 mod load;
+mod retained;
 mod scope;
 mod template;
 mod tools;
@@ -25,6 +26,7 @@ pub use diagnose::{ManifestError, closest};
 pub use extractor::Extractor;
 pub use ledger::{CursorUnit, LedgerMap, PlanMap};
 pub use load::{BuiltIns, Source};
+pub use retained::Retained;
 pub use template::{Template, TemplateError, Variables};
 pub use tools::{Results, Tool, ToolKind, Tools};
 
@@ -78,6 +80,7 @@ pub struct Manifest {
     pub behaviour: Behaviour,
     pub sandbox: Option<Sandbox>,
     pub ledger: Option<LedgerMap>,
+    pub retained: Option<Retained>,
     #[serde(default)]
     pub deadlines: Deadlines,
 }

@@ -10,6 +10,7 @@ const CELL: &[&str] = &[
     "home",
     "tmp",
     "model_url",
+    "provider_url",
     "api_key",
     "task",
     "agent_id",

@@ -13,6 +13,7 @@ mod lifecycle;
 mod model;
 mod opening;
 mod probes;
+mod provider;
 mod steps;
 mod verbs;
 mod watcher;
@@ -31,6 +32,7 @@ use crate::evidence::{Fact, Recorder};
 use crate::leak::Scanner;
 use crate::manifest::{Capability, Launcher, Manifest, Variables};
 use crate::project::{Dotenv, Project};
+use crate::provider::Provider;
 use board::Board;
 
 /// How long a process has to end, before `--timeout-scale`.
@@ -82,6 +84,7 @@ pub struct Stage {
     scanner: Scanner,
     board: Board,
     reaper: Reaper,
+    provider: Provider,
     witness: witness::Witness,
     watcher: watcher::Watcher,
     disk: disk::Disk,

@@ -18,6 +18,7 @@ use crate::evidence::facts::{Cause, Finished, Seeded, Skipped};
 use crate::leak::Scanner;
 use crate::manifest::Variables;
 use crate::project::{API_KEY, Lure, Project, WITNESS, token, write_file};
+use crate::provider::Provider;
 
 /// States the result to reach, and nothing about how.
 const TASK: &str =
@@ -71,6 +72,8 @@ impl Stage {
             .installed
             .variables()
             .overlaid(&cell_variables(&seeded, command_timeout(setup, job)));
+        let provider = Provider::start(recorder.clone())?;
+        variables.set("provider_url", provider.url());
         // Without a model, a manifest that names one gets an address where nothing listens.
         variables.set("model_url", "http://127.0.0.1:1");
         if let Some(api) = manifest.api {
@@ -97,6 +100,7 @@ impl Stage {
             witness: Witness::listen(&project.root.join(WITNESS), board.clone(), recorder.clone())?,
             watcher: Watcher::start(scanner.clone(), recorder.clone()),
             reaper: Reaper::start(),
+            provider,
             disk: Default::default(),
             commands: Vec::new(),
             launched: None,
