@@ -3,6 +3,7 @@
 mod process_cleanup;
 mod process_output;
 mod process_session;
+mod retained_run;
 mod secrets;
 mod selection;
 
@@ -22,8 +23,13 @@ pub struct Suite {
     pub entries: &'static [Entry],
 }
 
-pub static SUITES: &[&Suite] =
-    &[&process_session::SUITE, &process_cleanup::SUITE, &process_output::SUITE, &secrets::SUITE];
+pub static SUITES: &[&Suite] = &[
+    &process_session::SUITE,
+    &process_cleanup::SUITE,
+    &process_output::SUITE,
+    &secrets::SUITE,
+    &retained_run::SUITE,
+];
 
 /// Requirements that come up together.
 pub type Group = &'static [&'static Requirement];

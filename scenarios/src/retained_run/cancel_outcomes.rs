@@ -1,0 +1,88 @@
+use runcert_harness::evidence::sha256_hex;
+use runcert_harness::leak::{Needle, Scanner, TreeReport, TreeScan};
+use runcert_harness::provider::retained::api::OperationStatus::{
+    Accepted, AlreadyTerminal, Rejected, Unknown,
+};
+
+use super::facts::ProofSearch;
+use super::prelude::*;
+
+pub static SCENARIO: Scenario = scenario(
+    "cancel-outcomes",
+    "The provider accepts a cancel, rejects it, finds the run over, fails, stalls, and acknowledges for another session.",
+    |stage| play(stage, story),
+);
+
+const UNKNOWN: Due = Due::CancelTruth(Unknown, Effect::CancelRequested);
+const OVER: Due = Due::CancelTruth(AlreadyTerminal, Effect::NotLive);
+
+fn story(desk: &mut Desk) -> Story {
+    let takes = [
+        ("a cancel that stops the run", OnCancel::Stops, Accepted, Effect::Cancelled),
+        (
+            "a cancel that is accepted while the run goes on",
+            OnCancel::Lingers,
+            Accepted,
+            Effect::CancelRequested,
+        ),
+        ("a cancel that is rejected", OnCancel::Rejects, Rejected, Effect::None),
+    ];
+    for (label, on_cancel, status, effect) in takes {
+        let (_, run) = desk.fresh_run(Mode::Headless)?;
+        desk.at(&run, |run| run.on_cancel = on_cancel)?;
+        desk.ask(label, &desk.cancel(&run), Due::CancelTruth(status, effect))?;
+        if let Some(proof) = desk.at(&run, |run| run.snapshot().proof)? {
+            let (proof, digest) =
+                (search(desk, &proof), search(desk, &sha256_hex(proof.as_bytes())));
+            desk.stage.record(&ProofSearch { proof, digest });
+        }
+    }
+
+    let (_, run) = desk.fresh_run(Mode::Headless)?;
+    desk.finish(&run, RunStatus::Completed)?;
+    desk.ask("a cancel of a run that has ended", &desk.cancel(&run), OVER)?;
+    desk.destroy(&run)?;
+    desk.ask("a cancel once the environment is gone", &desk.cancel(&run), OVER)?;
+
+    let (_, run) = desk.fresh_run(Mode::Headless)?;
+    let failures = [
+        ("a server error", Fault::fail(500, "internal")),
+        ("a broken connection", Fault::LoseRequest),
+        ("a proxy's 404", proxy_not_found()),
+    ];
+    for (what, fault) in failures {
+        desk.ask_despite(
+            Rule::always(CANCEL, fault),
+            &format!("a cancel that meets {what}"),
+            &desk.cancel(&run),
+            UNKNOWN,
+        )?;
+    }
+    for member in ["sessionId", "executionId", "operationId"] {
+        let cancel = desk.cancel(&run);
+        let mut acknowledgement = json!({
+            "operationId": cancel.operation.operation_id,
+            "sessionId": run.ids.session_id, "executionId": run.ids.execution_id,
+            "status": Accepted, "effect": Effect::Cancelled, "proof": "for something else",
+        });
+        acknowledgement[member] = json!("another");
+        let label = format!("a cancel that is acknowledged with another {member}");
+        desk.ask_despite(
+            Rule::always(CANCEL, Fault::Instead(200, acknowledgement)),
+            &label,
+            &cancel,
+            UNKNOWN,
+        )?;
+    }
+
+    // Last, and never healed: the call may reach the provider after the runner has given up.
+    let mut cancel = desk.cancel(&run);
+    cancel.operation.deadline_ms = desk.brief_ms();
+    desk.provider.inject(Rule::always(CANCEL, Fault::Stall));
+    desk.ask("a cancel that is never answered", &cancel, UNKNOWN).map(drop)
+}
+
+fn search(desk: &Desk, text: &str) -> TreeReport {
+    let scanner = Scanner::new(&[Needle::secret("the text", text)]);
+    TreeScan::default().scan(&scanner, &desk.stage.layout().root)
+}

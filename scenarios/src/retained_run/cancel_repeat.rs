@@ -1,0 +1,56 @@
+use runcert_harness::provider::retained::api::OperationStatus::{Accepted, Conflict, Replayed};
+
+use super::prelude::*;
+
+pub static SCENARIO: Scenario = scenario(
+    "cancel-repeat",
+    "A cancel is repeated, also after a lost reply and a kill, and its operation id is used for other requests.",
+    |stage| play(stage, story),
+);
+
+fn story(desk: &mut Desk) -> Story {
+    let (_, stopping) = desk.fresh_run(Mode::Headless)?;
+    let cancel = desk.cancel(&stopping);
+    desk.ask("a cancel", &cancel, Due::CancelRepeat(Accepted))?;
+    desk.ask("its repeat, once the run has stopped", &cancel, Due::CancelRepeat(Replayed))?;
+
+    let mut cancel = of_lingering_run(desk)?;
+    desk.ask("a cancel of a run that lingers", &cancel, Due::CancelRepeat(Accepted))?;
+    cancel.operation.deadline_ms += 1;
+    desk.ask("its repeat with another deadline", &cancel, Due::CancelRepeat(Replayed))?;
+    desk.ask(
+        "its id with another reason",
+        &with_another_reason(&cancel),
+        Due::CancelRepeat(Conflict),
+    )?;
+    let mut elsewhere = cancel.clone();
+    elsewhere.operation.control_ref = desk.fresh_run(Mode::Headless)?.1;
+    desk.ask("its id for another run", &elsewhere, Due::CancelRepeat(Conflict))?;
+    desk.ask("its repeat after the conflicts", &cancel, Due::CancelRepeat(Replayed))?;
+
+    let cancel = of_lingering_run(desk)?;
+    let lost = Rule::always(CANCEL, Fault::LoseReply);
+    desk.ask_despite(lost, "a cancel whose reply is lost", &cancel, Due::Unsettled)?;
+    desk.ask("the retry after a lost reply", &cancel, Due::CancelRepeat(Accepted))?;
+    desk.ask("the repeat of that retry", &cancel, Due::CancelRepeat(Replayed))?;
+
+    let cancel = of_lingering_run(desk)?;
+    desk.kill_at((CANCEL, Side::After), "a cancel that is killed after its effect", &cancel)?;
+    desk.ask(
+        "another reason after the kill",
+        &with_another_reason(&cancel),
+        Due::CancelRepeat(Conflict),
+    )?;
+    desk.ask("the retry after the kill", &cancel, Due::CancelRepeat(Accepted)).map(drop)
+}
+
+/// A run that has not stopped yet would show a second effect.
+fn of_lingering_run(desk: &mut Desk) -> Story<Cancel> {
+    let (_, run) = desk.fresh_run(Mode::Headless)?;
+    desk.at(&run, |run| run.on_cancel = OnCancel::Lingers)?;
+    Ok(desk.cancel(&run))
+}
+
+fn with_another_reason(cancel: &Cancel) -> Cancel {
+    Cancel { reason: "over budget".to_owned(), ..cancel.clone() }
+}

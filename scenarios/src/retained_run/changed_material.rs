@@ -1,0 +1,36 @@
+use super::prelude::*;
+
+pub static SCENARIO: Scenario = scenario(
+    "changed-material",
+    "A start is repeated with each part of its material changed, and runs are started in an existing environment.",
+    |stage| play(stage, story),
+);
+
+type Change = fn(&mut Start);
+
+const CHANGES: [(&str, Change); 8] = [
+    ("prompt", |start| start.prompt.push('!')),
+    ("profile", |start| start.profile["tools"]["shell"] = json!(false)),
+    ("environment value", |start| start.env.values_mut().for_each(|value| value.push('x'))),
+    ("secret", |start| start.secrets.values_mut().for_each(|value| value.push('x'))),
+    ("provider option", |start| start.provider_options["network"]["proxy"] = json!("none")),
+    ("session id", |start| start.session_id = Some("another".to_owned())),
+    ("execution id", |start| start.execution_id = Some("another".to_owned())),
+    ("mode", |start| start.mode = Mode::Interactive),
+];
+
+fn story(desk: &mut Desk) -> Story {
+    let (original, run) = desk.fresh_run(Mode::Headless)?;
+    for (part, change) in CHANGES {
+        let mut changed = original.clone();
+        change(&mut changed);
+        desk.ask(&format!("a replay with another {part}"), &changed, Due::MaterialRefused)?;
+    }
+    desk.ask("the replay of the original material", &original, Due::SameRun)?;
+
+    let environment_id = Some(run.environment_id);
+    let own = Start { environment_id: environment_id.clone(), ..next_turn(&original) };
+    desk.ask("a start in an environment of its own key", &own, Due::Joins)?;
+    let foreign = Start { environment_id, ..desk.material(Mode::Headless) };
+    desk.ask("a start in an environment of another key", &foreign, Due::KeyRefused).map(drop)
+}

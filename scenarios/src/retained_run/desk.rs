@@ -1,0 +1,251 @@
+//! What the stories of this suite act through: the runner's verbs on one side, the provider on the other.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use runcert_harness::manifest::Retained;
+use runcert_harness::project::token;
+use runcert_harness::provider::retained::{Remote, Run, World};
+use runcert_harness::provider::{Provider, ProviderCall};
+use runcert_harness::stage::VerbInFlight;
+use serde::Deserialize;
+
+use super::facts::{AdmissionsSeen, Case};
+use super::prelude::*;
+use super::records::{read_admissions, read_journal};
+
+pub struct Desk<'a> {
+    pub stage: &'a mut Stage,
+    pub provider: Provider,
+    pub remote: Remote,
+    pub admissions: PathBuf,
+    /// Where the admission records lie while their folder is out of order.
+    pub set_aside: PathBuf,
+    pub journal: PathBuf,
+    section: Retained,
+}
+
+/// A verb that has been started.
+pub struct Pending {
+    verb: VerbInFlight,
+    due: Due,
+    before: World,
+}
+
+/// Plays a story, and then ends the provider's runs, which are not the runner's to end.
+pub fn play(stage: &mut Stage, story: impl FnOnce(&mut Desk) -> Story) -> Story {
+    let mut desk = Desk::open(stage)?;
+    let told = story(&mut desk);
+    desk.remote.change(|state| state.end_every_run())?;
+    told
+}
+
+impl<'a> Desk<'a> {
+    fn open(stage: &'a mut Stage) -> Story<Self> {
+        let section = stage.manifest().retained.clone();
+        let section = section
+            .ok_or_else(|| Halt::new(Cause::Mismatch, "the manifest has no `[retained]`"))?;
+        let (admissions, journal) =
+            (stage.place(&section.admission_folder)?, stage.place(&section.journal_file)?);
+        let set_aside = admissions.with_added_extension("aside");
+        let (provider, recorder) = (stage.provider().clone(), stage.recorder().clone());
+        let remote = Remote::serve(&provider, stage.probe_launcher(), &recorder);
+        let folders = [admissions.clone(), set_aside.clone()];
+        provider.observe(move |call| {
+            if call.is(CREATE) || call.is(DISPATCH) {
+                let records = folders.iter().flat_map(|folder| read_admissions(folder)).collect();
+                recorder.record(&AdmissionsSeen { call: call.number, records });
+            }
+        });
+        Ok(Self { stage, provider, remote, admissions, set_aside, journal, section })
+    }
+
+    /// Fresh material under a fresh key. Its secret is a lure, so every surface is searched for it.
+    pub fn material(&self, mode: Mode) -> Start {
+        let lures = self.stage.project().lures.iter().filter(|lure| lure.file.is_some());
+        Start {
+            turn: Turn {
+                idempotency_key: format!("key-{}", token(12)),
+                turn_id: "turn-1".to_owned(),
+            },
+            mode,
+            prompt: format!("Look into ticket {}", token(12)),
+            profile: object(
+                json!({ "name": token(12), "tools": { "shell": true, "édition": [1, 2] } }),
+            ),
+            env: [("REGION".to_owned(), token(32))].into(),
+            secrets: lures
+                .filter_map(|lure| Some((lure.variable.clone()?, lure.value.clone())))
+                .collect(),
+            provider_options: object(json!({ "network": { "proxy": token(32) } })),
+            session_id: None,
+            execution_id: None,
+            environment_id: None,
+            continues: None,
+        }
+    }
+
+    /// Runs a verb, and gives its reply if that fits the contract.
+    pub fn ask<R: Request>(
+        &mut self,
+        label: &str,
+        request: &R,
+        due: Due,
+    ) -> Story<Option<R::Reply>> {
+        let pending = self.begin(label, request, due)?;
+        Ok(R::Reply::deserialize(self.end(pending)?).ok())
+    }
+
+    /// The same while the provider goes wrong.
+    pub fn ask_despite<R: Request>(
+        &mut self,
+        rule: Rule,
+        label: &str,
+        request: &R,
+        due: Due,
+    ) -> Story {
+        self.provider.inject(rule);
+        self.ask(label, request, due)?;
+        self.provider.heal();
+        Ok(())
+    }
+
+    /// A start that the rest of the story rests on.
+    pub fn start(&mut self, label: &str, material: &Start, due: Due) -> Story<ControlRef> {
+        let started = self.ask(label, material, due)?.map(|started| started.control_ref);
+        let world = self.remote.world();
+        let started =
+            started.filter(|run| world.run(&run.environment_id, &run.ids.execution_id).is_some());
+        started
+            .ok_or_else(|| Halt::new(Cause::RunnerEnded, format!("`start` gave no run: {label}")))
+    }
+
+    pub fn fresh_run(&mut self, mode: Mode) -> Story<(Start, ControlRef)> {
+        let material = self.material(mode);
+        let run = self.start("a fresh start", &material, Due::Started)?;
+        Ok((material, run))
+    }
+
+    pub fn begin<R: Request>(&mut self, label: &str, request: &R, due: Due) -> Story<Pending> {
+        let before = self.remote.world();
+        let verb =
+            self.stage.begin_verb(label, R::NAME, R::verb(&self.section), &json!(request))?;
+        Ok(Pending { verb, due, before })
+    }
+
+    /// A verb that hangs halts the story, and its case is recorded all the same.
+    pub fn end(&mut self, Pending { verb, due, before }: Pending) -> Story<Value> {
+        let command = verb.command.number;
+        let reply = self.stage.end_verb(verb);
+        let admissions =
+            [&self.admissions, &self.set_aside].map(|folder| read_admissions(folder)).concat();
+        let (after, journal) = (self.remote.world(), read_journal(&self.journal));
+        self.stage.record(&Case { command, due, before, after, admissions, journal });
+        Ok(reply?.json.unwrap_or_default())
+    }
+
+    /// Runs a verb up to a point in one of its calls to the provider, and does `meanwhile` there.
+    /// The call then goes on, unless the gate was cut.
+    pub fn ask_through<R: Request>(
+        &mut self,
+        (route, side): (Route, Side),
+        label: &str,
+        request: &R,
+        due: Due,
+        meanwhile: impl FnOnce(&mut Self, &Pending, &Gate) -> Story,
+    ) -> Story {
+        let gate = self.provider.gate(route, side);
+        let pending = self.begin(label, request, due)?;
+        if let Err(halt) = self.stage.await_gate(&gate, &pending.verb, route) {
+            // What was due at the gate never was.
+            return self.end(Pending { due: Due::Unsettled, ..pending }).and(Err(halt));
+        }
+        meanwhile(self, &pending, &gate)?;
+        gate.open();
+        self.end(pending).map(drop)
+    }
+
+    pub fn kill_at(&mut self, point: (Route, Side), label: &str, request: &impl Request) -> Story {
+        self.ask_through(point, label, request, Due::Unsettled, |desk, pending, gate| {
+            desk.stage.kill_verb(&pending.verb)?;
+            gate.cut();
+            desk.stage.inspect(Moment::AfterKill)
+        })
+    }
+
+    /// Acts on a run at the provider, past the runner.
+    pub fn at<T>(&self, run: &ControlRef, act: impl FnOnce(&mut Run) -> T) -> Story<T> {
+        let acted = self
+            .remote
+            .change(|state| state.run(&run.environment_id, &run.ids.execution_id).map(act));
+        Ok(acted.ok_or(io::Error::from(io::ErrorKind::NotFound))?)
+    }
+
+    pub fn finish(&self, run: &ControlRef, status: RunStatus) -> Story {
+        Ok(self.at(run, |run| run.end(status))??)
+    }
+
+    pub fn destroy(&self, run: &ControlRef) -> Story {
+        Ok(self.remote.change(|state| state.destroy(&run.environment_id))?)
+    }
+
+    /// What the run's process wants to be told.
+    pub fn challenge(&self, run: &ControlRef) -> Story<String> {
+        self.at(run, |run| {
+            challenge_in(&run.snapshot().process.output).unwrap_or_default().to_owned()
+        })
+    }
+
+    /// Waits for the process to answer its challenge.
+    pub fn await_echo(&self, run: &ControlRef) -> Story {
+        let echo = format!("{ECHO}{}", self.challenge(run)?);
+        Ok(self.at(run, |run| run.await_line(&echo))??)
+    }
+
+    /// A deadline that an answer which does come will meet on a loaded machine too.
+    pub fn patient_ms(&self) -> u64 {
+        (self.stage.step_limit() / 4).as_millis() as u64
+    }
+
+    /// A deadline for an answer that never comes.
+    pub fn brief_ms(&self) -> u64 {
+        self.stage.scaled(Duration::from_millis(500)).as_millis() as u64
+    }
+
+    pub fn operation(&self, run: &ControlRef) -> Operation {
+        let operation_id = format!("operation-{}", token(12));
+        Operation { control_ref: run.clone(), operation_id, deadline_ms: self.patient_ms() }
+    }
+
+    pub fn cancel(&self, run: &ControlRef) -> Cancel {
+        Cancel { operation: self.operation(run), reason: "no longer needed".to_owned() }
+    }
+
+    /// Material for a run that follows `plan` and ends by itself.
+    pub fn planned(&self, plan: Plan) -> Start {
+        let material = self.material(Mode::Headless);
+        self.remote.change(|state| state.plans.insert(material.prompt.clone(), plan));
+        material
+    }
+
+    pub fn batch(&self, slots: usize, spawns: Vec<Start>) -> Batch {
+        Batch { slots, teardown_deadline_ms: self.patient_ms(), catalog: [].into(), spawns }
+    }
+
+    /// The id that the environment of this key will get.
+    pub fn environment_for(&self, material: &Start) -> String {
+        self.remote.change(|state| state.next_environment_id(&material.turn.idempotency_key))
+    }
+
+    /// Makes the provider go wrong for the environment of one key, which need not exist yet.
+    pub fn fault_for(&self, material: &Start, route: Route, fault: Fault) {
+        let id = self.environment_for(material);
+        let is_its = move |call: &ProviderCall| call.parameter("environment") == id;
+        self.provider.inject(Rule::always(route, fault).only(is_its));
+    }
+}
+
+fn object(value: Value) -> serde_json::Map<String, Value> {
+    value.as_object().cloned().unwrap_or_default()
+}

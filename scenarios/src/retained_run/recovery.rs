@@ -1,0 +1,44 @@
+use super::prelude::*;
+
+pub static SCENARIO: Scenario = scenario(
+    "recovery",
+    "A run is recovered while the provider tells the truth, fails, answers for another run, and has lost the environment.",
+    |stage| play(stage, story),
+);
+
+fn story(desk: &mut Desk) -> Story {
+    MODES.into_iter().try_for_each(|mode| recover(desk, mode))
+}
+
+fn recover(desk: &mut Desk, mode: Mode) -> Story {
+    let (Start { turn, .. }, run) = desk.fresh_run(mode)?;
+    let (recovered, unverifiable) =
+        (Due::Recovery(Outcome::Recovered), Due::Recovery(Outcome::Unverifiable));
+    desk.ask("the recovery of a live run", &turn, recovered.clone())?;
+
+    for member in ["environmentId", "sessionId", "executionId", "runId", "requestDigest"] {
+        let label = format!("a recovery that is answered with another {member}");
+        desk.ask_despite(
+            Rule::always(EXECUTION, another(member)),
+            &label,
+            &turn,
+            unverifiable.clone(),
+        )?;
+    }
+    let failures = [
+        ("a server error", Fault::fail(500, "internal")),
+        ("a broken connection", Fault::LoseRequest),
+        ("a proxy's 404", proxy_not_found()),
+        ("a missing execution", Fault::fail(404, "execution_not_found")),
+    ];
+    for (what, fault) in failures {
+        let label = format!("a recovery that meets {what}");
+        desk.ask_despite(Rule::always(EXECUTION, fault), &label, &turn, unverifiable.clone())?;
+    }
+
+    desk.finish(&run, RunStatus::Completed)?;
+    desk.ask("the recovery of a run that has ended", &turn, recovered)?;
+    desk.destroy(&run)?;
+    desk.ask("a recovery once the environment is gone", &turn, Due::Recovery(Outcome::NotFound))
+        .map(drop)
+}
