@@ -1,16 +1,16 @@
 //! From an output folder's evidence to its report. `run` and `check` both end here, so they
 //! cannot disagree.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
 use runcert_harness::cell::Isolation;
 use runcert_harness::evidence::facts::{CommandExit, CommandOutput, Exit, Skipped, Stream};
-use runcert_harness::evidence::{self, Evidence, EvidenceError};
+use runcert_harness::evidence::{self, Evidence, EvidenceError, sha256_file};
 use runcert_harness::manifest::Capability;
 use runcert_harness::report::{
-    self, Redactor, Report, RequirementResult, RunnerIdentity, ScenarioReport,
+    self, Baseline, Redactor, Report, RequirementResult, RunnerIdentity, ScenarioReport, printable,
 };
 use runcert_harness::verdict::{Requirement, Violation};
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ use crate::counts::counts;
 pub const EVIDENCE: &str = "evidence";
 /// Holds the evidence of the `version` command.
 pub const VERSION_EVIDENCE: &str = "evidence/.version";
-const RUN_RECORD: &str = "evidence/run.json";
+pub const RUN_RECORD: &str = "evidence/run.json";
 /// More violations of one requirement than this are counted, not listed.
 const VIOLATIONS_KEPT: usize = 50;
 
@@ -40,6 +40,9 @@ pub struct RunRecord {
     /// The command that plays a scenario again: what comes before its name, and what after.
     pub command: (String, String),
     pub plays: Vec<Play>,
+    /// The rest of the selection, which other shards play.
+    pub elsewhere: BTreeSet<String>,
+    pub baseline: Option<Baseline>,
     pub interrupted: Option<i32>,
 }
 
@@ -80,30 +83,60 @@ impl RunRecord {
 /// Judges all the evidence in an output folder. Nothing is started, and nothing written.
 pub fn judge_run(out: &Path) -> Result<Report, EvidenceError> {
     let run = RunRecord::read(out)?;
-    let mut scenarios: Vec<ScenarioReport> = Vec::new();
-    for play in &run.plays {
-        let judged = judge_play(out, &run, play)?;
-        match scenarios.iter_mut().find(|earlier| earlier.name == judged.name) {
-            Some(earlier) => earlier.absorb_repeat(judged),
-            None => scenarios.push(judged),
-        }
-    }
-    let RunRecord { runner: name, binary_sha256, manifest_sha256, .. } = run;
+    let asked = Evidence::open(&out.join(VERSION_EVIDENCE))?;
+    let mut evidence = digests(&asked, &Redactor::for_scenario(&asked), out, VERSION_EVIDENCE)?;
+    evidence.insert(RUN_RECORD.to_owned(), digest(out, RUN_RECORD)?);
     let mut report = Report {
         format: report::FORMAT,
-        runner: RunnerIdentity { name, version: version(out)?, binary_sha256, manifest_sha256 },
+        runcert_version: env!("CARGO_PKG_VERSION").to_owned(),
+        runner: RunnerIdentity {
+            name: printable(&run.runner),
+            version: version(&asked),
+            binary_sha256: printable(&run.binary_sha256),
+            manifest_sha256: printable(&run.manifest_sha256),
+        },
         contract: run.contract,
-        capabilities: run.capabilities,
+        capabilities: run.capabilities.clone(),
         isolation: run.isolation,
-        isolation_note: run.isolation_note,
+        isolation_note: run.isolation_note.as_deref().map(printable),
         seed: run.seed,
+        timeout_scale: asked.cast().timeout_scale,
+        baseline_sha256: None,
+        missing: run.elsewhere.clone(),
         interrupted: run.interrupted,
         certified: Vec::new(),
         profiles: Vec::new(),
-        scenarios,
+        scenarios: Vec::new(),
+        evidence,
     };
+    for play in &run.plays {
+        report.add(judge_play(out, &run, play)?);
+    }
+    if let Some(baseline) = &run.baseline {
+        report.hold_to(baseline);
+    }
     report.certify(&catalog::members());
     Ok(report)
+}
+
+fn digest(out: &Path, file: &str) -> Result<String, EvidenceError> {
+    let path = out.join(file);
+    sha256_file(&path).map_err(|source| EvidenceError::Unreadable { path, source })
+}
+
+/// Of each file in `folder`. The index is among them, as it holds the names before redaction.
+fn digests(
+    seen: &Evidence,
+    redactor: &Redactor,
+    out: &Path,
+    folder: &str,
+) -> Result<BTreeMap<String, String>, EvidenceError> {
+    let index = format!("{folder}/index.json");
+    let of_index = digest(out, &index)?;
+    let files = seen.digests().iter();
+    let files =
+        files.map(|(file, sum)| (redactor.public(&format!("{folder}/{file}")), sum.clone()));
+    Ok(files.chain([(index, of_index)]).collect())
 }
 
 pub fn judge_play(
@@ -126,11 +159,7 @@ pub fn judge_play(
     let skipped = seen.first::<Skipped>().ok().flatten();
     Ok(ScenarioReport {
         duration_ms: seen.duration_ms(),
-        command: [&run.command.0, &name, &run.command.1]
-            .map(String::as_str)
-            .join(" ")
-            .trim_end()
-            .to_owned(),
+        command: printable(format!("{} {name} {}", run.command.0, run.command.1).trim_end()),
         barred_by_host: skipped.as_ref().is_some_and(|skipped| skipped.by_host),
         skipped: skipped.map(|skipped| redactor.public(&skipped.reason)),
         counts: counts(&seen),
@@ -138,11 +167,7 @@ pub fn judge_play(
             .requirements()
             .map(|requirement| result(requirement, &seen, &redactor, &folder))
             .collect(),
-        evidence: seen
-            .digests()
-            .iter()
-            .map(|(file, digest)| (redactor.public(&format!("{folder}/{file}")), digest.clone()))
-            .collect(),
+        evidence: digests(&seen, &redactor, out, &folder)?,
         name,
     })
 }
@@ -171,11 +196,11 @@ fn result(
         reason: finding.reason.map(|reason| redactor.public(&reason)).or(cut),
         violations: finding.violations.iter().take(VIOLATIONS_KEPT).map(publish).collect(),
         rate: None,
+        known: None,
     }
 }
 
-fn version(out: &Path) -> Result<String, EvidenceError> {
-    let seen = Evidence::open(&out.join(VERSION_EVIDENCE))?;
+fn version(seen: &Evidence) -> String {
     let succeeded = seen.find(|ended: &CommandExit| ended.exit == Exit::SUCCESS);
     let stdout = succeeded
         .and_then(|_| seen.find(|output: &CommandOutput| output.stream == Stream::Stdout))
@@ -183,5 +208,5 @@ fn version(out: &Path) -> Result<String, EvidenceError> {
     let line = stdout
         .as_ref()
         .and_then(|stdout| stdout.text.text.lines().map(str::trim).find(|line| !line.is_empty()));
-    Ok(Redactor::for_scenario(&seen).public(line.unwrap_or("unknown")).chars().take(80).collect())
+    Redactor::for_scenario(seen).public(line.unwrap_or("unknown")).chars().take(80).collect()
 }

@@ -74,6 +74,7 @@ impl Report {
                 (musts(Verdict::Inconclusive), "`must` results are inconclusive"),
                 (not_run.count(), "of its scenarios were not run"),
                 (barred.count(), "of its scenarios were barred by the host"),
+                (self.missing.len(), "scenarios were left to shards that are missing"),
             ];
             obstacles.extend(
                 counts
@@ -81,6 +82,7 @@ impl Report {
                     .filter(|(count, _)| *count > 0)
                     .map(|(count, what)| format!("{count} {what}")),
             );
+            obstacles.extend(self.interrupted.map(|_| "the run was interrupted".to_owned()));
         } else {
             obstacles.push(format!("the manifest declares no {}", undeclared.join(" or ")));
         }

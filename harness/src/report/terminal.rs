@@ -37,6 +37,10 @@ fn tally<'a>(scenarios: impl IntoIterator<Item = &'a ScenarioReport> + Clone) ->
 pub fn progress(out: &mut impl Write, scenario: &ScenarioReport) -> io::Result<()> {
     let (verdict, seconds) = (scenario.verdict(), scenario.duration_ms as f64 / 1000.0);
     let detail = scenario.skipped.clone().unwrap_or_else(|| tally([scenario]));
+    let detail = match scenario.results.iter().filter_map(RequirementResult::excuse).count() {
+        0 => detail,
+        known => format!("{detail} ({known} in the baseline)"),
+    };
     let (style, label, name) = (style(verdict), verdict.to_string(), &scenario.name);
     writeln!(out, "{style}{label:>12}{style:#} {name:<44} {seconds:5.1} s  {detail}")
 }
@@ -76,18 +80,13 @@ pub fn summary(out: &mut impl Write, report: &Report, folder: &Path) -> io::Resu
         report.isolation, report.seed
     )?;
     writeln!(out, "capabilities: {}", capabilities.join(", "))?;
-    if let Some(note) = &report.isolation_note {
-        writeln!(out, "note: {note}")?;
-    }
-    if report.interrupted.is_some() {
-        writeln!(out, "note: the run was interrupted, so this report is partial")?;
-    }
-    Ok(())
+    report.notes().iter().try_for_each(|note| writeln!(out, "note: {note}"))
 }
 
 type Found<'a> = (&'a ScenarioReport, &'a RequirementResult);
 
-/// Failures by requirement, and inconclusive results by their reason.
+/// What the baseline does not allow: failures by requirement, inconclusive results by their
+/// reason, and stale entries.
 pub fn problems(
     out: &mut impl Write,
     scenarios: &[ScenarioReport],
@@ -96,7 +95,7 @@ pub fn problems(
     let mut failed: BTreeMap<(Level, &str), Vec<Found>> = BTreeMap::new();
     let mut unjudged: BTreeMap<&str, Vec<Found>> = BTreeMap::new();
     for scenario in scenarios {
-        for result in &scenario.results {
+        for result in scenario.results.iter().filter(|result| result.excuse().is_none()) {
             let group = match result.verdict {
                 Verdict::Fail => failed.entry((result.level, &result.requirement)).or_default(),
                 Verdict::Inconclusive => {
@@ -108,7 +107,19 @@ pub fn problems(
         }
     }
     failed.values().try_for_each(|group| failure(out, group, folder))?;
-    unjudged.iter().try_for_each(|(reason, group)| inconclusive(out, reason, group))
+    unjudged.iter().try_for_each(|(reason, group)| inconclusive(out, reason, group))?;
+    scenarios.iter().try_for_each(|scenario| stale(out, scenario))
+}
+
+fn stale(out: &mut impl Write, scenario: &ScenarioReport) -> io::Result<()> {
+    let stale = scenario.results.iter().filter(|result| result.is_stale());
+    let ids: Vec<&str> = stale.map(|result| result.requirement.as_str()).collect();
+    if ids.is_empty() {
+        return Ok(());
+    }
+    let (style, name) = (style(Verdict::Fail), &scenario.name);
+    writeln!(out, "\n{style}STALE{style:#}: the baseline lists what now passes in {name}")?;
+    writeln!(out, "  remove, or mark as flaky: {}", ids.join(", "))
 }
 
 fn failure(out: &mut impl Write, group: &[Found], folder: &Path) -> io::Result<()> {

@@ -1,10 +1,11 @@
 //! The `runcert` command.
 
 mod catalog;
+mod check;
 mod report;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -13,14 +14,13 @@ use runcert_harness::report::{Report, printable, terminal};
 use runcert_harness::stage;
 
 use crate::Error;
-use crate::judge::judge_run;
 use crate::run::{Options, binaries_beside, run};
 
 const EXIT_CODES: &str = "\
 Exit codes of run and check, first match wins:
   128+N  interrupted by signal N
   2      bad usage, manifest or evidence; an empty or wholly unsupported selection
-  1      a `must` failed
+  1      a `must` failed, or the baseline is stale
   3      a `must` was inconclusive, or runcert or the host failed
   0      otherwise";
 
@@ -39,11 +39,8 @@ enum Command {
     #[command(after_help = EXIT_CODES)]
     Run(Options),
     /// Judge saved evidence again; nothing is started
-    Check {
-        /// The output folder of a run
-        dir: PathBuf,
-    },
-    /// Set runs side by side, as a Markdown table
+    Check(check::Options),
+    /// Merge the shards of a run, or set runners side by side as a Markdown table
     Report(report::Options),
     /// List the scenarios and the requirements
     List {
@@ -79,13 +76,7 @@ fn execute(command: Command) -> Result<ExitCode, Error> {
             let (report, out) = run(&options, &binaries_beside(&runcert))?;
             conclude(&report, &out)
         }
-        Command::Check { dir } => {
-            let report = judge_run(&dir)?;
-            print(|out| {
-                report.scenarios.iter().try_for_each(|scenario| terminal::progress(out, scenario))
-            })?;
-            conclude(&report, &dir)
-        }
+        Command::Check(options) => check::check(&options),
         Command::Report(options) => report::report(&options),
         Command::List { json } => print(|out| catalog::list(out, json)),
         Command::Explain { requirement } => {

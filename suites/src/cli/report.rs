@@ -1,37 +1,108 @@
-//! `report`: runs side by side.
+//! `report`: shards merged, and runners side by side.
 
-use std::fs;
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
-use runcert_harness::evidence::EvidenceError;
-use runcert_harness::report::{FORMAT, Report, comparison};
+use runcert_harness::report::{Report, comparison, printable, terminal};
+use walkdir::WalkDir;
 
-use crate::Error;
-use crate::run::REPORT;
+use crate::judge::EVIDENCE;
+use crate::run::{Output, REPORT, saved_report};
+use crate::{Error, catalog};
+
+/// Deep enough for a folder of CI artifacts that each hold nextest's folders.
+const SEARCH_DEPTH: usize = 3;
 
 #[derive(Args)]
 pub(super) struct Options {
-    /// The output folders of the runs
+    /// Output folders, or folders that hold them; only report.json is read
     #[arg(required = true, value_name = "DIR")]
     dirs: Vec<PathBuf>,
+    /// Write the merged reports to this folder; all must be shards of one runner
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Exit as one whole run would, and with 3 if a shard is missing; all must be shards of one runner
+    #[arg(long)]
+    gate: bool,
+    /// Print the Markdown table for a single runner too
+    #[arg(long)]
+    table: bool,
 }
 
 pub(super) fn report(options: &Options) -> Result<ExitCode, Error> {
-    let reports = options.dirs.iter().map(|dir| read(dir)).collect::<Result<Vec<_>, _>>()?;
-    super::print(|out| out.write_all(comparison(&reports).as_bytes()))
+    let folders = output_folders(options)?;
+    let mut runs: Vec<Report> = Vec::new();
+    for folder in &folders {
+        let shard = read(folder)?;
+        if (options.out.is_some() || options.gate)
+            && let Some(what) = runs.first().and_then(|first| first.differs_from(&shard))
+        {
+            let (first, other) = (folders[0].display(), folder.display());
+            let problem = format!("cannot merge {first} and {other}: the {what} is not the same");
+            return Err(Error::Usage(problem));
+        }
+        match runs.iter_mut().find(|run| run.differs_from(&shard).is_none()) {
+            Some(run) => run.absorb_shard(shard),
+            None => runs.push(shard),
+        }
+    }
+    let members = catalog::members();
+    for run in &mut runs {
+        run.scenarios.sort_by_key(|one| members.iter().position(|known| known.name == one.name));
+        run.certify(&members);
+    }
+
+    if let Some(out) = &options.out {
+        Output::for_merged(out)?.write_reports(&runs[0])?;
+    }
+    super::print(|out| match runs.as_slice() {
+        [run] if !options.table => terminal::summary(out, run, Path::new("")),
+        _ => out.write_all(comparison(&runs).as_bytes()),
+    })?;
+    Ok(ExitCode::from(if options.gate { runs[0].exit_code_as_whole() } else { 0 }))
 }
 
-fn read(dir: &Path) -> Result<Report, EvidenceError> {
-    let path = dir.join(REPORT);
-    let bytes = fs::read(&path)
-        .map_err(|source| EvidenceError::Unreadable { path: path.clone(), source })?;
-    let problem = match serde_json::from_slice::<Report>(&bytes) {
-        Ok(report) if report.format <= FORMAT => return Ok(report),
-        Ok(report) => format!("its format is {}; install a newer runcert", report.format),
-        Err(error) => error.to_string(),
-    };
-    Err(EvidenceError::Malformed { path, problem })
+/// Each violation's place gains its shard's folder, where the evidence stays.
+fn read(folder: &Path) -> Result<Report, Error> {
+    let mut report = saved_report(folder)?;
+    let results = report.scenarios.iter_mut().flat_map(|scenario| &mut scenario.results);
+    for violation in results.flat_map(|result| &mut result.violations) {
+        violation.evidence = printable(&folder.join(&violation.evidence).to_string_lossy());
+    }
+    Ok(report)
+}
+
+/// Each folder once, and never the one that an earlier merge wrote.
+fn output_folders(options: &Options) -> Result<Vec<PathBuf>, Error> {
+    let merged = options.out.as_ref().and_then(|out| out.canonicalize().ok());
+    let (mut folders, mut seen) = (Vec::new(), BTreeSet::new());
+    for dir in &options.dirs {
+        let unreadable =
+            |problem| Error::Usage(format!("cannot read {}: {problem}", dir.display()));
+        let mut walk = WalkDir::new(dir).max_depth(SEARCH_DEPTH).sort_by_file_name().into_iter();
+        let mut found = false;
+        while let Some(entry) = walk.next() {
+            let entry = entry.map_err(|error| unreadable(error.to_string()))?;
+            let folder = entry.path();
+            // A shard that was killed has evidence and no report, and is not passed over.
+            if !folder.join(REPORT).exists() && !folder.join(EVIDENCE).is_dir() {
+                continue;
+            }
+            if entry.file_type().is_dir() || entry.depth() == 0 {
+                walk.skip_current_dir();
+            }
+            let real = folder.canonicalize().map_err(|error| unreadable(error.to_string()))?;
+            if merged.as_ref() != Some(&real) {
+                found = true;
+                folders.extend(seen.insert(real).then(|| folder.to_owned()));
+            }
+        }
+        if !found {
+            return Err(unreadable(format!("it holds no {REPORT} of a run")));
+        }
+    }
+    Ok(folders)
 }

@@ -1,11 +1,15 @@
 //! Plays scenarios, each as a libtest-mimic trial that leaves its evidence in the output folder.
 
+mod baseline;
 mod options;
 mod output;
+mod saved;
 mod session;
 mod trials;
 
+pub use baseline::BaselineOptions;
 pub use options::{IsolationChoice, Options, RunnerOptions};
 pub use output::{Output, REPORT};
+pub use saved::{judge_again, saved_report};
 pub use session::{Session, binaries_beside};
 pub use trials::{as_tests, run};

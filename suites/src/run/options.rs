@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, ValueEnum};
 
+use super::BaselineOptions;
 use crate::catalog::Selection;
 
 #[derive(Parser, Clone, Debug)]
@@ -23,6 +24,8 @@ pub struct Options {
     /// Play each scenario N times; a requirement that passes only sometimes fails, with its rate
     #[arg(long, value_name = "N", env = "RUNCERT_REPEAT", default_value = "1")]
     pub repeat: NonZeroU32,
+    #[command(flatten)]
+    pub baseline: BaselineOptions,
 }
 
 /// Which runner is played against, and in what kind of cell.

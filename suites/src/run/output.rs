@@ -29,6 +29,15 @@ impl Output {
         Ok(Self(folder))
     }
 
+    /// A folder for reports alone. One that holds a run is refused, as its evidence would be lost.
+    pub fn for_merged(path: &Path) -> Result<Self, Error> {
+        let claimed = match path.join(EVIDENCE).exists() {
+            true => Err(io::Error::other("it holds the evidence of a run")),
+            false => OwnedFolder::claim(path),
+        };
+        claimed.map(Self).map_err(|source| Error::OutputFolder { path: path.to_owned(), source })
+    }
+
     /// `BASE/RUNNER`, or a numbered one beside it while another run uses that.
     pub fn open_default(runner: &str) -> Result<Self, Error> {
         let base = std::env::var_os("RUNCERT_OUT_BASE").map_or("runcert-out".into(), PathBuf::from);

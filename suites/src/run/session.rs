@@ -86,6 +86,8 @@ impl Session {
             seed,
             command: (invoked_as, options.flags(seed)),
             plays: Vec::new(),
+            elsewhere: Default::default(),
+            baseline: None,
             interrupted: None,
         };
         Ok(Self { job, record, interrupt })

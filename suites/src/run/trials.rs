@@ -1,5 +1,6 @@
 //! The libtest-mimic entry, behind both `runcert run` and `cargo test`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -14,27 +15,38 @@ use runcert_harness::cell::{Binaries, Interrupt};
 use runcert_harness::evidence::Evidence;
 use runcert_harness::evidence::facts::Kept;
 use runcert_harness::manifest::{Manifest, Source};
-use runcert_harness::report::{Report, terminal};
+use runcert_harness::report::{Baseline, Report, terminal};
 use runcert_manifests::MANIFESTS;
 use runcert_scenarios::version;
 
 use super::{Options, Output, Session};
 use crate::Error;
-use crate::catalog::{self, Entry};
-use crate::judge::{Play, VERSION_EVIDENCE, judge_play, judge_run};
+use crate::catalog::{self, Entry, Selection};
+use crate::judge::{Play, RunRecord, VERSION_EVIDENCE, judge_play, judge_run};
+
+/// What one output folder is to hold.
+struct Plan {
+    entries: Vec<&'static Entry>,
+    /// What all the shards together play.
+    whole: Vec<&'static Entry>,
+    baseline: Option<Baseline>,
+}
 
 /// `runcert run`: plays the selection, prints each scenario as it ends, and writes the reports.
 pub fn run(options: &Options, binaries: &Binaries) -> Result<(Report, PathBuf), Error> {
     let interrupt = Interrupt::on_signals().map_err(Error::doing("catch signals"))?;
-    let entries = options.selection.entries()?;
+    let whole = Selection { shard: None, ..options.selection.clone() }.entries()?;
+    // Only the whole selection must hold something: a matrix may have more shards than scenarios.
+    let entries = options.selection.entries().unwrap_or_default();
+    let plan = Plan { entries, whole, baseline: options.baseline.load()? };
     let session = Arc::new(Session::prepare(&options.runner, binaries, interrupt)?);
-    refuse_if_wholly_unsupported(session.manifest(), &entries)?;
+    refuse_if_wholly_unsupported(session.manifest(), &plan.whole)?;
     let out = options
         .out
         .as_deref()
         .map_or_else(|| Output::open_default(&session.manifest().name), Output::open)?;
 
-    let report = play_all(&session, &out, &entries, options, |plays| {
+    let report = play_all(&session, &out, &plan, options, |plays| {
         let trials = plays
             .into_iter()
             .map(|(name, play)| Trial::test(name, move || play(true).map_err(Failed::from)));
@@ -45,6 +57,7 @@ pub fn run(options: &Options, binaries: &Binaries) -> Result<(Report, PathBuf), 
             trials.collect(),
         );
     })?;
+    options.baseline.write(&report)?;
     Ok((report, out.path().to_owned()))
 }
 
@@ -69,7 +82,7 @@ type PlayOnce = Box<dyn FnOnce(bool) -> Result<(), String> + Send>;
 fn play_all(
     session: &Arc<Session>,
     out: &Output,
-    entries: &[&'static Entry],
+    plan: &Plan,
     options: &Options,
     schedule: impl FnOnce(Vec<(String, PlayOnce)>),
 ) -> Result<Report, Error> {
@@ -78,10 +91,14 @@ fn play_all(
         (1..=options.repeat.get())
             .map(move |attempt| (entry, Play { scenario: entry.name(), attempt }))
     };
-    let mut planned: Vec<(&Entry, Play)> = entries.iter().flat_map(attempts).collect();
+    let mut planned: Vec<(&Entry, Play)> = plan.entries.iter().flat_map(attempts).collect();
     let mut plays: Vec<Play> = planned.iter().map(|(_, play)| play.clone()).collect();
     let save = |plays| {
-        session.record_of(plays).write(out.path()).map_err(Error::doing("write the run's record"))
+        let mut elsewhere: BTreeSet<String> = plan.whole.iter().map(|one| one.name()).collect();
+        plan.entries.iter().for_each(|entry| _ = elsewhere.remove(&entry.name()));
+        let baseline = plan.baseline.clone();
+        let record = RunRecord { elsewhere, baseline, ..session.record_of(plays) };
+        record.write(out.path()).map_err(Error::doing("write the run's record"))
     };
     save(plays.clone())?;
 
@@ -133,11 +150,11 @@ fn play_once(
     let saving = Error::doing(format!("save the evidence in {}", out.join(&folder).display()));
     session.play(entry.scenario, out, &folder).map_err(saving)?;
     if print {
+        let run = RunRecord::read(out)?;
+        let mut judged = judge_play(out, &run, play)?;
+        run.baseline.inspect(|baseline| baseline.mark(&mut judged));
         // A closed stdout is no reason to lose the run.
-        let _ = terminal::progress(
-            &mut anstream::stdout().lock(),
-            &judge_play(out, &session.record_of(Vec::new()), play)?,
-        );
+        let _ = terminal::progress(&mut anstream::stdout().lock(), &judged);
     }
     if session.job().keep
         && let Ok(kept) = Evidence::open(&out.join(&folder))?.one::<Kept>()
@@ -171,20 +188,26 @@ fn test_trials(
     default_out: &Path,
 ) -> Result<Vec<Trial>, Error> {
     let manifest = Source::find(&options.runner.runner, MANIFESTS)?.load(MANIFESTS)?;
+    let baseline = options.baseline.load()?;
+    let is_supported = |entry: &&Entry| manifest.lacks(entry.scenario.needs).is_none();
+    let mut whole = Selection { shard: None, ..options.selection.clone() }.entries()?;
+    // An ignored trial leaves no folder, and so cannot be missed.
+    whole.retain(is_supported);
     let trial = |entry: &'static Entry| {
         let out =
             options.out.as_deref().unwrap_or(default_out).join(entry.name().replace("::", "--"));
         let (options, binaries) = (options.clone(), binaries.clone());
         // nextest would show a skip at run time as a pass.
-        let unsupported = manifest.lacks(entry.scenario.needs).is_some();
-        Trial::ignorable_test(entry.name(), move || test(entry, &options, &binaries, &out))
+        let unsupported = !is_supported(&entry);
+        let plan = Plan { entries: vec![entry], whole: whole.clone(), baseline: baseline.clone() };
+        Trial::ignorable_test(entry.name(), move || test(&plan, &options, &binaries, &out))
             .with_ignored_flag(unsupported)
     };
-    Ok(options.selection.entries()?.into_iter().map(trial).collect())
+    Ok(options.selection.entries().unwrap_or_default().into_iter().map(trial).collect())
 }
 
 fn test(
-    entry: &'static Entry,
+    plan: &Plan,
     options: &Options,
     binaries: &Binaries,
     out: &Path,
@@ -192,7 +215,7 @@ fn test(
     let session = Arc::new(Session::prepare(&options.runner, binaries, Interrupt::default())?);
     let in_turn =
         |plays: Vec<(String, PlayOnce)>| plays.into_iter().for_each(|(_, play)| drop(play(false)));
-    let report = play_all(&session, &Output::open(out)?, &[entry], options, in_turn)?;
+    let report = play_all(&session, &Output::open(out)?, plan, options, in_turn)?;
     if let Some(reason) = report.scenarios.iter().find_map(|scenario| scenario.skipped.as_ref()) {
         return Ok(libtest_mimic::Completion::ignored_with(reason));
     }

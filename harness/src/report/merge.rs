@@ -1,0 +1,33 @@
+//! Joins the shards of a run.
+
+use super::Report;
+
+impl Report {
+    /// The first thing in which `other` is not a run of the same runner under the same terms.
+    pub fn differs_from(&self, other: &Self) -> Option<&'static str> {
+        let (own, theirs) = (&self.runner, &other.runner);
+        // A program that could not be read has an error in place of its digest.
+        let is_digest = hex::decode(&own.binary_sha256).is_ok();
+        let same = [
+            ("manifest", own.manifest_sha256 == theirs.manifest_sha256),
+            ("binary", own.binary_sha256 == theirs.binary_sha256 && is_digest),
+            ("runner version", own.version == theirs.version),
+            ("isolation", self.isolation == other.isolation),
+            ("baseline", self.baseline_sha256 == other.baseline_sha256),
+            ("runcert version", self.runcert_version == other.runcert_version),
+        ];
+        same.into_iter().find(|(_, same)| !same).map(|(what, _)| what)
+    }
+
+    /// Adds a shard that [does not differ](Self::differs_from); [`Self::certify`] must follow.
+    /// A scenario that both played keeps its worst results, so a retry hides no failure.
+    pub fn absorb_shard(&mut self, shard: Self) {
+        self.interrupted = self.interrupted.or(shard.interrupted);
+        self.timeout_scale = self.timeout_scale.max(shard.timeout_scale);
+        // Each shard has a record of its own, under the same name.
+        self.evidence.clear();
+        let played = |name: &String| self.scenarios.iter().any(|own| own.name == *name);
+        self.missing.extend(shard.missing.into_iter().filter(|name| !played(name)));
+        shard.scenarios.into_iter().for_each(|scenario| self.add(scenario));
+    }
+}
