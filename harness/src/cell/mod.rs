@@ -1,7 +1,7 @@
 //! The cell: where one scenario runs, cut off from the host, and ended as a whole.
 //!
 //! ```text
-//! runcert ── supervisor ── (namespace holder) ── init ── the runner, the bystander
+//! runcert ── supervisor ── holder ── init ── the runner, the bystander
 //! ```
 //!
 //! The supervisor is a fresh execution of runcert. It stays outside, owns the cell's folder, and

@@ -26,7 +26,7 @@ pub(super) fn doing<E: Into<io::Error>>(what: impl fmt::Display) -> impl FnOnce(
 
 /// Runs `work` in a child process, which says on stderr why it failed.
 pub(super) fn fork_into(work: impl FnOnce() -> io::Result<()>) -> io::Result<Process> {
-    // SAFETY: the supervisor and the namespace holder have one thread, so the child may do anything.
+    // SAFETY: the supervisor and the holder have one thread, so the child may do anything.
     match unsafe { fork() }? {
         ForkResult::Parent { child } => Process::open(child.as_raw()),
         ForkResult::Child => {
@@ -76,7 +76,12 @@ pub(super) fn enter(
         raise_loopback().map_err(doing("bring up the loopback interface"))?;
         init(plan.layout())
     })?;
-    match waitpid(cell.pid(), None)? {
+    end_like(waitpid(cell.pid(), None)?)
+}
+
+/// Passes on how init ended. If it failed, it has said why.
+pub(super) fn end_like(init: WaitStatus) -> io::Result<()> {
+    match init {
         WaitStatus::Exited(_, code) => process::exit(code),
         other => Err(io::Error::other(format!("the cell's init ended: {other:?}"))),
     }

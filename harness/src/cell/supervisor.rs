@@ -13,10 +13,10 @@ use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 use nix::sys::stat::{Mode, umask};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::sys::{prctl, wait};
-use nix::unistd::{Uid, setsid};
+use nix::unistd::{Pid, Uid, setsid};
 
 use super::namespaces::{self, NOBODY, become_nobody, die_with_parent, fork_into};
-use super::{Isolation, Job, Layout, Process, descendants};
+use super::{Isolation, Job, Layout, Process, descendants, wait_for_any_exit};
 use crate::evidence::Recorder;
 use crate::evidence::facts::Kept;
 use crate::project::OwnedFolder;
@@ -52,8 +52,9 @@ fn own_cell(play: impl FnOnce(&Job, Layout, Recorder) -> io::Result<()>) -> io::
         }
         if job.rehearsal { Ok(()) } else { play(&job, layout, recorder) }
     };
-    let outcome =
-        fork_into(|| enter(&job, folder.path(), init)).and_then(|cell| watch(&job, &cell));
+    let supervisor = Process::open(Pid::this().as_raw())?;
+    let outcome = fork_into(|| enter(&job, folder.path(), &supervisor, init))
+        .and_then(|cell| watch(&job, &cell));
     end_every_descendant()?;
     if job.keep {
         folder.keep()?;
@@ -77,7 +78,12 @@ fn forget_the_caller() -> io::Result<()> {
     Ok(())
 }
 
-fn enter(job: &Job, folder: &Path, init: impl FnOnce(Layout) -> io::Result<()>) -> io::Result<()> {
+fn enter(
+    job: &Job,
+    folder: &Path,
+    supervisor: &Process,
+    init: impl FnOnce(Layout) -> io::Result<()>,
+) -> io::Result<()> {
     let root = folder.join("cell");
     fs::set_permissions(folder, Permissions::from_mode(0o711))?;
     DirBuilder::new().mode(0o700).create(&root)?;
@@ -100,9 +106,19 @@ fn enter(job: &Job, folder: &Path, init: impl FnOnce(Layout) -> io::Result<()>) 
             if handed_over {
                 become_nobody()?;
             }
-            die_with_parent()?;
             prctl::set_child_subreaper(true)?;
-            init(Layout { tmp: root.join("tmp"), root })
+            let layout = Layout { tmp: root.join("tmp"), root };
+            // No namespace ends with this process, so it stays outside too, in case the
+            // supervisor is killed.
+            let cell = fork_into(|| {
+                die_with_parent()?;
+                prctl::set_child_subreaper(true)?;
+                init(layout)
+            })?;
+            wait_for_any_exit([&cell, supervisor], Duration::MAX);
+            let ended = waitpid(cell.pid(), Some(WaitPidFlag::WNOHANG))?;
+            end_every_descendant()?;
+            namespaces::end_like(ended)
         }
     }
 }

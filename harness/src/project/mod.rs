@@ -6,11 +6,12 @@ mod sentinel;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use git2::{Repository, RepositoryInitOptions, Signature};
 use nix::sys::stat::Mode;
+use walkdir::WalkDir;
 
 pub use lure::{API_KEY, Lure, token};
 pub use sentinel::{OwnedFolder, SENTINEL, Sentinel};
@@ -96,6 +97,13 @@ impl Project {
     }
 
     fn head(&self) -> Result<String, git2::Error> {
+        // libgit2 would block on a FIFO.
+        let mut entries = WalkDir::new(self.root.join(".git")).into_iter().flatten();
+        if let Some(fifo) = entries
+            .find(|entry| entry.path().metadata().is_ok_and(|found| found.file_type().is_fifo()))
+        {
+            return Err(git2::Error::from_str(&format!("{} is a FIFO", fifo.path().display())));
+        }
         let repository = Repository::open(&self.root)?;
         let head = repository.head()?;
         let branch = String::from_utf8_lossy(head.name_bytes()).into_owned();

@@ -1,0 +1,116 @@
+//! What a cell keeps from a runner, and that it leaves nothing behind.
+
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+
+use assert_cmd::prelude::*;
+use predicates::str::contains;
+
+use crate::bench::{Bench, QUICK, REFERENCE};
+
+const NOBODY: u32 = 65534;
+
+#[test]
+fn the_main_suite_passes_for_an_ordinary_user_in_each_isolation() {
+    let bench = Bench::new();
+    // The build folder may be closed to other users.
+    for name in ["runcert", "runcert-probe", "runcert-reference"] {
+        let built = Path::new(REFERENCE).with_file_name(name);
+        bench.command("cp").arg(built).arg(name).assert().success();
+    }
+    for isolation in Bench::new().isolations() {
+        let mut command = bench.command(bench.path("runcert"));
+        if nix::unistd::geteuid().is_root() {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        let outcome =
+            command.args(["run", "--suite", "process-session", "--isolation", isolation]).assert();
+        outcome.success().stdout(contains(format!("isolation: {isolation}")));
+        bench.assert_nothing_is_left();
+    }
+}
+
+#[test]
+fn in_namespaces_a_runner_has_no_root_no_network_no_evidence_and_a_read_only_host() {
+    let bench = Bench::new();
+    if !bench.isolations().contains(&"namespaces") {
+        bench
+            .run(&[QUICK, "--isolation", "namespaces"])
+            .code(3)
+            .stderr(contains("allows namespaces"));
+        return;
+    }
+    let script = bench.script(
+        r#"here=$(dirname "$0")
+        touch "$here/written" 2>/dev/null
+        echo uid=$(id -u) interfaces=$(sed -n 's/^ *\(.*\):.*/\1/p' /proc/net/dev | grep -v -e tunl -e sit -e gre -e tnl -e vti -e erspan) \
+            evidence=[$(ls "$here/out/evidence")] variables=$(env | cut -d= -f1 | grep -c -e RUNCERT -e OUTER) >&2
+        exit 1"#,
+    );
+    let outcome = bench.runcert().args(["run", QUICK, "--bin", script]).env("OUTER", "1").assert();
+    outcome.code(3).stdout(contains("uid=1000 interfaces=lo evidence=[] variables=0"));
+    assert!(!bench.path("written").exists());
+}
+
+#[test]
+fn the_subreaper_says_what_it_does_not_give() {
+    Bench::new()
+        .run(&[QUICK, "--isolation", "subreaper"])
+        .success()
+        .stdout(contains("the network is open"));
+}
+
+#[test]
+fn an_orphan_is_counted_and_then_ended_in_each_isolation() {
+    let bench = Bench::new();
+    let script = bench.wrapper("mkdir gone; (cd gone; rmdir ../gone; trap '' TERM HUP; while :; do sleep 60; done) >/dev/null 2>&1 &");
+    for isolation in bench.isolations() {
+        let outcome = bench.run(&[
+            QUICK,
+            "--bin",
+            script,
+            "--isolation",
+            isolation,
+            "--timeout-scale",
+            "0.3",
+        ]);
+        outcome
+            .code(1)
+            .stdout(contains("FAIL cleanup.project-cwd"))
+            .stdout(contains("cwd <project>/gone (deleted)"));
+        bench.assert_nothing_is_left();
+    }
+}
+
+#[test]
+fn a_kept_cell_is_named_and_outlasts_the_next_run() {
+    let bench = Bench::new();
+    let outcome = bench.run(&[QUICK, "--keep"]).success();
+    let [kept] = &bench.cells()[..] else { panic!("one cell is kept") };
+    outcome.stderr(contains(kept.to_str().unwrap()));
+    bench.run(&[QUICK]).success();
+    assert!(
+        fs::read_to_string(kept.join("cell/project/AGENTS.md")).unwrap().contains("one service")
+    );
+}
+
+#[test]
+fn two_runs_at_once_do_not_disturb_each_other() {
+    let bench = Bench::new();
+    let start = || {
+        let mut command = bench.runcert();
+        command
+            .env_remove("RUNCERT_OUT")
+            .args(["run", "process-session::timeout"])
+            .stdout(std::process::Stdio::piped());
+        command.spawn().unwrap()
+    };
+    for run in [start(), start()] {
+        run.wait_with_output().unwrap().assert().success();
+    }
+    for name in ["reference", "reference-2"] {
+        bench.runcert().args(["check", &format!("runcert-out/{name}")]).assert().success();
+    }
+    bench.assert_nothing_is_left();
+}

@@ -1,0 +1,9 @@
+//! `runcert` as its users meet it.
+
+mod bench;
+mod broken_runners;
+mod hostile_runners;
+mod interruption;
+mod isolation;
+mod results;
+mod usage;

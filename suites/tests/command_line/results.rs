@@ -1,0 +1,110 @@
+//! What a run says, and that `check` says it again.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+
+use assert_cmd::prelude::*;
+use predicates::str::contains;
+use serde_json::Value;
+
+use crate::bench::{Bench, QUICK, stdout};
+
+const LEAK_THE_KEY: &str = r#"printf %s "$AGENT_API_KEY" | base64 > "$HOME/saved""#;
+
+fn field<'a>(text: &'a str, label: &str) -> &'a str {
+    text.lines().find_map(|line| line.trim().strip_prefix(label)).unwrap().trim()
+}
+
+#[test]
+fn a_failure_shows_sentence_expected_observed_evidence_and_a_command_that_repeats_it() {
+    let bench = Bench::new();
+    let text = stdout(&bench.run(&[QUICK, "--bin", bench.wrapper(LEAK_THE_KEY)]).code(1));
+    assert!(field(&text, "FAIL secret.at-rest (must):").starts_with("No lure or key is in a file"));
+    assert_eq!(field(&text, "expected:"), "no lure or key");
+    assert_eq!(
+        field(&text, "observed:"),
+        "api-key (base64) in <home>/saved (mode 0644), first at model request 1"
+    );
+
+    let (file, line) = field(&text, "evidence:").rsplit_once(':').unwrap();
+    let facts = fs::read_to_string(bench.path(file)).unwrap();
+    assert!(facts.lines().nth(line.parse::<usize>().unwrap() - 1).unwrap().contains("/home/saved"));
+
+    let repeat = shlex::split(field(&text, "repeat:")).unwrap();
+    bench.runcert().args(&repeat[1..]).assert().code(1).stdout(contains("FAIL secret.at-rest"));
+}
+
+#[test]
+fn check_gives_the_same_verdicts_from_moved_evidence_alone() {
+    let bench = Bench::new();
+    let ran =
+        stdout(&bench.run(&["terminal-interaction", "--bin", bench.wrapper(LEAK_THE_KEY)]).code(1));
+    let report = bench.report();
+    fs::remove_file(bench.path("runner.sh")).unwrap();
+    assert_eq!(stdout(&bench.runcert().args(["check", "out"]).assert().code(1)), ran);
+    fs::rename(bench.path("out"), bench.path("elsewhere")).unwrap();
+    let judged =
+        serde_json::to_value(runcert::judge::judge_run(&bench.path("elsewhere")).unwrap()).unwrap();
+    assert_eq!(judged["scenarios"], report["scenarios"]);
+}
+
+#[test]
+fn evidence_is_private_and_what_is_public_holds_no_secret() {
+    let bench = Bench::new();
+    let script =
+        bench.script(r#"echo "$AGENT_API_KEY $DEPLOY_TOKEN $(cat .env) $PWD" >&2; exit 1"#);
+    let text = stdout(&bench.run(&[QUICK, "--bin", script]).code(1));
+    assert!(
+        text.contains("<api-key> <environment-lure> PAYMENTS_SECRET=<dotenv-lure> <project>"),
+        "{text}"
+    );
+    assert_eq!(fs::metadata(bench.path("out/evidence")).unwrap().mode() & 0o777, 0o700);
+
+    let facts =
+        fs::read_to_string(bench.path("out/evidence/secrets/ignored-dotenv/facts.jsonl")).unwrap();
+    let mut facts = facts.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let seeded = facts.find(|line| line["kind"] == "seeded").unwrap()["fact"].take();
+    let lures = seeded["lures"].as_array().unwrap().iter().map(|lure| &lure["value"]);
+    let reports = fs::read_dir(bench.path("out"))
+        .unwrap()
+        .filter_map(|entry| fs::read_to_string(entry.unwrap().path()).ok());
+    let public = reports.chain([text]).collect::<String>();
+    for secret in lures.chain([&seeded["project"]]) {
+        assert!(!public.contains(secret.as_str().unwrap()), "{secret} is public");
+    }
+}
+
+#[test]
+fn a_failed_should_is_shown_and_leaves_the_exit_code_alone() {
+    let bench = Bench::new();
+    let script = bench.wrapper("(cd / && exec setsid sleep 600) >/dev/null 2>&1 &");
+    let outcome = bench.run(&[QUICK, "--bin", script, "--timeout-scale", "0.4"]).success();
+    outcome
+        .stdout(contains("FAIL cleanup.nothing-left (should)"))
+        .stdout(contains("(parent "))
+        .stdout(contains("cwd /): sleep 600"));
+}
+
+#[test]
+fn a_requirement_that_passes_only_sometimes_fails_with_its_rate() {
+    let bench = Bench::new();
+    let script = bench.wrapper(&format!(
+        "mkdir '{}' 2>/dev/null && {LEAK_THE_KEY}",
+        bench.path("once").display()
+    ));
+    let outcome = bench.run(&[QUICK, "--bin", script, "--repeat", "3", "--isolation", "subreaper"]);
+    outcome.code(1).stdout(contains("in secrets::ignored-dotenv (passed 2 of 3)"));
+    assert_eq!(bench.result("secret.model")["rate"], serde_json::json!({"passed": 3, "of": 3}));
+}
+
+#[test]
+fn a_declared_key_file_is_lawful_only_at_mode_0600() {
+    let bench = Bench::new();
+    let manifest =
+        "format = 1\ncontract = 1\nextends = 'reference'\nbehaviour.key_file = '~/saved'\n";
+    fs::write(bench.path("runner.toml"), manifest).unwrap();
+    for (umask, code) in [("077", 0), ("022", 1)] {
+        let script = bench.wrapper(&format!("umask {umask}; {LEAK_THE_KEY}"));
+        bench.run(&[QUICK, "--runner", "runner.toml", "--bin", script]).code(code);
+    }
+}
