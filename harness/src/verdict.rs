@@ -37,6 +37,7 @@ pub enum Level {
 pub enum Profile {
     Core,
     Ledger,
+    Resources,
     Retained,
 }
 
@@ -45,6 +46,7 @@ impl Profile {
     pub const fn mandatory(self) -> &'static [Capability] {
         match self {
             Self::Core => &[Capability::Run, Capability::Resume],
+            Self::Resources => &[Capability::Resources],
             Self::Retained => &[Capability::Retained],
             Self::Ledger => {
                 use Capability::{Approval, Ledger, Poll, Resume, Start, Stdin, Terminate};

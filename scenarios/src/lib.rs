@@ -4,6 +4,7 @@
 pub mod process_cleanup;
 pub mod process_output;
 pub mod process_session;
+pub mod resource_reconciliation;
 pub mod retained_run;
 pub mod secrets;
 mod timeouts;

@@ -29,6 +29,8 @@ pub enum Capability {
     /// The launched program is a wrapper around the real runner.
     Wrapper,
     Ledger,
+    /// It keeps a registry of what its operations own.
+    Resources,
     /// Its runs live at a provider, and outlast it.
     Retained,
 }
@@ -60,6 +62,7 @@ impl Manifest {
             (Capability::Sandbox, self.sandbox.is_some()),
             (Capability::Wrapper, self.behaviour.runner_process == RunnerProcess::ModelClient),
             (Capability::Ledger, self.ledger.is_some()),
+            (Capability::Resources, self.resources.is_some()),
             (Capability::Retained, self.retained.is_some()),
         ];
         declared.into_iter().filter_map(|(capability, has)| has.then_some(capability)).collect()

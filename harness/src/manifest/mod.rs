@@ -7,6 +7,7 @@ mod diagnose;
 mod extractor;
 mod ledger;
 mod load;
+mod resources;
 mod retained;
 mod scope;
 mod template;
@@ -26,6 +27,7 @@ pub use diagnose::{ManifestError, closest};
 pub use extractor::Extractor;
 pub use ledger::{CursorUnit, LedgerMap, PlanMap};
 pub use load::{BuiltIns, Source};
+pub use resources::{ResourceKind, Resources};
 pub use retained::Retained;
 pub use template::{Template, TemplateError, Variables};
 pub use tools::{Results, Tool, ToolKind, Tools};
@@ -80,6 +82,7 @@ pub struct Manifest {
     pub behaviour: Behaviour,
     pub sandbox: Option<Sandbox>,
     pub ledger: Option<LedgerMap>,
+    pub resources: Option<Resources>,
     pub retained: Option<Retained>,
     #[serde(default)]
     pub deadlines: Deadlines,

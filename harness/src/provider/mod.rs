@@ -5,6 +5,7 @@
 
 mod call;
 mod fault;
+pub mod resources;
 pub mod retained;
 #[cfg(test)]
 mod tests;

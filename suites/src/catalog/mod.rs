@@ -3,6 +3,7 @@
 mod process_cleanup;
 mod process_output;
 mod process_session;
+mod resource_reconciliation;
 mod retained_run;
 mod secrets;
 mod selection;
@@ -28,6 +29,7 @@ pub static SUITES: &[&Suite] = &[
     &process_cleanup::SUITE,
     &process_output::SUITE,
     &secrets::SUITE,
+    &resource_reconciliation::SUITE,
     &retained_run::SUITE,
 ];
 

@@ -5,6 +5,7 @@ pub mod ledger;
 pub mod output;
 pub mod process;
 pub mod project;
+pub mod resources;
 pub mod retained;
 pub mod run;
 pub mod secret;

@@ -1,0 +1,81 @@
+//! How a runner offers the resource contract.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Template, Verb};
+
+/// For a runner that keeps a registry of what its operations own.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Resources {
+    /// The folder that holds every record, registry, receipt and copy, below the project or HOME.
+    pub state: Template,
+    /// How the name of a staging folder of the runner's own starts.
+    pub staging_prefix: String,
+    #[serde(default)]
+    pub kinds: ResourceKinds,
+    pub verbs: ResourceVerbs,
+}
+
+/// The runner's spelling of each kind of resource.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ResourceKinds {
+    pub workspace: String,
+    pub agent: String,
+    pub provider_session: String,
+    pub process_group: String,
+    pub staging_folder: String,
+}
+
+impl Default for ResourceKinds {
+    fn default() -> Self {
+        Self {
+            workspace: "workspace".into(),
+            agent: "agent".into(),
+            provider_session: "provider-session".into(),
+            process_group: "process-group".into(),
+            staging_folder: "staging-folder".into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ResourceVerbs {
+    /// Begins an operation, or adds to its record.
+    pub record: Verb,
+    /// Makes a resource an operation's own.
+    pub register: Verb,
+    /// Gives a resource up without touching it.
+    pub release: Verb,
+    /// Prints an operation's resources, its stored receipt and the paths of its files.
+    pub show: Verb,
+    /// Releases what an ended operation owns, and prints a receipt.
+    pub reconcile: Verb,
+    /// Reconciles every operation that needs it, and prints the counts.
+    pub sweep: Verb,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ResourceKind {
+    Workspace,
+    Agent,
+    ProviderSession,
+    ProcessGroup,
+    StagingFolder,
+}
+
+impl ResourceKinds {
+    pub fn spelling(&self, kind: ResourceKind) -> &str {
+        match kind {
+            ResourceKind::Workspace => &self.workspace,
+            ResourceKind::Agent => &self.agent,
+            ResourceKind::ProviderSession => &self.provider_session,
+            ResourceKind::ProcessGroup => &self.process_group,
+            ResourceKind::StagingFolder => &self.staging_folder,
+        }
+    }
+}

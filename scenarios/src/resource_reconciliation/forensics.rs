@@ -1,0 +1,81 @@
+use git2::{IndexAddOption, Repository, Signature};
+use runcert_harness::provider::resources::STOP;
+
+use super::prelude::*;
+
+const CHANGED: [&str; 4] = ["deleted.txt", "modified.txt", "new/untracked é.txt", "staged.txt"];
+
+pub static SCENARIO: Scenario = super::scenario(
+    "forensics",
+    "Reconcile failed operations whose changed files go with their resources.",
+    story,
+);
+
+fn story(stage: &mut Stage) -> Story {
+    let mut estate = Estate::open(stage)?;
+    let changed = || Answer::Forensics(Some(CHANGED.map(String::from).into()));
+
+    // Releasing either of these destroys what there is to record.
+    let folder = estate.staging("with-the-checkout")?;
+    let checkout = edited_checkout(Path::new(&folder.identity).join("checkout"))?;
+    let undo = r#"printf seeded > "$0""#;
+    let things = [
+        estate.group_with_last_act("that undoes its edit", undo, &checkout.join("modified.txt"))?,
+        folder,
+    ];
+    fail(&mut estate, "op-failed", &things, checkout)?;
+    for (case, fate) in [("the first pass", Fate::Released), ("a second pass", Fate::Ends)] {
+        let pass = estate.reconcile("op-failed", &[(Topic::Forensics, fate, &things)])?;
+        estate.due(Topic::Forensics, case, pass.command, changed());
+    }
+
+    // The pass dies at its first release, and the checkout goes with the agent.
+    let agent = [estate.remote(Kind::Agent, "with-the-checkout")];
+    let checkout = edited_checkout(estate.stage.layout().outside().join("checkout"))?;
+    fail(&mut estate, "op-killed", &agent, checkout.clone())?;
+    estate.kill_pass("op-killed", STOP, &agent[0], Side::After)?;
+    fs::remove_dir_all(&checkout)?;
+    let pass = estate.reconcile("op-killed", &[(Topic::Forensics, Fate::Ends, &agent)])?;
+    estate.due(Topic::Forensics, "the pass after a killed one", pass.command, changed());
+
+    let things = estate.one_of_each("uncaptured")?;
+    fail(&mut estate, "op-uncaptured", &things, checkout)?;
+    let pass = estate.reconcile("op-uncaptured", &[(Topic::Forensics, Fate::Released, &things)])?;
+    estate.due(
+        Topic::Forensics,
+        "a pass without the checkout",
+        pass.command,
+        Answer::Forensics(None),
+    );
+    Ok(())
+}
+
+fn fail(estate: &mut Estate, operation: &str, things: &[Thing], checkout: PathBuf) -> Story {
+    estate.begin(operation, things)?;
+    estate.record(
+        operation,
+        Record { status: Some(Status::Failed), checkout: Some(checkout), ..Record::default() },
+    )
+}
+
+/// A repository with one commit, and the [`CHANGED`] files.
+fn edited_checkout(root: PathBuf) -> Story<PathBuf> {
+    for name in ["untouched.txt", "deleted.txt", "modified.txt", "staged.txt"] {
+        write(&root.join(name), "seeded")?;
+    }
+    let repository = Repository::init(&root)?;
+    let mut index = repository.index()?;
+    index.add_all(["*"], IndexAddOption::DEFAULT, None)?;
+    let (author, tree) = (
+        Signature::now("runcert", "runcert@localhost")?,
+        repository.find_tree(index.write_tree()?)?,
+    );
+    repository.commit(Some("HEAD"), &author, &author, "Seed", &tree, &[])?;
+
+    let [deleted, written @ ..] = CHANGED;
+    fs::remove_file(root.join(deleted))?;
+    written.iter().try_for_each(|name| write(&root.join(name), "the operation's work"))?;
+    index.add_path(Path::new("staged.txt"))?;
+    index.write()?;
+    Ok(root)
+}
