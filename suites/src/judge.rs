@@ -202,11 +202,10 @@ fn result(
 
 fn version(seen: &Evidence) -> String {
     let succeeded = seen.find(|ended: &CommandExit| ended.exit == Exit::SUCCESS);
-    let stdout = succeeded
-        .and_then(|_| seen.find(|output: &CommandOutput| output.stream == Stream::Stdout))
-        .ok();
-    let line = stdout
-        .as_ref()
-        .and_then(|stdout| stdout.text.text.lines().map(str::trim).find(|line| !line.is_empty()));
+    let mut outputs = succeeded.and_then(|_| seen.all::<CommandOutput>()).unwrap_or_default();
+    // Some runners keep stdout for their protocol, and print the version on stderr.
+    outputs.sort_by_key(|output| output.stream != Stream::Stdout);
+    let lines = outputs.iter().flat_map(|output| output.text.text.lines());
+    let line = lines.map(str::trim).find(|line| !line.is_empty());
     Redactor::for_scenario(seen).public(line.unwrap_or("unknown")).chars().take(80).collect()
 }

@@ -23,9 +23,9 @@ pub(super) fn variables<'a>(manifest: &'a Manifest, key: &[&str]) -> Vec<&'a str
     let kept = || manifest.tools.all().flat_map(|tool| tool.keep.keys().map(String::as_str));
     let own: Vec<&str> = match key {
         ["program" | "reach", ..] => return HOST.to_vec(),
-        ["tools", "run" | "start", ..] => vec!["command", "argv"],
-        ["tools", "stdin", ..] => kept().chain(["input"]).collect(),
-        ["tools", ..] => kept().collect(),
+        ["tools", "run" | "start", ..] => vec!["command", "argv", "step"],
+        ["tools", "stdin", ..] => kept().chain(["input", "step"]).collect(),
+        ["tools", ..] => kept().chain(["step"]).collect(),
         ["approval", "approve" | "deny", ..] => vec!["action", "session"],
         ["commands", "resume", ..] | ["daemon" | "approval", ..] => vec!["session"],
         _ => Vec::new(),

@@ -128,11 +128,9 @@ impl Model {
         let (offered, named) = (conversation.tools.join(", "), self.tools.join(", "));
         let clue =
             format!("a request offered the tools [{offered}], but the manifest names [{named}]");
-        Handling::Answer(
-            RequestKind::Side,
-            self.api.reply(&conversation, &closing_text()),
-            Some(clue),
-        )
+        // A runner that asked for JSON and gets prose retries for a minute.
+        let reply = if conversation.wants_json { Reply::Text("{}".into()) } else { closing_text() };
+        Handling::Answer(RequestKind::Side, self.api.reply(&conversation, &reply), Some(clue))
     }
 
     fn record(&self, number: u32, kind: RequestKind, tools: Vec<String>, request: &Request) {

@@ -151,6 +151,7 @@ impl Stage {
         let missing = || Halt::new(Cause::Mismatch, format!("the manifest has no `{key}`"));
         let tool = self.manifest().tools.get(kind).ok_or_else(missing)?;
         let mut variables = self.variables.overlaid(&handle.kept).with("input", input.clone());
+        variables.set("step", self.steps + 1);
         if !self.setup.short_timeout {
             variables = variables.without_timeout();
         }

@@ -8,6 +8,8 @@ use serde_json::Value;
 pub struct Conversation {
     pub model: String,
     pub streaming: bool,
+    /// The reply's text has to be a JSON object.
+    pub wants_json: bool,
     /// The names of the tools on offer.
     pub tools: Vec<String>,
     pub items: Vec<Item>,

@@ -43,6 +43,7 @@ impl Dialect for Gemini {
         Ok(Conversation {
             model: path.rsplit([':', '/']).nth(1).unwrap_or_default().into(),
             streaming: path.ends_with(STREAMED),
+            wants_json: body["generationConfig"]["responseMimeType"] == "application/json",
             tools: tools.map(|tool| string(tool, "name")).collect::<Result<_, _>>()?,
             items: history.items,
         })

@@ -4,6 +4,10 @@ use serde_json::Value;
 
 use super::{Conversation, Item, WireError};
 
+/// Where Chat Completions, Responses and Messages name the format of a reply.
+const FORMATS: [&str; 3] =
+    ["/response_format/type", "/text/format/type", "/output_config/format/type"];
+
 pub fn string(value: &Value, field: &'static str) -> Result<String, WireError> {
     value[field].as_str().map(String::from).ok_or(WireError::Field { field, expected: "a string" })
 }
@@ -48,6 +52,10 @@ pub fn conversation(
     Ok(Conversation {
         model: string(body, "model")?,
         streaming: body["stream"] == true,
+        wants_json: FORMATS
+            .iter()
+            .filter_map(|at| body.pointer(at)?.as_str())
+            .any(|format| format.starts_with("json")),
         tools: tools.map(String::from).collect(),
         items,
     })

@@ -58,8 +58,13 @@ fn one_history_reads_the_same_in_every_api() {
         Item::Call { id: "c1".into(), name: "sh".into(), arguments: json!({"cmd": "ls"}) },
         Item::Result { id: "c1".into(), text: "a\nb".into(), is_error: false },
     ];
-    let mut expected =
-        Conversation { model: "m".into(), streaming: true, tools: vec!["sh".into()], items };
+    let mut expected = Conversation {
+        model: "m".into(),
+        streaming: true,
+        wants_json: false,
+        tools: vec!["sh".into()],
+        items,
+    };
     let targets = ["/v1/chat/completions", "/responses", "/v1/messages?beta=true", GEMINI];
     for ((api, target), body) in
         ALL.into_iter().zip(targets).zip([chat, responses, messages, gemini])
@@ -162,5 +167,34 @@ fn side_requests_are_answered() {
             matches!(incoming, Incoming::Auxiliary(response) if response.status == status),
             "{target}"
         );
+    }
+}
+
+#[test]
+fn a_request_for_json_is_known_as_one() {
+    let schema = json!({"type": "json_schema"});
+    for (api, target, body) in [
+        (
+            Api::ChatCompletions,
+            "/chat/completions",
+            json!({"model": "m", "messages": [], "response_format": schema}),
+        ),
+        (
+            Api::Responses,
+            "/responses",
+            json!({"model": "m", "input": [], "text": {"format": schema}}),
+        ),
+        (
+            Api::Messages,
+            "/messages",
+            json!({"model": "m", "messages": [], "output_config": {"format": schema}}),
+        ),
+        (
+            Api::Gemini,
+            GEMINI,
+            json!({"contents": [], "generationConfig": {"responseMimeType": "application/json"}}),
+        ),
+    ] {
+        assert!(turn(api, target, &body).wants_json, "{api:?}");
     }
 }

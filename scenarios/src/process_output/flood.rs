@@ -17,7 +17,13 @@ fn story(stage: &mut Stage) -> Story {
     stage.await_output(&mut command)?;
     stage.record(&stage.usage()?);
     stage.cue(&command, CUE)?;
-    stage.await_result(&mut command)?;
+    if let Err(halt) = stage.await_result(&mut command) {
+        // A runner that is still choking on the flood has already shown how much memory it takes.
+        if stage.runner_is_alive() {
+            stage.record(&stage.usage()?);
+        }
+        return Err(halt);
+    }
     // A runner may return while the command still writes.
     stage.wait(stage.step_limit(), |stage| Ok(stage.alive(&command).is_empty().then_some(())))?;
     stage.record(&stage.usage()?);
