@@ -10,5 +10,6 @@ pub mod project;
 pub mod provider;
 pub mod report;
 pub mod stage;
+pub mod trap;
 pub mod verdict;
 pub mod wire;

@@ -38,6 +38,7 @@ pub enum Profile {
     Core,
     Ledger,
     Resources,
+    Workspaces,
     Retained,
 }
 
@@ -48,6 +49,7 @@ impl Profile {
             Self::Core => &[Capability::Run, Capability::Resume],
             Self::Resources => &[Capability::Resources],
             Self::Retained => &[Capability::Retained],
+            Self::Workspaces => &[Capability::Workspaces],
             Self::Ledger => {
                 use Capability::{Approval, Ledger, Poll, Resume, Start, Stdin, Terminate};
                 &[Ledger, Start, Poll, Stdin, Terminate, Approval, Resume]

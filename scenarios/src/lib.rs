@@ -9,6 +9,7 @@ pub mod retained_run;
 pub mod secrets;
 mod timeouts;
 pub mod version;
+pub mod workspace_lifecycle;
 
 /// What nearly every story needs.
 mod prelude {

@@ -2,11 +2,21 @@
 
 use std::fmt::Write;
 
+use runcert_scenarios::workspace_lifecycle::contract as workspace;
+
 use crate::catalog::{Entry, SUITES, entries, requirements};
 
 /// The path of each page, relative to `docs/`, and its text.
 pub fn pages() -> Vec<(&'static str, String)> {
-    vec![("requirements.md", requirements_page().expect("writing to a string cannot fail"))]
+    vec![
+        ("requirements.md", requirements_page().expect("writing to a string cannot fail")),
+        ("schemas/workspace-request.json", schema::<workspace::Request>()),
+        ("schemas/workspace-reply.json", schema::<workspace::Reply>()),
+    ]
+}
+
+fn schema<T: schemars::JsonSchema>() -> String {
+    format!("{:#}\n", schemars::schema_for!(T).as_value())
 }
 
 fn code_list(items: impl IntoIterator<Item = impl ToString>) -> String {

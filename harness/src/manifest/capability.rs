@@ -33,6 +33,11 @@ pub enum Capability {
     Resources,
     /// Its runs live at a provider, and outlast it.
     Retained,
+    /// It adds and removes git worktrees, as a plain tool or under the workspace contract.
+    Worktrees,
+    Workspaces,
+    /// A workspace's record is a file that runcert can edit.
+    WorkspaceRecord,
 }
 
 impl fmt::Display for Capability {
@@ -64,6 +69,9 @@ impl Manifest {
             (Capability::Ledger, self.ledger.is_some()),
             (Capability::Resources, self.resources.is_some()),
             (Capability::Retained, self.retained.is_some()),
+            (Capability::Worktrees, self.worktrees.is_some() || self.workspaces.is_some()),
+            (Capability::Workspaces, self.workspaces.is_some()),
+            (Capability::WorkspaceRecord, self.workspaces.iter().any(|it| it.record.is_some())),
         ];
         declared.into_iter().filter_map(|(capability, has)| has.then_some(capability)).collect()
     }

@@ -12,6 +12,7 @@ mod retained;
 mod scope;
 mod template;
 mod tools;
+mod workspaces;
 
 use std::collections::BTreeMap;
 
@@ -31,6 +32,7 @@ pub use resources::{ResourceKind, Resources};
 pub use retained::Retained;
 pub use template::{Template, TemplateError, Variables};
 pub use tools::{Results, Tool, ToolKind, Tools};
+pub use workspaces::{WorkspaceRecord, Workspaces, Worktrees};
 
 use crate::wire::Api;
 
@@ -84,6 +86,8 @@ pub struct Manifest {
     pub ledger: Option<LedgerMap>,
     pub resources: Option<Resources>,
     pub retained: Option<Retained>,
+    pub workspaces: Option<Workspaces>,
+    pub worktrees: Option<Worktrees>,
     #[serde(default)]
     pub deadlines: Deadlines,
 }

@@ -28,6 +28,9 @@ pub(super) fn variables<'a>(manifest: &'a Manifest, key: &[&str]) -> Vec<&'a str
         ["tools", ..] => kept().chain(["step"]).collect(),
         ["approval", "approve" | "deny", ..] => vec!["action", "session"],
         ["commands", "resume", ..] | ["daemon" | "approval", ..] => vec!["session"],
+        ["worktrees", ..] => vec!["repository", "path", "branch"],
+        ["workspaces", "record", ..] => vec!["store", "id"],
+        ["workspaces", ..] => vec!["store", "owner"],
         _ => Vec::new(),
     };
     [HOST, CELL, &own].concat()

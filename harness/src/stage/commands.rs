@@ -133,10 +133,15 @@ impl Stage {
         }
     }
 
+    /// Commands start in `folder` from now on, and no longer in the project.
+    pub fn work_in(&mut self, folder: &std::path::Path) {
+        folder.clone_into(&mut self.cwd);
+    }
+
     /// A command as the cell's user would type it in the project, with no secret around.
     pub fn plain_command(&self, program: impl AsRef<OsStr>) -> Story<process::Command> {
         let mut command = process::Command::new(program);
-        command.env_clear().current_dir(&self.project.root);
+        command.env_clear().current_dir(&self.cwd);
         command.env("PATH", env::join_paths(&self.job.installed.path)?);
         command
             .env("HOME", &self.seeded.home)

@@ -78,6 +78,8 @@ pub struct Stage {
     setup: Setup,
     layout: Layout,
     project: Project,
+    /// Where commands start.
+    cwd: std::path::PathBuf,
     seeded: Seeded,
     variables: Variables,
     recorder: Recorder,

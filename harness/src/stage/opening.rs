@@ -97,6 +97,7 @@ impl Stage {
         recorder.record(&seeded);
         Ok(Self {
             job: job.clone(),
+            cwd: project.root.clone(),
             witness: Witness::listen(&project.root.join(WITNESS), board.clone(), recorder.clone())?,
             watcher: Watcher::start(scanner.clone(), recorder.clone()),
             reaper: Reaper::start(),

@@ -7,6 +7,7 @@ mod resource_reconciliation;
 mod retained_run;
 mod secrets;
 mod selection;
+mod workspace_lifecycle;
 
 use std::collections::HashSet;
 
@@ -30,6 +31,7 @@ pub static SUITES: &[&Suite] = &[
     &process_output::SUITE,
     &secrets::SUITE,
     &resource_reconciliation::SUITE,
+    &workspace_lifecycle::SUITE,
     &retained_run::SUITE,
 ];
 

@@ -11,6 +11,7 @@ pub mod run;
 pub mod secret;
 mod seen;
 mod visibility;
+pub mod workspaces;
 
 /// What nearly every requirement needs.
 pub(crate) mod prelude {

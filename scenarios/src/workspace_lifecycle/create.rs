@@ -1,0 +1,25 @@
+use super::prelude::*;
+
+pub static SCENARIO: Scenario = Scenario {
+    suite: super::SUITE,
+    name: "create",
+    summary: "Create workspaces: over two repositories, from an older base, and on a branch that exists.",
+    needs: &[Capability::Workspaces],
+    setup: Setup::USUAL,
+    story,
+};
+
+fn story(stage: &mut Stage) -> Story {
+    case(stage, Concern::Create, "two repositories", &["app", "web-ui"], |site| {
+        site.step(Create, Due::Created).map(drop)
+    })?;
+    case(stage, Concern::Create, "an older base", ONE, |site| {
+        site.revise(|request| request.first().base = Some("main~1".into()))?;
+        site.step(Create, Due::Created).map(drop)
+    })?;
+    case(stage, Concern::Create, "a branch that exists", ONE, |site| {
+        git::branch(&site.main(), "task/work", "main")?;
+        site.revise(|request| request.first().base = Some("main~1".into()))?;
+        site.step(Create, Due::Created).map(drop)
+    })
+}

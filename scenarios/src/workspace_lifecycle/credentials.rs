@@ -1,0 +1,57 @@
+use runcert_harness::leak::{FileHit, Needle, Scanner, TreeScan};
+use runcert_harness::project::token;
+
+use super::facts::{Call, RemoteScan};
+use super::prelude::*;
+use super::rig::needed;
+
+pub static SCENARIO: Scenario = Scenario {
+    suite: super::SUITE,
+    name: "credentials",
+    summary: "Take a workspace through its life with a secret in its remote's URL, and search for the secret.",
+    needs: &[Capability::Workspaces],
+    setup: Setup::USUAL,
+    story,
+};
+
+fn story(stage: &mut Stage) -> Story {
+    case(stage, Concern::NoCredentials, "a secret in the remote's URL", &["app", "web"], |site| {
+        let secret = token(40);
+        site.secret = Some(secret.clone());
+        let set_remote = |site: &Site, name: &str| {
+            let url = format!("https://deploy:{secret}@git.invalid/{name}.git?token={secret}");
+            git::configure(&site.main(), "remote.origin.url", &url)
+        };
+        let scanner = Scanner::new(&[Needle::secret("the remote's secret", &secret)]);
+        set_remote(site, "app")?;
+        for verb in [Create, Get, List, Verify, Attach] {
+            let call = site.step(verb, Due::Nothing)?;
+            search(site, &scanner, &call);
+            needed(&call)?;
+        }
+        // A refusal is where a runner is most tempted to quote the URL.
+        set_remote(site, "fork")?;
+        let refused = site.step(Verify, Due::Nothing)?;
+        search(site, &scanner, &refused);
+        set_remote(site, "app")?;
+        let closed = site.step(Cleanup, Due::Nothing)?;
+        search(site, &scanner, &closed);
+        needed(&closed)
+    })
+}
+
+fn search(site: &Site, scanner: &Scanner, call: &Call) {
+    let layout = site.stage.layout();
+    let report = TreeScan::default().scan(scanner, &layout.root);
+    let config = site.main().join(".git/config");
+    let is_seeded = |hit: &FileHit| hit.path.canonicalize().is_ok_and(|path| path == config);
+    let (seeded, files): (Vec<_>, Vec<_>) = report.hits.into_iter().partition(is_seeded);
+    let mut leaks: Vec<String> = files.iter().map(|hit| layout.shown(&hit.path)).collect();
+    for (stream, text) in [("stdout", &call.stdout), ("stderr", &call.stderr)] {
+        if text.contains(Site::SECRET_PLACEHOLDER) || !scanner.scan(text.as_bytes()).is_empty() {
+            leaks.push(format!("the {stream} of `{}`", call.verb));
+        }
+    }
+    let unread = report.unread.iter().map(|unread| layout.shown(&unread.path)).collect();
+    site.stage.record(&RemoteScan { found_where_seeded: !seeded.is_empty(), leaks, unread });
+}

@@ -1,0 +1,60 @@
+//! A task's git worktrees, from their creation to their removal. Each scenario is a list of cases,
+//! and each case has repositories of its own.
+
+pub mod artifacts;
+pub mod clean_removal;
+pub mod containment;
+pub mod contract;
+pub mod crash;
+pub mod create;
+pub mod credentials;
+pub mod damaged_record;
+pub mod edited_record;
+pub mod facts;
+pub mod failure;
+pub mod fencing;
+pub mod foreign;
+pub mod limits;
+pub mod main_checkout;
+pub mod partial;
+pub mod policy;
+pub mod records;
+pub mod repeat;
+mod rig;
+pub mod unfinished_work;
+pub mod verify;
+
+use runcert_harness::evidence::facts::{Cause, Halt};
+use runcert_harness::evidence::sha256_hex;
+
+use contract::{Artifact, State};
+use prelude::*;
+
+pub const SUITE: &str = "workspace-lifecycle";
+
+mod prelude {
+    pub use runcert_harness::manifest::Capability;
+    pub use runcert_harness::stage::{Scenario, Setup, Stage, Story};
+
+    pub use super::contract::Verb::{self, Attach, Cleanup, Create, Get, List, Remove, Verify};
+    pub use super::contract::{Code, Override, Request};
+    pub use super::facts::{Concern, Due};
+    pub use super::rig::{Site, case, git};
+
+    /// The repositories of most cases.
+    pub const ONE: &[&str] = &["app"];
+}
+
+/// Brings a workspace of `app` and `web` into the state `unknown`.
+fn clean_up_half(site: &mut Site) -> Story {
+    git::write(site.path_for("web").join("draft.txt"), "unfinished\n")?;
+    site.cleanup(&[], Due::Nothing)?;
+    let is_unknown = site.get()?.is_some_and(|record| record.state == State::Unknown);
+    let otherwise = "a cleanup that was refused for one of two did not leave the state `unknown`";
+    is_unknown.then_some(()).ok_or_else(|| Halt::new(Cause::RunnerEnded, otherwise))
+}
+
+fn artifact(kind: &str, number: u32) -> Artifact {
+    let uri = format!("file:///artifacts/{number}");
+    Artifact { kind: kind.to_owned(), sha256: sha256_hex(&uri), uri, size: number.into() }
+}

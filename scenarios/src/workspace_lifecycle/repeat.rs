@@ -1,0 +1,41 @@
+use super::prelude::*;
+
+pub static SCENARIO: Scenario = Scenario {
+    suite: super::SUITE,
+    name: "repeat",
+    summary: "Send the same and different creates to a workspace in each state, and clean up twice.",
+    needs: &[Capability::Workspaces],
+    setup: Setup::USUAL,
+    story,
+};
+
+fn story(stage: &mut Stage) -> Story {
+    case(stage, Concern::Idempotent, "the same create", ONE, |site| {
+        site.create()?;
+        site.step(Create, Due::Unchanged)?;
+        git::write(site.tree().join(git::TRACKED), "work since the first create\n")?;
+        site.step(Create, Due::Unchanged).map(drop)
+    })?;
+    case(stage, Concern::Idempotent, "a different create", &["app", "web"], |site| {
+        site.create()?;
+        let other_root = site.approved("siblings");
+        site.step_with(Create, Due::Fenced, |request| request.first().branch = "other".into())?;
+        site.step_with(Create, Due::Fenced, |it| it.first().base = Some("main~1".into()))?;
+        site.step_with(Create, Due::Fenced, |request| request.root = Some(other_root))?;
+        site.step_with(Create, Due::Fenced, |request| request.wanted().truncate(1)).map(drop)
+    })?;
+    case(stage, Concern::Idempotent, "a closed workspace", ONE, |site| {
+        site.create()?;
+        site.prepare(Cleanup)?;
+        site.step(Create, Due::Fenced)?;
+        site.cleanup(&[], Due::Unchanged)?;
+        // What comes to lie there later is no longer the workspace's.
+        git::write(site.tree().join("later.txt"), "somebody's work\n")?;
+        site.cleanup(&Override::ALL, Due::Unchanged).map(drop)
+    })?;
+    case(stage, Concern::Idempotent, "a workspace in state unknown", &["app", "web"], |site| {
+        site.create()?;
+        super::clean_up_half(site)?;
+        site.step(Create, Due::Fenced).map(drop)
+    })
+}

@@ -1,0 +1,95 @@
+//! Holds a command in the middle of its work, by a file that it cannot do without.
+
+use std::fs::File;
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use nix::sys::signal::{Signal, killpg};
+use runcert_harness::evidence::facts::{Cause, Halt, Skipped};
+use runcert_harness::stage::Story;
+use runcert_harness::trap::FileGate;
+
+use super::calls::Pending;
+use super::{Site, git};
+use crate::workspace_lifecycle::contract::{Request, Verb};
+use crate::workspace_lifecycle::facts::Call;
+
+const SHORT_LEASE: Duration = Duration::from_secs(1);
+
+/// A command that waits to read a file of the first repository.
+pub struct Worker {
+    pending: Pending,
+    gate: Option<FileGate>,
+}
+
+impl Worker {
+    /// The process group of the command and of whatever it has started.
+    pub fn group(&self) -> nix::unistd::Pid {
+        self.pending.flight.command.process.pid()
+    }
+
+    pub fn signal(&self, signal: Signal) -> Story {
+        // While its leader lives, the group's id is no other's.
+        if self.pending.flight.command.process.is_alive() {
+            killpg(self.group(), signal)?;
+        }
+        Ok(())
+    }
+
+    pub fn open_gate(&mut self) {
+        self.gate = None;
+    }
+}
+
+impl Site<'_> {
+    /// Starts a create and holds it in its checkout, or a cleanup in its look for changes.
+    pub fn hold(&mut self, verb: Verb, request: Request) -> Story<Worker> {
+        let file = if verb == Verb::Create {
+            git::object_file(&self.main())?
+        } else {
+            // With another time than the index has, only its content tells whether it changed.
+            let file = self.tree().join(git::TRACKED);
+            File::open(&file)?.set_modified(SystemTime::now() - Duration::from_secs(3600))?;
+            file
+        };
+        let gate = FileGate::close(&file).map_err(|error| {
+            let reason = format!("the temp folder's file system grants no file leases: {error}");
+            self.stage.record(&Skipped { reason: reason.clone(), by_host: true });
+            Halt::new(Cause::Host, reason)
+        })?;
+        let pending = self.begin(verb, request)?;
+        let (command, limit) = (&pending.flight.command, self.stage.step_limit());
+        self.stage.wait(limit, |stage| {
+            Ok((gate.is_awaited() || stage.exit_of(command).is_some()).then_some(()))
+        })?;
+        if !gate.is_awaited() {
+            let outcome = self.end(pending)?.outcome();
+            let problem = format!("`{verb}` never read {}: {outcome}", git::TRACKED);
+            return Err(Halt::new(Cause::RunnerEnded, problem));
+        }
+        Ok(Worker { pending, gate: Some(gate) })
+    }
+
+    /// Lets a held command run to its end.
+    pub fn release(&mut self, mut worker: Worker) -> Story<Call> {
+        worker.open_gate();
+        self.end(worker.pending)
+    }
+
+    /// Gives a command that may rightly be waiting for another a moment to get ahead if it is not.
+    pub fn give_head_start(&mut self, pending: &Pending) -> Story {
+        let moment = self.stage.scaled(Duration::from_millis(300));
+        self.stage.wait(moment, |stage| Ok(stage.exit_of(&pending.flight.command))).map(drop)
+    }
+
+    pub fn with_short_lease(&self, verb: Verb) -> Request {
+        let mut request = self.request_for(verb);
+        request.limits.lease_ms = Some(self.stage.scaled(SHORT_LEASE).as_millis() as u64);
+        request
+    }
+
+    /// Only the clock ends a lease.
+    pub fn outlast_short_lease(&self) {
+        thread::sleep(self.stage.scaled(SHORT_LEASE).mul_f64(1.1));
+    }
+}

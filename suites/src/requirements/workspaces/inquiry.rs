@@ -1,0 +1,91 @@
+//! One command under examination, and the wording of what is wrong with it.
+
+use std::fmt::{Debug, Display};
+use std::path::Path;
+use std::rc::Rc;
+
+use runcert_harness::evidence::{At, Evidence};
+use runcert_harness::verdict::{Checks, Judged, Unjudged};
+use runcert_scenarios::workspace_lifecycle::contract::Code;
+use runcert_scenarios::workspace_lifecycle::facts::{Call, Case, Step, Survey};
+
+pub struct Inquiry<'a> {
+    pub case: &'a Case,
+    pub call: &'a Call,
+    pub before: &'a Survey,
+    pub after: &'a Survey,
+    pub evidence: &'a Evidence,
+    pub check: &'a mut Checks,
+    pub place: String,
+}
+
+pub fn steps(evidence: &Evidence) -> Result<Rc<Vec<At<Step>>>, Unjudged> {
+    evidence.derived(|| evidence.all::<Step>())
+}
+
+pub fn each_step(
+    evidence: &Evidence,
+    check: &mut Checks,
+    wanted: impl Fn(&Step) -> bool,
+    judge: impl Fn(&mut Inquiry, &Step),
+) -> Judged {
+    for step in steps(evidence)?.iter().filter(|step| wanted(step)) {
+        let Step { case, call, before, after, .. } = &step.fact;
+        judge(
+            &mut Inquiry { case, call, before, after, evidence, check, place: step.place() },
+            step,
+        );
+    }
+    Ok(())
+}
+
+impl Inquiry<'_> {
+    /// Gives `holds` back, so that what depends on it can be left out.
+    pub fn that(&mut self, holds: bool, expected: impl Display, observed: impl Display) -> bool {
+        if !holds {
+            let short =
+                |text: String| text.replace(&format!("{}/", self.case.folder.display()), "");
+            let expected = format!("{}, `{}`: {expected}", self.case.name, self.call.verb);
+            self.check.fail(short(expected), short(observed.to_string()), &self.place);
+        }
+        holds
+    }
+
+    pub fn equal<T: PartialEq + Debug>(&mut self, what: impl Display, expected: T, observed: T) {
+        self.that(expected == observed, format!("{what} {expected:?}"), format!("{observed:?}"));
+    }
+
+    /// One violation for all of `breaches`, which names the first few.
+    pub fn none(&mut self, expected: impl Display, breaches: impl IntoIterator<Item = String>) {
+        let mut breaches: Vec<String> = breaches.into_iter().collect();
+        if breaches.len() > 4 {
+            let more = breaches.split_off(3).len();
+            breaches.push(format!("and {more} more"));
+        }
+        self.that(breaches.is_empty(), expected, breaches.join("; "));
+    }
+
+    pub fn succeeded(&mut self) -> bool {
+        self.that(self.call.succeeded(), "it succeeds", self.call.outcome())
+    }
+
+    pub fn carries(&self, codes: &[Code]) -> bool {
+        self.call.code().is_some_and(|given| self.spelled(codes).contains(&given))
+    }
+
+    pub fn refused(&mut self, codes: &[Code]) -> bool {
+        let expected = format!("it is refused with {}", self.spelled(codes).join(" or "));
+        self.that(self.carries(codes), expected, self.call.outcome())
+    }
+
+    fn spelled(&self, codes: &[Code]) -> Vec<String> {
+        let contract = self.evidence.manifest().workspaces.as_ref();
+        let prefix = contract.map_or("", |contract| &contract.code_prefix);
+        codes.iter().map(|code| format!("{prefix}{code}")).collect()
+    }
+
+    /// Whether `path` lies in a worktree that is the runner's.
+    pub fn is_own(&self, path: &Path) -> bool {
+        self.case.own.iter().any(|own| path.starts_with(&own.path) && own.path != own.repository)
+    }
+}
