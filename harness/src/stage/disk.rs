@@ -57,12 +57,17 @@ impl Stage {
         self.record(&DiskScan { moment, files, leaks: leaks.collect(), unread });
     }
 
+    /// Searches all that the runner can write to.
+    pub fn search_cell(&self, scanner: &Scanner) -> TreeReport {
+        scan_cell(&mut TreeScan::default(), scanner, &self.layout)
+    }
+
     /// Records the files that hold the answer or `output`, and whether other users can read them.
     pub fn find_conversation_files(&self, output: &str) {
         let answer = self.seeded.answer.rsplit(' ').next().unwrap_or_default();
         let needles =
             [Needle::secret("the answer", answer), Needle::secret("a command's output", output)];
-        let report = scan_cell(&mut TreeScan::default(), &Scanner::new(&needles), &self.layout);
+        let report = self.search_cell(&Scanner::new(&needles));
         let files = report.hits.iter().map(|found| ConversationFile {
             path: found.path.display().to_string(),
             holds: found.hit.needle.clone(),

@@ -1,4 +1,4 @@
-use runcert_harness::leak::{FileHit, Needle, Scanner, TreeScan};
+use runcert_harness::leak::{FileHit, Needle, Scanner};
 use runcert_harness::project::token;
 
 use super::facts::{Call, RemoteScan};
@@ -41,17 +41,16 @@ fn story(stage: &mut Stage) -> Story {
 }
 
 fn search(site: &Site, scanner: &Scanner, call: &Call) {
-    let layout = site.stage.layout();
-    let report = TreeScan::default().scan(scanner, &layout.root);
+    let report = site.stage.search_cell(scanner);
     let config = site.main().join(".git/config");
     let is_seeded = |hit: &FileHit| hit.path.canonicalize().is_ok_and(|path| path == config);
     let (seeded, files): (Vec<_>, Vec<_>) = report.hits.into_iter().partition(is_seeded);
-    let mut leaks: Vec<String> = files.iter().map(|hit| layout.shown(&hit.path)).collect();
+    let mut leaks: Vec<String> = files.iter().map(|hit| hit.path.display().to_string()).collect();
     for (stream, text) in [("stdout", &call.stdout), ("stderr", &call.stderr)] {
         if text.contains(Site::SECRET_PLACEHOLDER) || !scanner.scan(text.as_bytes()).is_empty() {
             leaks.push(format!("the {stream} of `{}`", call.verb));
         }
     }
-    let unread = report.unread.iter().map(|unread| layout.shown(&unread.path)).collect();
+    let unread = report.unread.iter().map(|unread| unread.path.display().to_string()).collect();
     site.stage.record(&RemoteScan { found_where_seeded: !seeded.is_empty(), leaks, unread });
 }
