@@ -37,7 +37,10 @@ pub static SINGLE_LAUNCH: Requirement = Requirement::must(
 fn reached_the_model(seen: &Evidence, check: &mut Checks, line: Line) -> Judged {
     let polled = seen.find(|polled: &PolledFor| polled.wanted == line)?;
     let (text, told) = (line.text(&seen.challenge()?), seen.told(polled.process)?);
-    if !seen.written(polled.process)?.contains(&text) {
+    // What the service writes later, when it is cleaned up, no poll could have brought.
+    let in_time = |report: &&At<Probe>| report.step == polled.process && report.line < polled.line;
+    let reports = seen.all::<Probe>()?;
+    if !Probe::written(reports.iter().filter(in_time).map(|report| &report.fact)).contains(&text) {
         return Err(match line {
             Line::Stopped => {
                 Unjudged::unsupported("the service did not get to write a stopped line")
