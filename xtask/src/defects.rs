@@ -1,17 +1,15 @@
-//! `cargo xtask defects`: builds runcert, then hands over to the checker that lives with the defects.
+//! `cargo xtask defects`: builds runcert, then becomes the checker that lives with the defects.
 
 use std::ffi::OsString;
-use std::process::{Command, ExitCode};
+use std::os::unix::process::CommandExt;
+use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
+
+use crate::workspace::{build_runcert, cargo};
 
 pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
-    let cargo = |verb, package| {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args([verb, "--locked", "--package", package]);
-        cargo
-    };
-    ensure!(cargo("build", "runcert").status()?.success(), "runcert does not build");
-    let checked = cargo("run", "runcert-defects").arg("--").args(arguments).status()?;
-    Ok(if checked.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    build_runcert()?;
+    let mut checker = cargo(&["run", "--locked", "--package", "runcert-defects", "--"]);
+    Err(checker.args(arguments).exec()).context("cannot run cargo")
 }
