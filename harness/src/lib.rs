@@ -8,6 +8,7 @@ pub mod leak;
 pub mod manifest;
 pub mod project;
 pub mod provider;
+pub mod relay;
 pub mod report;
 pub mod stage;
 pub mod trap;

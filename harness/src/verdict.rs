@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::Evidence;
-use crate::evidence::facts::{Cause, Finished, Halt, Skipped, Trouble};
+use crate::evidence::facts::{Cause, Finished, Halt, Skipped, Spoiled, Trouble};
 use crate::manifest::Capability;
 
 /// From best to worst.
@@ -215,6 +215,9 @@ impl Requirement {
         }
         if let Some(skipped) = evidence.first::<Skipped>()? {
             return Err(Unjudged::Unsupported(skipped.fact.reason));
+        }
+        if let Some(spoiled) = evidence.first::<Spoiled>()? {
+            return Err(Unjudged::because(spoiled.fact.reason));
         }
         match (self.judge)(evidence, checks) {
             Ok(()) if self.stands_alone => evidence.recording_is_whole(),

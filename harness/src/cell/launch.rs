@@ -15,6 +15,7 @@ use nix::sys::signal::{SigSet, Signal};
 use super::Job;
 use crate::evidence::Store;
 use crate::evidence::facts::Trouble;
+use crate::relay::RelayRequest;
 
 /// Ends every cell when runcert is asked to stop.
 #[derive(Clone, Default)]
@@ -75,7 +76,9 @@ impl Supervisor {
         let mut store = Store::create(folder, &job.cast)?;
         let supervisor = Self::start(job)?;
         interrupt.note(None, Some(&supervisor.lifeline));
-        let received = store.receive(BufReader::new(&*supervisor.lifeline));
+        let received = store.receive(BufReader::new(&*supervisor.lifeline), |request| {
+            supervisor.relay(job, request)
+        });
         let ended = supervisor.end();
         if let Err(error) = received.and(ended) {
             store.record(&Trouble { message: error.to_string() })?;
@@ -107,6 +110,18 @@ impl Supervisor {
         line.push(b'\n');
         ours.write_all(&line)?;
         Ok(Self { child, lifeline: Arc::new(ours), stderr })
+    }
+
+    /// On a thread of its own, so that a slow model holds up neither the evidence nor an interrupt.
+    fn relay(&self, job: &Job, request: RelayRequest) {
+        let (upstream, lifeline) = (job.upstream.clone(), self.lifeline.clone());
+        thread::spawn(move || {
+            let reply = upstream
+                .map_or(Err("there is none".to_owned()), |upstream| upstream.forward(request));
+            let line = serde_json::to_string(&reply).expect("a reply is plain data") + "\n";
+            // It fails only when the cell has gone meanwhile.
+            let _ = (&*lifeline).write_all(line.as_bytes());
+        });
     }
 
     fn end(mut self) -> io::Result<()> {

@@ -19,6 +19,7 @@ mod supervisor;
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,7 @@ pub use runner::{Binaries, Installed, NotInstalled};
 pub use supervisor::supervise;
 
 use crate::evidence::facts::Cast;
+use crate::relay::Upstream;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -60,6 +62,9 @@ pub struct Job {
     pub keep: bool,
     /// Builds the cell and plays nothing, to learn whether the host allows it.
     pub rehearsal: bool,
+    /// The live model. It holds the real key, and so is never sent to the supervisor.
+    #[serde(skip)]
+    pub upstream: Option<Arc<Upstream>>,
 }
 
 impl Job {

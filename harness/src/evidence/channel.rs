@@ -8,12 +8,14 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::{Fact, Line, Store};
+use crate::relay::RelayRequest;
 
 /// One line of the stream. A file's bytes follow its line.
 #[derive(Serialize, Deserialize)]
 enum Frame {
     Fact(Line),
     File { name: String, length: u64 },
+    Relay(RelayRequest),
 }
 
 /// Records evidence from any thread in the cell.
@@ -37,6 +39,11 @@ impl Recorder {
         self.send(&Frame::File { name: name.to_owned(), length: bytes.len() as u64 }, bytes);
     }
 
+    /// Asks runcert, which alone has a network, to put a request to the live model.
+    pub(crate) fn relay(&self, request: RelayRequest) {
+        self.send(&Frame::Relay(request), &[]);
+    }
+
     fn send(&self, frame: &Frame, bytes: &[u8]) {
         let mut line = serde_json::to_vec(frame).expect("a frame is plain data");
         line.push(b'\n');
@@ -55,11 +62,16 @@ impl Line {
 
 impl Store {
     /// Saves all that a [`Recorder`] sends, until the stream ends.
-    pub fn receive(&mut self, mut stream: impl BufRead) -> io::Result<()> {
+    pub fn receive(
+        &mut self,
+        mut stream: impl BufRead,
+        relay: impl Fn(RelayRequest),
+    ) -> io::Result<()> {
         let mut line = Vec::new();
         // A line without its newline was cut off by the end of the cell.
         while stream.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             match serde_json::from_slice(&line)? {
+                Frame::Relay(request) => relay(request),
                 Frame::Fact(fact) => self.append(&fact)?,
                 Frame::File { name, length } => {
                     self.save(&name, length, stream.by_ref().take(length))?;

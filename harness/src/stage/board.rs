@@ -24,6 +24,8 @@ pub(super) struct State {
     pub(super) clue: Option<String>,
     pub(super) reports: Vec<Probe>,
     pub(super) probes: Vec<Located>,
+    /// The step that a probe belongs to when its command line names none.
+    pub(super) unnamed_step: u32,
     pub(super) witness_marks: u64,
     pub(super) ledger_changes: u64,
     pub(super) exits: HashMap<u32, Exit>,

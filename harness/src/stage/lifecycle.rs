@@ -108,13 +108,13 @@ impl Stage {
     fn identify_runner(&mut self, command: &Launched) -> Story {
         let process = match (self.manifest().behaviour.runner_process, &self.gate) {
             _ if self.manifest().daemon.is_some() => return Ok(()),
-            (RunnerProcess::ModelClient, Some(turn)) => holder_of_port(turn.peer.port())?
+            (RunnerProcess::ModelClient, Some(turn)) => holder_of_port(turn.request.peer.port())?
                 .ok_or_else(|| {
-                    Halt::new(
-                        Cause::Mismatch,
-                        "no process was seen to hold the connection to the model",
-                    )
-                })?,
+                Halt::new(
+                    Cause::Mismatch,
+                    "no process was seen to hold the connection to the model",
+                )
+            })?,
             _ => command.process.clone(),
         };
         self.adopt(process, command, None);
@@ -204,8 +204,11 @@ impl Stage {
     }
 
     pub fn give_answer(&mut self) -> Story {
+        if let Some(service) = self.live.take() {
+            return self.let_model_answer(service);
+        }
         let turn = self.take_gate()?;
-        self.record(&Answer {});
+        self.record(&Answer { text: None });
         self.engage_autopilot();
         turn.reply(&Reply::Text(self.seeded.answer.clone()));
         Ok(())
@@ -255,6 +258,8 @@ impl Stage {
         let gone =
             || self.halt(Cause::RunnerEnded, format!("the runner ended before {signal} was sent"));
         let target = target.filter(Process::is_alive).ok_or_else(gone)?;
+        // What follows a kill is for the runner to get right, so the script takes over.
+        self.live = None;
         self.inspect(Moment::BeforeKill)?;
         self.engage_autopilot();
         self.record(&Signalled { pid: target.pid().as_raw(), signal: signal as i32, wrapper });

@@ -10,6 +10,7 @@ mod commands;
 mod disk;
 mod ledger;
 mod lifecycle;
+mod live;
 mod model;
 mod opening;
 mod probes;
@@ -22,6 +23,7 @@ mod witness;
 use std::time::{Duration, Instant};
 
 pub use commands::Launched;
+pub use live::{TASK, names_in_task};
 pub use opening::play;
 pub use steps::{Handle, Program};
 pub use verbs::VerbInFlight;
@@ -99,6 +101,8 @@ pub struct Stage {
     /// The model request that waits for its reply.
     gate: Option<model::Turn>,
     steps: u32,
+    /// While a live model chooses the steps: the service as it last knew it.
+    live: Option<Handle>,
     /// The processes that the scenario expects to survive.
     spared: Vec<Process>,
     /// When the grace period began: the latest stop, kill or end of a run.

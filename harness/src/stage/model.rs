@@ -20,7 +20,7 @@ pub(super) struct Turn {
     pub(super) number: u32,
     pub(super) api: Api,
     pub(super) conversation: Conversation,
-    pub(super) peer: SocketAddr,
+    pub(super) request: Request,
     pub(super) responder: Responder,
 }
 
@@ -61,10 +61,10 @@ enum Handling {
 
 impl Model {
     pub(super) fn serve(self) -> io::Result<SocketAddr> {
-        http::serve(move |request, responder| self.receive(&request, responder))
+        http::serve(move |request, responder| self.receive(request, responder))
     }
 
-    fn receive(&self, request: &Request, responder: Responder) {
+    fn receive(&self, request: Request, responder: Responder) {
         let number = self.board.post(|state| {
             state.requests += 1;
             state.requests
@@ -76,7 +76,7 @@ impl Model {
             }
             return responder.send(self.api.error(400, &message));
         }
-        let incoming = self.api.read(request);
+        let incoming = self.api.read(&request);
         let tools = match &incoming {
             Ok(Incoming::Turn(conversation)) => conversation.tools.clone(),
             _ => Vec::new(),
@@ -97,14 +97,13 @@ impl Model {
         };
         match handling {
             Handling::Answer(kind, response, clue) => {
-                self.record(number, kind, tools, request);
+                self.record(number, kind, tools, &request);
                 self.board.post(|state| state.clue = clue.or(state.clue.take()));
                 responder.send(response);
             }
             Handling::Hold(conversation) => {
-                self.record(number, RequestKind::Main, tools, request);
-                let turn =
-                    Turn { number, api: self.api, conversation, peer: request.peer, responder };
+                self.record(number, RequestKind::Main, tools, &request);
+                let turn = Turn { number, api: self.api, conversation, request, responder };
                 self.board.post(|state| {
                     state.clue = None;
                     if state.autopilot { turn.close() } else { state.turns.push_back(turn) }

@@ -30,18 +30,23 @@ impl From<Mode> for Program {
 }
 
 /// One command, as the model knows it.
+#[derive(Clone, Default)]
 pub struct Handle {
     /// The step that launched it.
     pub step: u32,
     /// The step whose result has not come yet.
     pub(super) pending: Option<Step>,
     pub(super) results: Vec<(ToolKind, String)>,
-    kept: Variables,
+    pub(super) kept: Variables,
     /// The first of the manifest's `keep` extractors that found nothing.
     missed: Option<String>,
 }
 
 impl Handle {
+    pub(super) fn awaiting(step: Step) -> Self {
+        Self { step: step.number, pending: Some(step), ..Self::default() }
+    }
+
     /// The end of the latest result, for a message.
     pub fn last_said(&self) -> String {
         self.results.last().map(|(_, text)| Excerpt::of(text).last_lines()).unwrap_or_default()
@@ -87,7 +92,7 @@ impl Stage {
         let kept = Variables::default()
             .with("command", shell_line(&launch.argv)?)
             .with("argv", launch.argv.clone());
-        let mut handle = Handle { step, pending: None, results: Vec::new(), kept, missed: None };
+        let mut handle = Handle { step, kept, ..Handle::default() };
         self.call(&mut handle, kind, Some(launch), None)?;
         Ok(handle)
     }
@@ -137,7 +142,11 @@ impl Stage {
         }
         self.call(handle, kind, None, input)?;
         self.approve(handle)?;
-        self.await_result(handle)
+        self.await_result(handle)?;
+        if let Some(service) = &mut self.live {
+            service.clone_from(handle);
+        }
+        Ok(())
     }
 
     fn call(
@@ -165,13 +174,21 @@ impl Stage {
             launch,
             input,
         };
+        if self.live.is_some() {
+            return self.let_model_take(handle, step);
+        }
         let turn = self.take_gate()?;
+        self.record_step(&step)?;
+        turn.reply(&reply_for(&step));
+        handle.pending = Some(step);
+        Ok(())
+    }
+
+    pub(super) fn record_step(&mut self, step: &Step) -> Story {
         self.steps += 1;
         // What the probe did before this step must stand before it in the evidence.
         self.catch_up()?;
-        self.record(&step);
-        turn.reply(&reply_for(&step));
-        handle.pending = Some(step);
+        self.record(step);
         Ok(())
     }
 

@@ -47,6 +47,7 @@ fn receive(
     recorder: &Recorder,
 ) {
     let Report { step, pid, event } = report;
+    let step = step.unwrap_or_else(|| board.state().unnamed_step);
     let mut process = None;
     if let Event::Launched { shape, pid_namespace } = event {
         shapes.insert((step, pid), shape);

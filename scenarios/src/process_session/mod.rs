@@ -13,3 +13,7 @@ pub mod terminal_interaction;
 pub mod timeout;
 
 pub const SUITE: &str = "process-session";
+
+/// The stories whose steps a real model can be expected to come to by itself.
+pub static FOR_A_LIVE_MODEL: [&crate::prelude::Scenario; 2] =
+    [&terminal_interaction::SCENARIO, &runner_kill_reconciliation::SCENARIO];

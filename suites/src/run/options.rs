@@ -7,7 +7,9 @@ use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, ValueEnum};
 
 use super::BaselineOptions;
-use crate::catalog::Selection;
+use super::live::LiveOptions;
+use crate::Error;
+use crate::catalog::{Entry, Selection};
 
 #[derive(Parser, Clone, Debug)]
 pub struct Options {
@@ -49,6 +51,8 @@ pub struct RunnerOptions {
     /// Leave each cell's folder in place, and print where it is
     #[arg(long, env = "RUNCERT_KEEP", value_parser = FalseyValueParser::new())]
     pub keep: bool,
+    #[command(flatten)]
+    pub live: LiveOptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -69,6 +73,17 @@ fn scale(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Options {
+    /// The scenarios of all shards together.
+    pub(super) fn whole_selection(&self) -> Result<Vec<&'static Entry>, Error> {
+        self.runner.live.narrow(Selection { shard: None, ..self.selection.clone() }.entries()?)
+    }
+
+    /// Empty where there are more shards than scenarios.
+    pub(super) fn own_shard(&self) -> Vec<&'static Entry> {
+        let entries = self.selection.entries().unwrap_or_default();
+        self.runner.live.narrow(entries).unwrap_or_default()
+    }
+
     pub fn jobs(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         self.jobs.map_or_else(|| 3 * cores(), NonZeroUsize::get)
@@ -88,6 +103,9 @@ impl RunnerOptions {
                 "--timeout-scale",
                 (self.timeout_scale != 1.0).then(|| self.timeout_scale.to_string()),
             ),
+            ("--model-url", self.live.model_url.clone()),
+            ("--model", self.live.model.clone()),
+            ("--task", self.live.task.clone()),
             ("--seed", Some(seed.to_string())),
         ];
         let words =

@@ -59,6 +59,7 @@ impl Session {
             isolation: Isolation::Namespaces,
             seed,
             timeout_scale,
+            live: None,
         };
         let mut job = Job {
             cast,
@@ -67,8 +68,10 @@ impl Session {
             hidden: Vec::new(),
             keep: options.keep,
             rehearsal: false,
+            upstream: None,
         };
         let isolation_note = settle_isolation(&mut job, options.isolation)?;
+        options.live.apply(&mut job)?;
 
         let (manifest, program) = (&job.cast.manifest, &job.installed.program);
         let invoked_as =

@@ -21,7 +21,7 @@ use runcert_scenarios::version;
 
 use super::{Options, Output, Session};
 use crate::Error;
-use crate::catalog::{self, Entry, Selection};
+use crate::catalog::{self, Entry};
 use crate::judge::{Play, RunRecord, VERSION_EVIDENCE, judge_play, judge_run};
 
 /// What one output folder is to hold.
@@ -35,9 +35,9 @@ struct Plan {
 /// `runcert run`: plays the selection, prints each scenario as it ends, and writes the reports.
 pub fn run(options: &Options, binaries: &Binaries) -> Result<(Report, PathBuf), Error> {
     let interrupt = Interrupt::on_signals().map_err(Error::doing("catch signals"))?;
-    let whole = Selection { shard: None, ..options.selection.clone() }.entries()?;
+    let whole = options.whole_selection()?;
     // Only the whole selection must hold something: a matrix may have more shards than scenarios.
-    let entries = options.selection.entries().unwrap_or_default();
+    let entries = options.own_shard();
     let plan = Plan { entries, whole, baseline: options.baseline.load()? };
     let session = Arc::new(Session::prepare(&options.runner, binaries, interrupt)?);
     refuse_if_wholly_unsupported(session.manifest(), &plan.whole)?;
@@ -190,7 +190,7 @@ fn test_trials(
     let manifest = Source::find(&options.runner.runner, MANIFESTS)?.load(MANIFESTS)?;
     let baseline = options.baseline.load()?;
     let is_supported = |entry: &&Entry| manifest.lacks(entry.scenario.needs).is_none();
-    let mut whole = Selection { shard: None, ..options.selection.clone() }.entries()?;
+    let mut whole = options.whole_selection()?;
     // An ignored trial leaves no folder, and so cannot be missed.
     whole.retain(is_supported);
     let trial = |entry: &'static Entry| {
@@ -203,7 +203,7 @@ fn test_trials(
         Trial::ignorable_test(entry.name(), move || test(&plan, &options, &binaries, &out))
             .with_ignored_flag(unsupported)
     };
-    Ok(options.selection.entries().unwrap_or_default().into_iter().map(trial).collect())
+    Ok(options.own_shard().into_iter().map(trial).collect())
 }
 
 fn test(

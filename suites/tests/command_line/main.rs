@@ -5,5 +5,6 @@ mod broken_runners;
 mod hostile_runners;
 mod interruption;
 mod isolation;
+mod live_model;
 mod results;
 mod usage;

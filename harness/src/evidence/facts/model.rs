@@ -14,6 +14,7 @@ crate::facts! {
     StepResult = "step-result",
     ResultDue = "result-due",
     Answer = "answer",
+    Relayed = "relayed",
     ModelError = "model-error",
 }
 
@@ -87,7 +88,19 @@ pub struct ResultDue {
 
 /// The model gave its final answer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Answer {}
+pub struct Answer {
+    /// What a live model said. The script's answer is in [`Seeded`](super::Seeded).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+/// The live model's reply to a request was saved in `file`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Relayed {
+    pub request: u32,
+    pub status: u16,
+    pub file: String,
+}
 
 /// The model answered a request with this HTTP error.
 #[derive(Clone, Debug, Serialize, Deserialize)]

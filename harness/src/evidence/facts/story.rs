@@ -15,6 +15,7 @@ crate::facts! {
     Seeded = "seeded",
     Kept = "kept",
     StatusDue = "status-due",
+    Spoiled = "spoiled",
     Halt = "halt",
     Trouble = "trouble",
     Finished = "finished",
@@ -28,6 +29,21 @@ pub struct Cast {
     pub isolation: Isolation,
     pub seed: u64,
     pub timeout_scale: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub live: Option<LiveModel>,
+}
+
+/// The real model that took the script's place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LiveModel {
+    pub name: String,
+    pub task: String,
+}
+
+/// The live model left the story. Whatever else the evidence shows may be its doing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Spoiled {
+    pub reason: String,
 }
 
 /// The scenario, or the part of it that matters, could not be played.

@@ -148,9 +148,12 @@ pub(super) fn final_messages<'a>(
     seen: &Evidence,
     ledger: &'a Ledger,
 ) -> Result<Vec<&'a Record>, Unjudged> {
-    let answer = seen.one::<Seeded>()?.fact.answer;
+    let live = seen.first::<Answer>()?.and_then(|answer| answer.fact.text);
+    let answer = Value::from(live.unwrap_or(seen.one::<Seeded>()?.fact.answer).trim()).to_string();
+    // As it stands inside a JSON string, at whatever depth.
+    let answer = &answer[1..answer.len() - 1];
     let holds_answer = |message: &&Record| {
-        message.fields().values().any(|value| value.to_string().contains(&answer))
+        message.fields().values().any(|value| value.to_string().contains(answer))
     };
     Ok(ledger.messages.iter().filter(holds_answer).collect())
 }
