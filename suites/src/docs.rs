@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use runcert_scenarios::resource_reconciliation::wire as resources;
 use runcert_scenarios::workspace_lifecycle::contract as workspace;
 
 use crate::catalog::{Entry, SUITES, entries, requirements};
@@ -10,6 +11,7 @@ use crate::catalog::{Entry, SUITES, entries, requirements};
 pub fn pages() -> Vec<(&'static str, String)> {
     vec![
         ("requirements.md", requirements_page().expect("writing to a string cannot fail")),
+        ("schemas/resource-verbs.json", schema::<resources::Verbs>()),
         ("schemas/workspace-request.json", schema::<workspace::Request>()),
         ("schemas/workspace-reply.json", schema::<workspace::Reply>()),
     ]

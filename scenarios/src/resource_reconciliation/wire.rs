@@ -5,6 +5,25 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// What each verb of the resource contract reads on stdin, and prints on stdout.
+#[derive(JsonSchema)]
+pub struct Verbs {
+    pub record: Exchange<Record, serde_json::Map<String, serde_json::Value>>,
+    pub register: Exchange<Register, Resource>,
+    pub release: Exchange<Release, Resource>,
+    pub show: Exchange<Show, Shown>,
+    pub reconcile: Exchange<Reconcile, Receipt>,
+    pub sweep: Exchange<Sweep, Swept>,
+    pub refusal: Refusal,
+}
+
+#[derive(JsonSchema)]
+#[schemars(inline)]
+pub struct Exchange<Request, Answer> {
+    pub request: Request,
+    pub answer: Answer,
+}
+
 /// The request of `record`. What is left out stays as it was, and lists grow.
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Record {
