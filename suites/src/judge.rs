@@ -10,7 +10,8 @@ use runcert_harness::evidence::facts::{CommandExit, CommandOutput, Exit, Skipped
 use runcert_harness::evidence::{self, Evidence, EvidenceError, sha256_file};
 use runcert_harness::manifest::Capability;
 use runcert_harness::report::{
-    self, Baseline, Redactor, Report, RequirementResult, RunnerIdentity, ScenarioReport, printable,
+    self, Baseline, Redactor, Report, RequirementResult, RunnerIdentity, ScenarioReport, Timeline,
+    printable,
 };
 use runcert_harness::verdict::{Requirement, Violation};
 use serde::{Deserialize, Serialize};
@@ -163,6 +164,7 @@ pub fn judge_play(
         barred_by_host: skipped.as_ref().is_some_and(|skipped| skipped.by_host),
         skipped: skipped.map(|skipped| redactor.public(&skipped.reason)),
         counts: counts(&seen),
+        timeline: Timeline::of(&seen, &redactor),
         results: entry
             .requirements()
             .map(|requirement| result(requirement, &seen, &redactor, &folder))

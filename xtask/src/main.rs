@@ -3,6 +3,7 @@
 mod ci;
 mod defects;
 mod e2e;
+mod nightly;
 mod runners;
 mod workspace;
 
@@ -27,6 +28,8 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Run the reference, every pinned runner against its baseline and the defects, then compare
+    Nightly(nightly::Options),
     /// Manage the pinned third-party runners under target/runners
     #[command(subcommand)]
     Runners(Runners),
@@ -56,6 +59,7 @@ fn execute(task: Task) -> Result<ExitCode> {
     match task {
         Task::E2e { arguments } => return e2e::run(&arguments),
         Task::Defects { arguments } => return defects::run(&arguments),
+        Task::Nightly(options) => return nightly::run(&options),
         Task::Runners(Runners::Install { names }) => runners::install(root, &names)?,
         Task::Runners(Runners::List) => println!("{}", runners::pinned(root)?.join("\n")),
         Task::Docs => workspace::succeed(

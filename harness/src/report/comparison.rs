@@ -1,9 +1,11 @@
 //! Runs side by side, as a Markdown table.
 
-use super::{Report, printable};
+use super::wording::list;
+use super::{Report, markdown_text};
 use crate::verdict::{Level, Verdict};
 
-/// One column for each report, and one row for each requirement that any of them could judge.
+/// One column for each report, and one row for each requirement that tells them apart or
+/// that several could judge.
 pub fn comparison(reports: &[Report]) -> String {
     let row = |head: String, cell: &dyn Fn(&Report) -> String| {
         let cells: Vec<String> = reports.iter().map(cell).collect();
@@ -13,6 +15,7 @@ pub fn comparison(reports: &[Report]) -> String {
     table += &format!("|{}\n", "---|".repeat(reports.len() + 1));
     table += &row("version".into(), &|report| markdown_text(&report.runner.version));
     table += &row("isolation".into(), &|report| report.isolation.to_string());
+    table += &row("certified".into(), &|report| list(&report.certified));
     table += &row("scenarios passed, of those supported".into(), &|report| {
         let count = |verdict| {
             report.scenarios.iter().filter(|scenario| scenario.verdict() == verdict).count()
@@ -32,12 +35,24 @@ pub fn comparison(reports: &[Report]) -> String {
         judged.map(|(_, result)| (result.requirement.as_str(), result.level)).collect();
     requirements.sort();
     requirements.dedup_by_key(|(id, _)| *id);
+    let judged = requirements.len();
+    requirements.retain(|(id, _)| {
+        let mut cells = reports.iter().map(|report| cell(report, id)).collect::<Vec<_>>();
+        cells.retain(|cell| cell != "-");
+        reports.len() == 1 || cells != ["pass"]
+    });
+    let left_out = judged - requirements.len();
     for (id, level) in requirements {
         let advice = if level == Level::Should { " (should)" } else { "" };
         table += &row(format!("{}{advice}", markdown_text(id)), &|report| cell(report, id));
     }
+    table += "\n`fail 2/5`: it failed in 2 of the 5 scenarios that could judge it. `-`: unsupported, or not run.\n";
+    if left_out > 0 {
+        table += &format!(
+            "Left out: {left_out} requirements that one runner passed and no other could judge.\n"
+        );
+    }
     table
-        + "\n`fail 2/5`: it failed in 2 of the 5 scenarios that could judge it. `-`: unsupported, or not run.\n"
 }
 
 fn cell(report: &Report, id: &str) -> String {
@@ -56,11 +71,4 @@ fn cell(report: &Report, id: &str) -> String {
         (0, _) => format!("inconclusive {inconclusive}/{judged}"),
         _ => format!("**fail {failed}/{judged}**"),
     }
-}
-
-/// Text that stays text in a Markdown table.
-pub fn markdown_text(text: &str) -> String {
-    let escape =
-        |c: char| if "\\`*_[]<>|&~$@#!".contains(c) { format!("\\{c}") } else { c.to_string() };
-    printable(text).chars().map(escape).collect()
 }

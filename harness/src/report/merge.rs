@@ -14,7 +14,6 @@ impl Report {
             ("runner version", own.version == theirs.version),
             ("isolation", self.isolation == other.isolation),
             ("baseline", self.baseline_sha256 == other.baseline_sha256),
-            ("runcert version", self.runcert_version == other.runcert_version),
         ];
         same.into_iter().find(|(_, same)| !same).map(|(what, _)| what)
     }

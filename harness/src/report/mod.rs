@@ -3,9 +3,14 @@
 mod baseline;
 mod certificate;
 mod comparison;
+mod html;
+mod junit;
+mod markdown;
 mod merge;
 mod redact;
 pub mod terminal;
+mod timeline;
+mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,8 +19,12 @@ use serde::{Deserialize, Serialize};
 
 pub use baseline::{Baseline, Known};
 pub use certificate::{Certificate, Member};
-pub use comparison::{comparison, markdown_text};
+pub use comparison::comparison;
+pub use html::html;
+pub use junit::junit;
+pub use markdown::{markdown, markdown_text};
 pub use redact::{Redactor, printable};
+pub use timeline::Timeline;
 
 use crate::cell::Isolation;
 use crate::evidence::sha256_hex;
@@ -86,6 +95,9 @@ pub struct ScenarioReport {
     /// The evidence in numbers.
     pub counts: BTreeMap<String, u64>,
     pub results: Vec<RequirementResult>,
+    /// Of the worst play, when it was repeated.
+    #[serde(default)]
+    pub timeline: Timeline,
     /// The SHA-256 of each evidence file, by its path in the output folder.
     pub evidence: BTreeMap<String, String>,
 }
@@ -120,14 +132,6 @@ impl RequirementResult {
     pub fn is_problem(&self) -> bool {
         matches!(self.verdict, Verdict::Fail | Verdict::Inconclusive)
     }
-
-    /// Why it did not pass, in one line.
-    pub fn cause(&self) -> String {
-        match self.violations.first() {
-            Some(first) => format!("expected {}; observed {}", first.expected, first.observed),
-            None => self.reason.clone().unwrap_or_else(|| self.verdict.to_string()),
-        }
-    }
 }
 
 impl ScenarioReport {
@@ -135,8 +139,9 @@ impl ScenarioReport {
         self.name.split("::").next().unwrap_or_default()
     }
 
-    pub fn count(&self, verdict: Verdict) -> usize {
-        self.results.iter().filter(|result| result.verdict == verdict).count()
+    /// The worst that any result means for the exit code.
+    pub fn gate(&self) -> Verdict {
+        self.results.iter().map(RequirementResult::gate).max().unwrap_or(Verdict::Unsupported)
     }
 
     pub fn has_must(&self, verdict: Verdict) -> bool {
@@ -156,6 +161,9 @@ impl ScenarioReport {
                 .rate
                 .unwrap_or(Rate { passed: u32::from(result.verdict == Verdict::Pass), of: 1 })
         };
+        if again.verdict() > self.verdict() {
+            (self.timeline, self.command) = (again.timeline, again.command);
+        }
         self.duration_ms += again.duration_ms;
         self.barred_by_host |= again.barred_by_host;
         self.evidence.extend(again.evidence);
@@ -182,6 +190,10 @@ impl Report {
             .flat_map(|scenario| scenario.results.iter().map(move |result| (scenario, result)))
     }
 
+    pub fn suites(&self) -> impl Iterator<Item = &[ScenarioReport]> {
+        self.scenarios.chunk_by(|a, b| a.suite() == b.suite())
+    }
+
     /// Adds a play of a scenario, which may be a repeat.
     pub fn add(&mut self, played: ScenarioReport) {
         match self.scenarios.iter_mut().find(|earlier| earlier.name == played.name) {
@@ -195,32 +207,6 @@ impl Report {
     pub fn hold_to(&mut self, baseline: &Baseline) {
         self.baseline_sha256 = Some(sha256_hex(baseline.to_toml()));
         self.scenarios.iter_mut().for_each(|scenario| baseline.mark(scenario));
-    }
-
-    /// What a reader must know before trusting the verdicts.
-    pub fn notes(&self) -> Vec<String> {
-        let count = |wanted: fn(&RequirementResult) -> bool| {
-            self.results().filter(|(_, result)| wanted(result)).count()
-        };
-        let baseline = self.baseline_sha256.as_ref().map(|_| {
-            let known = count(|result| result.excuse().is_some());
-            let new = count(|result| result.is_problem() && result.gate() != Verdict::Pass);
-            let stale = count(RequirementResult::is_stale);
-            format!("against the baseline: {known} known, {new} new, {stale} stale")
-        });
-        let (scale, missing) = (self.timeout_scale, self.missing.len());
-        let notes = [
-            self.isolation_note.clone(),
-            (scale != 1.0).then(|| format!("every deadline was multiplied by {scale}")),
-            self.interrupted.map(|_| "the run was interrupted, so this report is partial".into()),
-            (missing > 0).then(|| {
-                format!(
-                    "{missing} scenarios were left to other shards, which `runcert report` merges"
-                )
-            }),
-            baseline,
-        ];
-        notes.into_iter().flatten().collect()
     }
 
     pub fn exit_code(&self) -> u8 {

@@ -7,11 +7,11 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
+use super::wording::{VIOLATIONS_SHOWN, tally_results};
 use super::{Rate, Report, RequirementResult, ScenarioReport, printable};
 use crate::verdict::{Level, Verdict};
 
 const BOLD: Style = Style::new().bold();
-const VIOLATIONS_SHOWN: usize = 4;
 
 fn style(verdict: Verdict) -> Style {
     let colour = match verdict {
@@ -23,20 +23,11 @@ fn style(verdict: Verdict) -> Style {
     colour.on_default().bold()
 }
 
-/// Such as `12 pass, 1 fail`.
-fn tally<'a>(scenarios: impl IntoIterator<Item = &'a ScenarioReport> + Clone) -> String {
-    let verdicts = [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive, Verdict::Unsupported];
-    let counts = verdicts.map(|verdict| {
-        (scenarios.clone().into_iter().map(|one| one.count(verdict)).sum(), verdict)
-    });
-    let counts = counts.iter().filter(|(count, _): &&(usize, _)| *count > 0);
-    counts.map(|(count, verdict)| format!("{count} {verdict}")).collect::<Vec<_>>().join(", ")
-}
-
 /// One line for a scenario that has finished.
 pub fn progress(out: &mut impl Write, scenario: &ScenarioReport) -> io::Result<()> {
     let (verdict, seconds) = (scenario.verdict(), scenario.duration_ms as f64 / 1000.0);
-    let detail = scenario.skipped.clone().unwrap_or_else(|| tally([scenario]));
+    let detail =
+        scenario.skipped.clone().unwrap_or_else(|| tally_results(std::slice::from_ref(scenario)));
     let detail = match scenario.results.iter().filter_map(RequirementResult::excuse).count() {
         0 => detail,
         known => format!("{detail} ({known} in the baseline)"),
@@ -49,28 +40,23 @@ pub fn progress(out: &mut impl Write, scenario: &ScenarioReport) -> io::Result<(
 pub fn summary(out: &mut impl Write, report: &Report, folder: &Path) -> io::Result<()> {
     problems(out, &report.scenarios, folder)?;
     writeln!(out)?;
-    let mut suites: Vec<&str> = report.scenarios.iter().map(ScenarioReport::suite).collect();
-    suites.dedup();
-    for suite in suites {
-        let own: Vec<&ScenarioReport> =
-            report.scenarios.iter().filter(|one| one.suite() == suite).collect();
-        let passed = own.iter().filter(|one| one.verdict() == Verdict::Pass).count();
-        let (total, results) = (own.len(), tally(own.iter().copied()));
+    for suite in report.suites() {
+        let passed = suite.iter().filter(|one| one.verdict() == Verdict::Pass).count();
+        let (name, total, results) = (suite[0].suite(), suite.len(), tally_results(suite));
         writeln!(
             out,
-            "{BOLD}{suite}{BOLD:#}: {passed} of {total} scenarios pass; results: {results}"
+            "{BOLD}{name}{BOLD:#}: {passed} of {total} scenarios pass; results: {results}"
         )?;
     }
     for certificate in &report.profiles {
-        let (profile, unsupported, good) =
-            (certificate.profile, certificate.unsupported, style(Verdict::Pass));
-        match certificate.obstacles.join("; ").as_str() {
-            "" => writeln!(
-                out,
-                "profile {profile}: {good}certified{good:#}, with {unsupported} results unsupported"
-            )?,
-            obstacles => writeln!(out, "profile {profile}: not certified: {obstacles}")?,
-        }
+        let style =
+            if certificate.obstacles.is_empty() { style(Verdict::Pass) } else { Style::new() };
+        writeln!(
+            out,
+            "profile {}: {style}{}{style:#}",
+            certificate.profile,
+            certificate.standing()
+        )?;
     }
     let (name, version) = (printable(&report.runner.name), &report.runner.version);
     let capabilities: Vec<String> = report.capabilities.iter().map(ToString::to_string).collect();

@@ -68,6 +68,13 @@ pub(super) fn report(options: &Options) -> Result<ExitCode, Error> {
 /// Each violation's place gains its shard's folder, where the evidence stays.
 fn read(folder: &Path) -> Result<Report, Error> {
     let mut report = saved_report(folder)?;
+    // The certificates are worked out afresh, which only the catalog of the run can do.
+    if report.runcert_version != env!("CARGO_PKG_VERSION") {
+        let (folder, version) = (folder.display(), &report.runcert_version);
+        return Err(Error::Usage(format!(
+            "{folder} was written by runcert {version}; use that one"
+        )));
+    }
     let results = report.scenarios.iter_mut().flat_map(|scenario| &mut scenario.results);
     for violation in results.flat_map(|result| &mut result.violations) {
         violation.evidence = printable(&folder.join(&violation.evidence).to_string_lossy());

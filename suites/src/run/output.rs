@@ -6,14 +6,20 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use runcert_harness::project::OwnedFolder;
-use runcert_harness::report::Report;
+use runcert_harness::report::{Report, html, junit, markdown};
 
 use crate::Error;
 use crate::judge::EVIDENCE;
 
 pub const REPORT: &str = "report.json";
-/// All that a run writes, and so all that the next one removes.
-const WRITTEN: [&str; 2] = [REPORT, EVIDENCE];
+type Render = fn(&Report) -> io::Result<String>;
+/// These and the evidence are all that a run writes, and so all that the next one removes.
+const FORMS: [(&str, Render); 4] = [
+    (REPORT, |report| Ok(serde_json::to_string_pretty(report)? + "\n")),
+    ("junit.xml", |report| junit(report).map_err(io::Error::other)),
+    ("summary.md", |report| Ok(markdown(report))),
+    ("report.html", |report| html(report).map_err(io::Error::other)),
+];
 /// How many runs at once can share a default name.
 const DEFAULT_FOLDERS: u32 = 64;
 
@@ -23,7 +29,8 @@ impl Output {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let refused = |source| Error::OutputFolder { path: path.to_owned(), source };
         let folder = OwnedFolder::claim(path).map_err(refused)?;
-        let cleared = WRITTEN.iter().try_for_each(|name| folder.remove_entry(name));
+        let mut written = FORMS.iter().map(|(name, _)| *name).chain([EVIDENCE]);
+        let cleared = written.try_for_each(|name| folder.remove_entry(name));
         let made = cleared.and_then(|()| DirBuilder::new().mode(0o700).create(path.join(EVIDENCE)));
         made.map_err(Error::doing(format!("prepare {}", path.display())))?;
         Ok(Self(folder))
@@ -61,9 +68,11 @@ impl Output {
     }
 
     pub fn write_reports(&self, report: &Report) -> Result<(), Error> {
-        let path = self.path().join(REPORT);
-        let json = serde_json::to_string_pretty(report).map_err(io::Error::from);
-        json.and_then(|json| fs::write(&path, json + "\n"))
-            .map_err(Error::doing(format!("write {}", path.display())))
+        for (name, render) in FORMS {
+            let path = self.path().join(name);
+            let written = render(report).and_then(|text| fs::write(&path, text));
+            written.map_err(Error::doing(format!("write {}", path.display())))?;
+        }
+        Ok(())
     }
 }

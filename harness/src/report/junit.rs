@@ -1,0 +1,75 @@
+//! JUnit XML: a test case for each scenario, red where the exit code is not 0.
+
+use std::time::Duration;
+
+use quick_junit::{NonSuccessKind, SerializeError, TestCase, TestCaseStatus, TestSuite};
+
+use super::{Report, RequirementResult, ScenarioReport};
+use crate::verdict::Verdict;
+
+pub fn junit(report: &Report) -> Result<String, SerializeError> {
+    let mut xml = quick_junit::Report::new(format!("runcert: {}", report.runner.name));
+    for scenarios in report.suites() {
+        let mut suite = TestSuite::new(scenarios[0].suite());
+        suite.add_properties(report.facts().into_iter().map(property));
+        suite.add_properties(report.notes().into_iter().map(|note| ("note", note)).map(property));
+        suite.set_time(scenarios.iter().map(duration).sum());
+        suite.add_test_cases(scenarios.iter().map(case));
+        xml.add_test_suite(suite);
+    }
+    xml.to_string()
+}
+
+fn property((name, value): (&str, String)) -> quick_junit::Property {
+    quick_junit::Property::new(name, value)
+}
+
+fn duration(scenario: &ScenarioReport) -> Duration {
+    Duration::from_millis(scenario.duration_ms)
+}
+
+fn case(scenario: &ScenarioReport) -> TestCase {
+    let ids = |wanted: &dyn Fn(&RequirementResult) -> bool| {
+        let results = scenario.results.iter().filter(|result| wanted(result));
+        results.map(|result| result.requirement.as_str()).collect::<Vec<_>>().join(", ")
+    };
+    let (mut status, message) = match (scenario.gate(), scenario.verdict()) {
+        (gate @ (Verdict::Fail | Verdict::Inconclusive), _) => {
+            let kind =
+                if gate == Verdict::Fail { NonSuccessKind::Failure } else { NonSuccessKind::Error };
+            (TestCaseStatus::non_success(kind), ids(&|result| result.gate() == gate))
+        }
+        (_, Verdict::Pass) => (TestCaseStatus::success(), String::new()),
+        (_, Verdict::Unsupported) => {
+            let reason = scenario.skipped.as_deref().unwrap_or("nothing could be judged");
+            (TestCaseStatus::skipped(), format!("unsupported: {reason}"))
+        }
+        // A known failure must not break the build, nor read as a pass.
+        _ => {
+            let known = ids(&|result| result.excuse().is_some());
+            (TestCaseStatus::skipped(), format!("in the baseline: {known}"))
+        }
+    };
+    let noted = scenario.results.iter().filter(|result| result.is_problem() || result.is_stale());
+    let mut details: String = noted.map(describe).collect();
+    details += &format!("repeat: {}\n", scenario.command);
+    status.set_message(message).set_description(&details);
+
+    let name = scenario.name.split_once("::").map_or(&*scenario.name, |(_, name)| name);
+    let mut case = TestCase::new(name, status);
+    case.set_classname(scenario.suite()).set_time(duration(scenario));
+    // A case that passes has no description, and may still have failed a `should`.
+    if matches!(case.status, TestCaseStatus::Success { .. }) {
+        case.set_system_out(details);
+    }
+    case
+}
+
+fn describe(result: &RequirementResult) -> String {
+    let RequirementResult { requirement, level, sentence, .. } = result;
+    let mut text = format!("{} {requirement} ({level}): {sentence}\n", result.label());
+    for (what, detail) in result.details() {
+        text += &format!("  {what}: {detail}\n");
+    }
+    text
+}

@@ -1,0 +1,177 @@
+//! What every form of the report says, so that they all say the same.
+
+use std::fmt::Display;
+
+use super::{Certificate, Rate, Report, RequirementResult, ScenarioReport};
+use crate::verdict::Verdict;
+
+/// More violations of one requirement than this are left to `report.json`.
+pub(super) const VIOLATIONS_SHOWN: usize = 4;
+
+pub(super) fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.is_empty() { "none".to_owned() } else { items.join(", ") }
+}
+
+/// Such as `12 pass, 1 fail`.
+pub(super) fn tally(verdicts: impl Iterator<Item = Verdict> + Clone) -> String {
+    let order = [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive, Verdict::Unsupported];
+    let counts =
+        order.map(|verdict| (verdicts.clone().filter(|own| *own == verdict).count(), verdict));
+    list(
+        counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, verdict)| format!("{count} {verdict}")),
+    )
+}
+
+pub(super) fn tally_results(scenarios: &[ScenarioReport]) -> String {
+    tally(scenarios.iter().flat_map(|scenario| &scenario.results).map(|result| result.verdict))
+}
+
+pub(super) fn tally_scenarios(scenarios: &[ScenarioReport]) -> String {
+    tally(scenarios.iter().map(ScenarioReport::verdict))
+}
+
+impl Certificate {
+    pub(super) fn standing(&self) -> String {
+        match self.obstacles.join("; ").as_str() {
+            "" => format!("certified, with {} results unsupported", self.unsupported),
+            obstacles => format!("not certified: {obstacles}"),
+        }
+    }
+}
+
+impl RequirementResult {
+    /// The verdict, as the baseline colours it.
+    pub(super) fn label(&self) -> String {
+        match self.excuse() {
+            _ if self.is_stale() => "stale".to_owned(),
+            Some(_) => format!("known {}", self.verdict),
+            None => self.verdict.to_string(),
+        }
+    }
+
+    /// Why it did not pass, in one line.
+    pub(super) fn cause(&self) -> String {
+        match self.violations.first() {
+            Some(first) => format!("expected {}; observed {}", first.expected, first.observed),
+            None => self.reason.clone().unwrap_or_else(|| self.verdict.to_string()),
+        }
+    }
+
+    /// The grounds of the verdict, each under its heading.
+    pub(super) fn details(&self) -> Vec<(&'static str, String)> {
+        let mut details = Vec::new();
+        for violation in self.violations.iter().take(VIOLATIONS_SHOWN) {
+            details.push(("expected", violation.expected.clone()));
+            details.push(("observed", violation.observed.clone()));
+            details.push(("evidence", violation.evidence.clone()));
+        }
+        if let more @ 1.. = self.violations.len().saturating_sub(VIOLATIONS_SHOWN) {
+            details.push(("more", format!("{more} further violations are in report.json")));
+        }
+        details.extend(self.reason.clone().map(|reason| ("reason", reason)));
+        details
+            .extend(self.rate.map(|Rate { passed, of }| ("passed", format!("{passed} of {of}"))));
+        details.extend(self.known.as_ref().map(|known| {
+            let flaky = if known.flaky { ", flaky" } else { "" };
+            ("baseline", format!("{}{flaky}: {}", known.verdict, known.reason))
+        }));
+        details
+    }
+}
+
+impl Report {
+    /// What was judged, and under which terms.
+    pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
+        vec![
+            ("runner", self.runner.name.clone()),
+            ("version", self.runner.version.clone()),
+            ("certified", list(&self.certified)),
+            ("capabilities", list(&self.capabilities)),
+            ("isolation", self.isolation.to_string()),
+            ("contract", self.contract.to_string()),
+            ("seed", self.seed.to_string()),
+            ("binary SHA-256", self.runner.binary_sha256.clone()),
+            ("manifest SHA-256", self.runner.manifest_sha256.clone()),
+            ("runcert", self.runcert_version.clone()),
+        ]
+    }
+
+    /// What a reader must know before trusting the verdicts.
+    pub(super) fn notes(&self) -> Vec<String> {
+        let count = |wanted: fn(&RequirementResult) -> bool| {
+            self.results().filter(|(_, result)| wanted(result)).count()
+        };
+        let baseline = self.baseline_sha256.as_ref().map(|_| {
+            let known = count(|result| result.excuse().is_some());
+            let new = count(|result| result.is_problem() && result.gate() != Verdict::Pass);
+            let stale = count(RequirementResult::is_stale);
+            format!("against the baseline: {known} known, {new} new, {stale} stale")
+        });
+        let (scale, missing) = (self.timeout_scale, self.missing.len());
+        let some = list(self.missing.iter().take(3)) + if missing > 3 { ", ..." } else { "" };
+        let notes = [
+            self.isolation_note.clone(),
+            (scale != 1.0).then(|| format!("every deadline was multiplied by {scale}")),
+            self.interrupted.map(|_| "the run was interrupted, so this report is partial".into()),
+            (missing > 0).then(|| format!("{missing} scenarios are in other shards: {some}")),
+            baseline,
+        ];
+        notes.into_iter().flatten().collect()
+    }
+
+    /// Each requirement that did not pass or is stale, with where. What breaks the gate comes
+    /// first, and results with the same reason for being inconclusive are told of once.
+    pub(super) fn problems(&self) -> Vec<Problem<'_>> {
+        let mut problems: Vec<Problem> = Vec::new();
+        let noted = self.results().filter(|(_, result)| result.is_problem() || result.is_stale());
+        for (scenario, result) in noted {
+            let same = |problem: &&mut Problem| {
+                let first = problem.first;
+                (first.label(), first.gate()) == (result.label(), result.gate())
+                    && match result.verdict {
+                        Verdict::Inconclusive => first.reason == result.reason,
+                        _ => first.requirement == result.requirement,
+                    }
+            };
+            match problems.iter_mut().find(same) {
+                Some(problem) => problem.found.push((scenario, result)),
+                None => problems.push(Problem { first: result, found: vec![(scenario, result)] }),
+            }
+        }
+        problems.sort_by_key(|Problem { first, .. }| {
+            (std::cmp::Reverse((first.gate(), first.verdict)), first.level, &first.requirement)
+        });
+        problems
+    }
+}
+
+pub(super) struct Problem<'a> {
+    pub first: &'a RequirementResult,
+    pub found: Vec<(&'a ScenarioReport, &'a RequirementResult)>,
+}
+
+impl<'a> Problem<'a> {
+    pub fn title(&self) -> String {
+        let RequirementResult { requirement, level, sentence, .. } = self.first;
+        let ids = self.found.iter().map(|(_, result)| &result.requirement);
+        match ids.collect::<std::collections::BTreeSet<_>>().len() {
+            1 => format!("{requirement} ({level}): {sentence}"),
+            count => format!("{count} requirements, for one reason"),
+        }
+    }
+
+    pub fn scenarios(&self) -> Vec<&'a str> {
+        let mut names: Vec<&str> = self.found.iter().map(|(one, _)| one.name.as_str()).collect();
+        names.dedup();
+        names
+    }
+
+    /// Those of its first result, and how to see it again.
+    pub fn details(&self) -> Vec<(&'static str, String)> {
+        [self.first.details(), vec![("repeat", self.found[0].0.command.clone())]].concat()
+    }
+}

@@ -1,0 +1,146 @@
+//! `cargo xtask nightly`: the reference, every pinned runner against its baseline, the defects,
+//! and the comparison. A part that fails does not stop the others.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+
+use crate::e2e::runcert_run;
+use crate::workspace::{build_runcert, root};
+use crate::{defects, runners};
+
+const REFERENCE: &str = "reference";
+const PAGE: &str = "docs/comparison.md";
+const MARKER: &str = "<!-- comparison -->";
+/// A baseline holds for one sample. The reference has none, and draws a new sample every night.
+const BASELINE_SEED: &str = "1";
+
+#[derive(Args)]
+#[command(after_help = "With none of --runner, --suite, --defects and --comparison, all is run.")]
+pub struct Options {
+    /// Run this runner: `reference` or a pinned one; may be given more than once
+    #[arg(long = "runner", value_name = "NAME")]
+    runners: Vec<String>,
+    /// Run only this suite; may be given more than once
+    #[arg(long = "suite", value_name = "NAME", conflicts_with = "comparison")]
+    suites: Vec<String>,
+    /// Check the defects
+    #[arg(long)]
+    defects: bool,
+    /// Rewrite docs/comparison.md from every runner's latest run under target/nightly
+    #[arg(long)]
+    comparison: bool,
+    /// Update the pinned runners' baselines instead of holding the runs to them
+    #[arg(long)]
+    write_baselines: bool,
+    /// Passed on to `runcert run`, such as --jobs or --timeout-scale
+    #[arg(last = true)]
+    run_flags: Vec<OsString>,
+}
+
+pub fn run(options: &Options) -> Result<ExitCode> {
+    let all = [vec![REFERENCE.to_owned()], runners::pinned(root())?].concat();
+    for name in &options.runners {
+        ensure!(all.contains(name), "no runner `{name}`; choose from {}", all.join(", "));
+    }
+    let names_parts = !options.runners.is_empty() || options.defects || options.comparison;
+    let is_whole = !names_parts && options.suites.is_empty();
+    let runcert = build_runcert()?;
+
+    let mut outcomes: Vec<(&str, Result<()>)> = Vec::new();
+    for name in if names_parts { &options.runners } else { &all } {
+        eprintln!("\n== {name}");
+        outcomes.push((name, play(&runcert, name, options)));
+    }
+    if is_whole || options.defects {
+        eprintln!("\n== defects");
+        outcomes.push(("defects", check_defects(&options.run_flags)));
+    }
+    if is_whole || options.comparison {
+        outcomes.push(("comparison", compare(&runcert, &all)));
+    }
+    println!();
+    for (part, outcome) in &outcomes {
+        match outcome {
+            Ok(()) => println!("    ok {part}"),
+            Err(error) => println!("FAILED {part}: {error:#}"),
+        }
+    }
+    Ok(ExitCode::from(u8::from(outcomes.iter().any(|(_, outcome)| outcome.is_err()))))
+}
+
+/// A run of some suites has a folder apart, so that it never stands in the comparison.
+fn out_folder(name: &str, every_suite: bool) -> PathBuf {
+    root().join(if every_suite { "target/nightly" } else { "target/nightly-part" }).join(name)
+}
+
+fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
+    let out = out_folder(name, options.suites.is_empty());
+    let report = out.join("report.json");
+    // An earlier run's report must not pass for this one's.
+    if report.exists() {
+        fs::remove_file(&report)?;
+    }
+    let mut run = runcert_run(runcert);
+    run.args(["--runner", name, "--isolation", "namespaces", "--out"]).arg(&out);
+    for narrowing in ["FILTER", "SUITE", "SHARD", "BIN", "BASELINE"] {
+        run.env_remove(format!("RUNCERT_{narrowing}"));
+    }
+    run.args(options.suites.iter().flat_map(|suite| ["--suite", suite]));
+    let writes = options.write_baselines && name != REFERENCE;
+    if name != REFERENCE {
+        runners::install(root(), &[name.to_owned()])?;
+        let baseline = root().join(format!("fixtures/manifests/baselines/{name}.toml"));
+        run.args(["--seed", BASELINE_SEED, if writes { "--write-baseline" } else { "--baseline" }]);
+        run.arg(baseline);
+    }
+    let status = run.args(&options.run_flags).status().context("cannot run runcert")?;
+    match status.code() {
+        Some(0) => Ok(()),
+        Some(1 | 3) if writes && report.exists() => Ok(()),
+        _ if report.exists() => bail!("{status}; see {}", out.join("report.html").display()),
+        _ => bail!("{status}, and no report"),
+    }
+}
+
+fn check_defects(run_flags: &[OsString]) -> Result<()> {
+    let flags = ["--", "--isolation", "namespaces"].map(OsString::from);
+    let code = defects::run(&[&flags, run_flags].concat())?;
+    ensure!(code == ExitCode::SUCCESS, "see the defects' output above");
+    Ok(())
+}
+
+fn compare(runcert: &Path, names: &[String]) -> Result<()> {
+    let mut report = Command::new(runcert);
+    report.args(["report", "--table"]).args(names.iter().map(|name| out_folder(name, true)));
+    let output = report.stderr(Stdio::inherit()).output().context("cannot run runcert")?;
+    ensure!(output.status.success(), "it needs a report of every runner");
+    let path = root().join(PAGE);
+    let page = fs::read_to_string(&path).with_context(|| format!("cannot read {PAGE}"))?;
+    let page = with_table(&page, &String::from_utf8(output.stdout)?)?;
+    fs::write(path, page).with_context(|| format!("cannot write {PAGE}"))
+}
+
+fn with_table(page: &str, table: &str) -> Result<String> {
+    let [before, _, after] = page.split(MARKER).collect::<Vec<_>>()[..] else {
+        bail!("{PAGE} must hold `{MARKER}` twice, before the table and after it");
+    };
+    Ok(format!("{before}{MARKER}\n\n{table}\n{MARKER}{after}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_stands_between_the_markers_is_rewritten() {
+        let page = with_table(&format!("intro\n{MARKER}\nold\n{MARKER}\nend\n"), "new\n").unwrap();
+        assert_eq!(page, format!("intro\n{MARKER}\n\nnew\n\n{MARKER}\nend\n"));
+        assert_eq!(with_table(&page, "new\n").unwrap(), page);
+        assert!(with_table(&format!("intro\n{MARKER}\nend\n"), "new\n").is_err());
+    }
+}
