@@ -1,0 +1,78 @@
+//! The reports, `check`, baselines and shards, through the command line.
+
+mod baseline;
+mod check;
+mod forms;
+mod shards;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use assert_cmd::Command;
+use assert_cmd::assert::Assert;
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A short scenario, which the reference passes.
+const SCENARIO: &str = "process-session::spawn-failure";
+/// Leaves the API key on disk, and so fails `secret.at-rest` alone.
+const LEAK: &str = r#"env > "$HOME/leak""#;
+
+/// A folder to run runcert in.
+struct Desk(TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_runcert"));
+        let inherited = std::env::vars_os().map(|(name, _)| name);
+        for name in inherited.filter(|name| name.to_string_lossy().starts_with("RUNCERT_")) {
+            command.env_remove(name);
+        }
+        command.current_dir(&self.0).args(line.split_whitespace());
+        command
+    }
+
+    fn runcert(&self, line: &str) -> Assert {
+        self.command(line).assert()
+    }
+
+    /// Plays [`SCENARIO`], with deadlines that a busy host can meet.
+    fn run(&self, flags: &str) -> Assert {
+        self.runcert(&format!("run {SCENARIO} --timeout-scale 3 {flags}"))
+    }
+
+    /// Writes a program that runs `script` and then becomes the reference runner.
+    fn wrapper(&self, name: &str, script: &str) {
+        let reference = shlex::try_quote(env!("CARGO_BIN_EXE_runcert-reference")).unwrap();
+        self.write(name, &format!("#!/bin/sh\n{script}\nexec {reference} \"$@\"\n"));
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    fn edit_json(&self, name: &str, edit: impl FnOnce(&mut Value)) {
+        let mut json = self.json(name);
+        edit(&mut json);
+        self.write(name, &json.to_string());
+    }
+}

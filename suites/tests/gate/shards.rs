@@ -1,0 +1,100 @@
+use predicates::str::contains;
+use serde_json::{Value, json};
+
+use crate::{Desk, LEAK};
+
+/// Two short scenarios.
+const PAIR: &str = "run gnored-dotenv --suite secrets --timeout-scale 3";
+
+#[test]
+fn shards_merge_and_a_missing_one_fails_the_gate() {
+    let desk = Desk::new();
+    for shard in 1..=3 {
+        desk.runcert(&format!("{PAIR} --shard {shard}/3 --out shards/{shard}")).success();
+    }
+    desk.runcert("report shards/1 shards/1 shards/3 --gate")
+        .code(3)
+        .stdout(contains("1 scenarios are in other shards: secrets::unignored-dotenv"));
+    for _ in 0..2 {
+        desk.runcert("report shards --gate --out shards/all").success().stdout(contains("2 of 2"));
+    }
+    assert_eq!(desk.read("shards/all/junit.xml").matches("<testcase ").count(), 2);
+    assert_eq!(desk.read("shards/all/report.html").matches("class=\"timeline\"").count(), 2);
+    desk.runcert("check shards/all").code(2).stderr(contains("check each shard"));
+
+    desk.runcert("report shards/1 --out shards/2").code(2).stderr(contains("holds the evidence"));
+    desk.runcert("check shards/2").success();
+    std::fs::remove_file(desk.path("shards/2/report.json")).unwrap();
+    desk.runcert("report shards").code(2).stderr(contains("shards/2/report.json"));
+    desk.runcert("report shards/2/evidence/secrets")
+        .code(2)
+        .stderr(contains("holds no report.json"));
+}
+
+#[test]
+fn only_all_shards_together_certify() {
+    let desk = Desk::new();
+    desk.run("--out real").success();
+    // Every scenario of the catalog gets this one's passes, as playing them all takes minutes.
+    let real = desk.json("real/report.json");
+    let names: Vec<String> = runcert::catalog::entries().map(|entry| entry.name()).collect();
+    let renamed = |name: &String| {
+        let mut scenario = real["scenarios"][0].clone();
+        scenario["name"] = name.as_str().into();
+        scenario
+    };
+    let (head, tail) = names.split_at(names.len() - 1);
+    for (folder, own, others) in [("head", head, tail), ("tail", tail, head)] {
+        let mut shard = real.clone();
+        shard["scenarios"] = own.iter().map(renamed).collect::<Value>();
+        shard["missing"] = json!(others);
+        desk.write(&format!("{folder}/report.json"), &shard.to_string());
+    }
+    desk.runcert("report head --out merged").success();
+    assert_eq!(desk.json("merged/report.json")["certified"], json!([]));
+    desk.runcert("report tail head --gate").success().stdout(contains("profile core: certified"));
+
+    desk.edit_json("real/report.json", |retried| {
+        retried["scenarios"][0]["results"][0]["verdict"] = "fail".into();
+    });
+    desk.runcert("report real head tail --gate").code(1).stdout(contains("passed 1 of 2"));
+}
+
+#[test]
+fn different_runners_are_compared_and_never_merged() {
+    let desk = Desk::new();
+    desk.wrapper("leaky", LEAK);
+    desk.write("other.toml", "format = 1\ncontract = 1\nname = 'other'\nextends = 'reference'\n");
+    desk.run("--out plain").success();
+    desk.run("--out binary --bin ./leaky").code(1);
+    desk.run("--out manifest --runner other.toml").success();
+    for other in ["binary", "manifest"] {
+        desk.runcert(&format!("report plain {other} --out merged"))
+            .code(2)
+            .stderr(contains(format!("the {other} is not the same")));
+    }
+    assert!(!desk.path("merged").exists());
+    desk.runcert("report plain binary manifest")
+        .success()
+        .stdout(contains("| secret.at-rest | pass | **fail 1/1** | pass |"));
+}
+
+#[test]
+fn a_shard_with_nothing_supported_passes_unless_the_whole_selection_has_nothing() {
+    let desk = Desk::new();
+    let manifest = "format = 1\ncontract = 1\nname = 'less'\nextends = 'reference'\n";
+    desk.write("less.toml", &format!("{manifest}without = ['sandbox']\n"));
+    let sandbox = "process-session::sandbox";
+    let selection =
+        runcert::catalog::entries().filter(|one| one.scenario.suite == "process-session");
+    let shard = 1 + selection.map(|entry| entry.name()).position(|name| name == sandbox).unwrap();
+    desk.runcert(&format!(
+        "run --suite process-session --shard {shard}/99 --runner less.toml --out out"
+    ))
+    .success()
+    .stdout(contains(format!("unsupported {sandbox}")));
+    desk.runcert("check out").success();
+    assert!(desk.read("out/junit.xml").contains("<skipped message=\"unsupported: "));
+    desk.runcert(&format!("run {sandbox} --shard 1/2 --runner less.toml")).code(2);
+    desk.runcert("run no-such-scenario --shard 1/2").code(2);
+}
