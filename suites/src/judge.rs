@@ -102,6 +102,7 @@ pub fn judge_run(out: &Path) -> Result<Report, EvidenceError> {
         isolation_note: run.isolation_note.as_deref().map(printable),
         seed: run.seed,
         timeout_scale: asked.cast().timeout_scale,
+        live_model: asked.cast().live.as_ref().map(|live| printable(&live.name)),
         baseline_sha256: None,
         missing: run.elsewhere.clone(),
         interrupted: run.interrupted,

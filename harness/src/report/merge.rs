@@ -13,6 +13,7 @@ impl Report {
             ("binary", own.binary_sha256 == theirs.binary_sha256 && is_digest),
             ("runner version", own.version == theirs.version),
             ("isolation", self.isolation == other.isolation),
+            ("model", self.live_model == other.live_model),
             ("baseline", self.baseline_sha256 == other.baseline_sha256),
         ];
         same.into_iter().find(|(_, same)| !same).map(|(what, _)| what)

@@ -52,6 +52,9 @@ pub struct Report {
     pub seed: u64,
     /// What every deadline and grace period was multiplied by.
     pub timeout_scale: f64,
+    /// The real model that took the script's place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub live_model: Option<String>,
     /// Of the baseline's entries, when the run was held to one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub baseline_sha256: Option<String>,

@@ -115,6 +115,7 @@ impl Report {
         let some = list(self.missing.iter().take(3)) + if missing > 3 { ", ..." } else { "" };
         let notes = [
             self.isolation_note.clone(),
+            self.live_model.as_ref().map(|name| format!("the live model {name} played")),
             (scale != 1.0).then(|| format!("every deadline was multiplied by {scale}")),
             self.interrupted.map(|_| "the run was interrupted, so this report is partial".into()),
             (missing > 0).then(|| format!("{missing} scenarios are in other shards: {some}")),
