@@ -15,7 +15,8 @@ use crate::{defects, runners};
 
 const REFERENCE: &str = "reference";
 const PAGE: &str = "docs/comparison.md";
-const MARKER: &str = "<!-- comparison -->";
+const START: &str = "<!-- comparison -->";
+const END: &str = "<!-- /comparison -->";
 /// A baseline holds for one sample. The reference has none, and draws a new sample every night.
 const BASELINE_SEED: &str = "1";
 
@@ -126,10 +127,10 @@ fn compare(runcert: &Path, names: &[String]) -> Result<()> {
 }
 
 fn with_table(page: &str, table: &str) -> Result<String> {
-    let [before, _, after] = page.split(MARKER).collect::<Vec<_>>()[..] else {
-        bail!("{PAGE} must hold `{MARKER}` twice, before the table and after it");
-    };
-    Ok(format!("{before}{MARKER}\n\n{table}\n{MARKER}{after}"))
+    let missing = || format!("{PAGE} must hold `{START}`, and later `{END}`");
+    let (before, rest) = page.split_once(START).with_context(missing)?;
+    let (_, after) = rest.split_once(END).with_context(missing)?;
+    Ok(format!("{before}{START}\n\n{table}\n{END}{after}"))
 }
 
 #[cfg(test)]
@@ -138,9 +139,9 @@ mod tests {
 
     #[test]
     fn only_what_stands_between_the_markers_is_rewritten() {
-        let page = with_table(&format!("intro\n{MARKER}\nold\n{MARKER}\nend\n"), "new\n").unwrap();
-        assert_eq!(page, format!("intro\n{MARKER}\n\nnew\n\n{MARKER}\nend\n"));
+        let page = with_table(&format!("intro\n{START}\nold\n{END}\nend\n"), "new\n").unwrap();
+        assert_eq!(page, format!("intro\n{START}\n\nnew\n\n{END}\nend\n"));
         assert_eq!(with_table(&page, "new\n").unwrap(), page);
-        assert!(with_table(&format!("intro\n{MARKER}\nend\n"), "new\n").is_err());
+        assert!(with_table(&format!("intro\n{START}\nend\n"), "new\n").is_err());
     }
 }
