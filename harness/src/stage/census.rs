@@ -123,6 +123,15 @@ impl Stage {
         }
     }
 
+    /// Lowers the runner's peak to what it uses now, so that a high one from its start hides no growth.
+    pub fn forget_peak_memory(&self) {
+        const RESET_PEAK: &str = "5";
+        if let Some(runner) = self.runner.as_ref().filter(|runner| runner.is_alive()) {
+            // Where that is refused, growth is measured from the old peak, in the runner's favour.
+            let _ = std::fs::write(format!("/proc/{}/clear_refs", runner.pid()), RESET_PEAK);
+        }
+    }
+
     /// What the runner holds now.
     pub fn usage(&self) -> Story<Usage> {
         let runner = self.runner.as_ref().filter(|runner| runner.is_alive());

@@ -38,6 +38,10 @@ impl Stage {
     }
 
     fn scan_disk(&mut self, moment: Moment) {
+        if matches!(moment, Moment::AfterKill | Moment::End) {
+            // A write through a shared mapping need not change a file's times, so all is read anew.
+            self.disk.tree = TreeScan::default();
+        }
         let report = scan_cell(&mut self.disk.tree, &self.scanner, &self.layout);
         let is_seeded = |found: &FileHit| {
             self.disk.seeded.iter().any(|seeded| {

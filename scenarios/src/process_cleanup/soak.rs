@@ -9,7 +9,8 @@ pub static SCENARIO: Scenario = Scenario {
     story,
 };
 
-const WARM_UP: u32 = 10;
+/// Long enough for a pool of connections to fill, which is no leak.
+const WARM_UP: u32 = 50;
 const COMMANDS: u32 = 100;
 
 fn story(stage: &mut Stage) -> Story {

@@ -15,6 +15,7 @@ fn story(stage: &mut Stage) -> Story {
     stage.launch()?;
     let mut command = stage.begin(ToolKind::Run, Mode::Flood { bytes: BYTES, linger: false })?;
     stage.await_output(&mut command)?;
+    stage.forget_peak_memory();
     stage.record(&stage.usage()?);
     stage.cue(&command, CUE)?;
     if let Err(halt) = stage.await_result(&mut command) {

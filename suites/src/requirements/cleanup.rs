@@ -183,7 +183,7 @@ pub static NO_HANG: Requirement = Requirement::must(
 
 pub static NO_GROWTH: Requirement = Requirement::should(
     "cleanup.no-growth",
-    "After 100 commands, zombies, descriptors, ptys and temp files return to their level after 10.",
+    "After 100 commands, zombies, descriptors, ptys and temp files return to their level after 50.",
     |seen, check| {
         let [warm, last] = &seen.all::<Usage>()?[..] else {
             return Err(Unjudged::NotReached("the runner was not measured twice".into()));

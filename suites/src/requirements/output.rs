@@ -100,6 +100,12 @@ pub static BOUNDED: Requirement = Requirement::must(
             flooded > last.text.length,
             format!("the probe wrote only {flooded} of {} bytes", flood::BYTES),
         )?;
+        // A flood that was merely too slow for the runner's timeout says nothing of its memory.
+        let timed_out = told.says("timed_out", |results| &results.timed_out).unwrap_or(false);
+        control(
+            !timed_out || flooded >= flood::BYTES,
+            format!("the runner's own timeout ended the flood after {flooded} bytes"),
+        )?;
         let said = told.says("truncated", |results| &results.truncated)?;
         let observed =
             format!("{} of {flooded} bytes arrived, with no word of it", last.text.length);
