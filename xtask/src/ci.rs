@@ -16,5 +16,6 @@ pub fn run() -> Result<()> {
         "warnings",
     ]))?;
     succeed(&mut cargo(&["test", "--workspace"]))?;
+    crate::python::check()?;
     crate::runners::install(root(), &["codex".to_owned()])
 }

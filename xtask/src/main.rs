@@ -2,8 +2,10 @@
 
 mod ci;
 mod defects;
+mod dist;
 mod e2e;
 mod nightly;
+mod python;
 mod runners;
 mod workspace;
 
@@ -35,6 +37,8 @@ enum Task {
     Runners(Runners),
     /// Write the generated pages under docs/
     Docs,
+    /// Build the release archive under target/dist
+    Dist,
     /// Run all that a change must pass
     Ci,
 }
@@ -66,6 +70,7 @@ fn execute(task: Task) -> Result<ExitCode> {
             workspace::cargo(&["test", "--locked", "--package", "runcert", "--test", "docs"])
                 .env("RUNCERT_WRITE_DOCS", "1"),
         )?,
+        Task::Dist => dist::run()?,
         Task::Ci => ci::run()?,
     }
     Ok(ExitCode::SUCCESS)

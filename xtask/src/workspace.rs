@@ -30,6 +30,10 @@ pub fn succeed(command: &mut Command) -> Result<()> {
 
 /// Builds runcert's three programs, and gives the path of `runcert` wherever cargo put it.
 pub fn build_runcert() -> Result<PathBuf> {
+    build_runcert_with(&[])
+}
+
+pub fn build_runcert_with(flags: &[&str]) -> Result<PathBuf> {
     let mut build = cargo(&[
         "build",
         "--locked",
@@ -38,7 +42,7 @@ pub fn build_runcert() -> Result<PathBuf> {
         "--message-format",
         "json-render-diagnostics",
     ]);
-    let output = build.stderr(Stdio::inherit()).output().context("cannot run cargo")?;
+    let output = build.args(flags).stderr(Stdio::inherit()).output().context("cannot run cargo")?;
     ensure!(output.status.success(), "runcert does not build");
     let messages =
         serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();

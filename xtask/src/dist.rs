@@ -1,0 +1,34 @@
+//! `cargo xtask dist`: an archive that runs wherever it is unpacked.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::workspace::{build_runcert_with, root, succeed};
+
+/// runcert looks for the other two beside itself.
+const PROGRAMS: [&str; 3] = ["runcert", "runcert-probe", "runcert-reference"];
+const PAPERS: [&str; 4] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs"];
+/// The vendor guide's worked example, without what its tools leave behind.
+const EXAMPLE: [&str; 3] =
+    ["--exclude=__pycache__", "--exclude=.*_cache", "fixtures/python-runner"];
+
+pub fn run() -> Result<()> {
+    let runcert = build_runcert_with(&["--release"])?;
+    let name = format!("runcert-{}-{}-linux", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
+    let (folder, archive) = (root().join("target/dist"), format!("{name}.tar.gz"));
+    fs::create_dir_all(&folder)?;
+
+    let mut tar = Command::new("tar");
+    tar.args(["--create", "--gzip", "--sort=name", "--owner=0", "--group=0", "--mode=u=rwX,go=rX"]);
+    tar.arg(format!("--transform=s,^,{name}/,")).arg("--file").arg(folder.join(&archive));
+    tar.arg("--directory").arg(runcert.parent().unwrap_or(Path::new("."))).args(PROGRAMS);
+    succeed(tar.arg("--directory").arg(root()).args(PAPERS).args(EXAMPLE))?;
+
+    let digest = File::create(folder.join(format!("{archive}.sha256")))?;
+    succeed(Command::new("sha256sum").arg(&archive).current_dir(&folder).stdout(digest))?;
+    println!("{}", folder.join(archive).display());
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! The Python runner's checks: its linter, its type checker, and the suite that it must pass.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::e2e::runcert_run;
+use crate::workspace::{build_runcert, root, succeed};
+
+pub fn check() -> Result<()> {
+    let (runner, tools) =
+        (root().join("fixtures/python-runner"), root().join("target/python-tools"));
+    let tool = |name: &str, arguments: &[&str]| {
+        succeed(Command::new(tools.join("bin").join(name)).args(arguments).current_dir(&runner))
+    };
+    succeed(Command::new("python3").args(["-m", "venv"]).arg(&tools))?;
+    tool("pip", &["install", "--quiet", "--requirement", "requirements-dev.txt"])?;
+    tool("ruff", &["format", "--check"])?;
+    tool("ruff", &["check"])?;
+    tool("mypy", &["--strict"])?;
+
+    let mut suite = runcert_run(&build_runcert()?);
+    succeed(suite.args(["--suite", "process-session", "--runner"]).arg(runner.join("runcert.toml")))
+}
