@@ -15,10 +15,12 @@ const PERIOD: Duration = Duration::from_millis(20);
 /// On a crowded host it is read less often, to keep to a twentieth of one core.
 const REST_PER_LOOK: u32 = 20;
 
+/// Those of the living processes, by pid and start time.
+type CommandLines = HashMap<(i32, u64), Vec<String>>;
+
 #[derive(Clone)]
 pub(super) struct Watcher {
-    /// The command line of each living process, by pid and start time.
-    known: Arc<Mutex<HashMap<(i32, u64), Vec<String>>>>,
+    known: Arc<Mutex<CommandLines>>,
     scanner: Scanner,
     recorder: Recorder,
 }
