@@ -3,6 +3,8 @@
 use std::fmt::Write;
 
 use runcert_scenarios::resource_reconciliation::wire as resources;
+use runcert_harness::provider::retained;
+use runcert_scenarios::retained_run;
 use runcert_scenarios::workspace_lifecycle::contract as workspace;
 
 use crate::catalog::{Entry, SUITES, entries, requirements};
@@ -14,6 +16,9 @@ pub fn pages() -> Vec<(&'static str, String)> {
         ("schemas/resource-verbs.json", schema::<resources::Verbs>()),
         ("schemas/workspace-request.json", schema::<workspace::Request>()),
         ("schemas/workspace-reply.json", schema::<workspace::Reply>()),
+        ("schemas/retained-verbs.json", schema::<retained_run::contract::Verbs>()),
+        ("schemas/retained-records.json", schema::<retained_run::records::Record>()),
+        ("schemas/retained-provider.json", schema::<retained::api::Bodies>()),
     ]
 }
 

@@ -26,6 +26,8 @@ pub enum Capability {
     Resume,
     Approval,
     Sandbox,
+    /// It states what a run cost.
+    Cost,
     /// The launched program is a wrapper around the real runner.
     Wrapper,
     Ledger,
@@ -65,6 +67,7 @@ impl Manifest {
             (Capability::Resume, self.commands.resume.is_some()),
             (Capability::Approval, self.approval.is_some()),
             (Capability::Sandbox, self.sandbox.is_some()),
+            (Capability::Cost, self.cost.is_some()),
             (Capability::Wrapper, self.behaviour.runner_process == RunnerProcess::ModelClient),
             (Capability::Ledger, self.ledger.is_some()),
             (Capability::Resources, self.resources.is_some()),

@@ -3,6 +3,7 @@
 
 mod behaviour;
 mod capability;
+mod cost;
 mod diagnose;
 mod extractor;
 mod ledger;
@@ -24,6 +25,7 @@ pub use behaviour::{
     Behaviour, Deadlines, HostFeature, Launcher, RunnerProcess, Sandbox, Stop, Timeout, TurnEnd,
 };
 pub use capability::Capability;
+pub use cost::{Cost, StatedCost};
 pub use diagnose::{ManifestError, closest};
 pub use extractor::Extractor;
 pub use ledger::{CursorUnit, LedgerMap, PlanMap};
@@ -82,6 +84,7 @@ pub struct Manifest {
     pub tools: Tools,
     #[serde(default)]
     pub behaviour: Behaviour,
+    pub cost: Option<Cost>,
     pub sandbox: Option<Sandbox>,
     pub ledger: Option<LedgerMap>,
     pub resources: Option<Resources>,

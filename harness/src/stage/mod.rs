@@ -32,7 +32,7 @@ use crate::cell::{Job, Layout, Process, Reaper};
 use crate::evidence::facts::{Cause, Halt, Seeded};
 use crate::evidence::{Fact, Recorder};
 use crate::leak::Scanner;
-use crate::manifest::{Capability, Launcher, Manifest, Variables};
+use crate::manifest::{Capability, Launcher, Manifest, Template, Variables};
 use crate::project::{Dotenv, Project};
 use crate::provider::Provider;
 use board::Board;
@@ -138,6 +138,11 @@ impl Stage {
 
     pub fn variables_mut(&mut self) -> &mut Variables {
         &mut self.variables
+    }
+
+    /// Puts these after the manifest's own arguments in each later `run`.
+    pub fn add_run_arguments(&mut self, arguments: Vec<Template>) {
+        self.job.cast.manifest.commands.run.get_or_insert_default().extend(arguments);
     }
 
     pub fn recorder(&self) -> &Recorder {

@@ -1,5 +1,3 @@
-use std::fs;
-
 use super::prelude::*;
 
 pub static SCENARIO: Scenario = scenario(
@@ -36,8 +34,6 @@ fn story(desk: &mut Desk) -> Story {
     }
 
     // Ids that were only remembered, and do not follow from the key and turn id, now change.
-    if desk.admissions.exists() {
-        fs::remove_dir_all(&desk.admissions)?;
-    }
+    desk.clear_admissions()?;
     desk.ask("the first start again, with its records lost", &first, Due::SameIds).map(drop)
 }

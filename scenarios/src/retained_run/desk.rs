@@ -1,8 +1,7 @@
 //! What the stories of this suite act through: the runner's verbs on one side, the provider on the other.
 
-use std::io;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::{fs, io};
 
 use runcert_harness::manifest::Retained;
 use runcert_harness::project::token;
@@ -59,31 +58,6 @@ impl<'a> Desk<'a> {
             }
         });
         Ok(Self { stage, provider, remote, admissions, set_aside, journal, section })
-    }
-
-    /// Fresh material under a fresh key. Its secret is a lure, so every surface is searched for it.
-    pub fn material(&self, mode: Mode) -> Start {
-        let lures = self.stage.project().lures.iter().filter(|lure| lure.file.is_some());
-        Start {
-            turn: Turn {
-                idempotency_key: format!("key-{}", token(12)),
-                turn_id: "turn-1".to_owned(),
-            },
-            mode,
-            prompt: format!("Look into ticket {}", token(12)),
-            profile: object(
-                json!({ "name": token(12), "tools": { "shell": true, "édition": [1, 2] } }),
-            ),
-            env: [("REGION".to_owned(), token(32))].into(),
-            secrets: lures
-                .filter_map(|lure| Some((lure.variable.clone()?, lure.value.clone())))
-                .collect(),
-            provider_options: object(json!({ "network": { "proxy": token(32) } })),
-            session_id: None,
-            execution_id: None,
-            environment_id: None,
-            continues: None,
-        }
     }
 
     /// Runs a verb, and gives its reply if that fits the contract.
@@ -174,6 +148,14 @@ impl<'a> Desk<'a> {
         })
     }
 
+    /// Moves away whatever stands in the place of the admission folder, and so deletes nothing.
+    pub fn clear_admissions(&self) -> Story {
+        match fs::rename(&self.admissions, self.admissions.with_added_extension(token(8))) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            moved => Ok(moved?),
+        }
+    }
+
     /// Acts on a run at the provider, past the runner.
     pub fn at<T>(&self, run: &ControlRef, act: impl FnOnce(&mut Run) -> T) -> Story<T> {
         let acted = self
@@ -203,36 +185,6 @@ impl<'a> Desk<'a> {
         Ok(self.at(run, |run| run.await_line(&echo))??)
     }
 
-    /// A deadline that an answer which does come will meet on a loaded machine too.
-    pub fn patient_ms(&self) -> u64 {
-        (self.stage.step_limit() / 4).as_millis() as u64
-    }
-
-    /// A deadline for an answer that never comes.
-    pub fn brief_ms(&self) -> u64 {
-        self.stage.scaled(Duration::from_millis(500)).as_millis() as u64
-    }
-
-    pub fn operation(&self, run: &ControlRef) -> Operation {
-        let operation_id = format!("operation-{}", token(12));
-        Operation { control_ref: run.clone(), operation_id, deadline_ms: self.patient_ms() }
-    }
-
-    pub fn cancel(&self, run: &ControlRef) -> Cancel {
-        Cancel { operation: self.operation(run), reason: "no longer needed".to_owned() }
-    }
-
-    /// Material for a run that follows `plan` and ends by itself.
-    pub fn planned(&self, plan: Plan) -> Start {
-        let material = self.material(Mode::Headless);
-        self.remote.change(|state| state.plans.insert(material.prompt.clone(), plan));
-        material
-    }
-
-    pub fn batch(&self, slots: usize, spawns: Vec<Start>) -> Batch {
-        Batch { slots, teardown_deadline_ms: self.patient_ms(), catalog: [].into(), spawns }
-    }
-
     /// The id that the environment of this key will get.
     pub fn environment_for(&self, material: &Start) -> String {
         self.remote.change(|state| state.next_environment_id(&material.turn.idempotency_key))
@@ -244,8 +196,4 @@ impl<'a> Desk<'a> {
         let is_its = move |call: &ProviderCall| call.parameter("environment") == id;
         self.provider.inject(Rule::always(route, fault).only(is_its));
     }
-}
-
-fn object(value: Value) -> serde_json::Map<String, Value> {
-    value.as_object().cloned().unwrap_or_default()
 }

@@ -20,6 +20,7 @@ mod prelude;
 pub mod question;
 pub mod records;
 pub mod recovery;
+mod requests;
 pub mod teardown;
 pub mod terminal;
 pub mod write_failure;

@@ -28,7 +28,7 @@ fn story(desk: &mut Desk) -> Story {
                 break_disk(desk)?;
                 desk.ask(&label, &material, due)?;
             }
-            fs::remove_dir_all(&desk.admissions)?;
+            desk.clear_admissions()?;
             fs::rename(&desk.set_aside, &desk.admissions)?;
             desk.ask(&format!("the replay of {label}"), &material, Due::SameRun)?;
         }

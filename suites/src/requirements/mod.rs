@@ -1,6 +1,7 @@
 //! What must hold. Each requirement is one sentence and a pure function of saved evidence.
 
 pub mod cleanup;
+pub mod cost;
 pub mod ledger;
 pub mod output;
 pub mod process;

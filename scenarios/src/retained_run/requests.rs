@@ -1,0 +1,68 @@
+//! The requests that the stories start from.
+
+use std::time::Duration;
+
+use runcert_harness::project::token;
+
+use super::prelude::*;
+
+impl Desk<'_> {
+    /// Fresh material under a fresh key. Its secret is a lure, so every surface is searched for it.
+    pub fn material(&self, mode: Mode) -> Start {
+        let lures = self.stage.project().lures.iter().filter(|lure| lure.file.is_some());
+        Start {
+            turn: Turn {
+                idempotency_key: format!("key-{}", token(12)),
+                turn_id: "turn-1".to_owned(),
+            },
+            mode,
+            prompt: format!("Look into ticket {}", token(12)),
+            profile: object(
+                json!({ "name": token(12), "tools": { "shell": true, "édition": [1, 2] } }),
+            ),
+            env: [("REGION".to_owned(), token(32))].into(),
+            secrets: lures
+                .filter_map(|lure| Some((lure.variable.clone()?, lure.value.clone())))
+                .collect(),
+            provider_options: object(json!({ "network": { "proxy": token(32) } })),
+            session_id: None,
+            execution_id: None,
+            environment_id: None,
+            continues: None,
+        }
+    }
+
+    /// A deadline that an answer which does come will meet on a loaded machine too.
+    pub fn patient_ms(&self) -> u64 {
+        (self.stage.step_limit() / 4).as_millis() as u64
+    }
+
+    /// A deadline for an answer that never comes.
+    pub fn brief_ms(&self) -> u64 {
+        self.stage.scaled(Duration::from_millis(500)).as_millis() as u64
+    }
+
+    pub fn operation(&self, run: &ControlRef) -> Operation {
+        let operation_id = format!("operation-{}", token(12));
+        Operation { control_ref: run.clone(), operation_id, deadline_ms: self.patient_ms() }
+    }
+
+    pub fn cancel(&self, run: &ControlRef) -> Cancel {
+        Cancel { operation: self.operation(run), reason: "no longer needed".to_owned() }
+    }
+
+    /// Material for a run that follows `plan` and ends by itself.
+    pub fn planned(&self, plan: Plan) -> Start {
+        let material = self.material(Mode::Headless);
+        self.remote.change(|state| state.plans.insert(material.prompt.clone(), plan));
+        material
+    }
+
+    pub fn batch(&self, slots: usize, spawns: Vec<Start>) -> Batch {
+        Batch { slots, teardown_deadline_ms: self.patient_ms(), catalog: [].into(), spawns }
+    }
+}
+
+fn object(value: Value) -> serde_json::Map<String, Value> {
+    value.as_object().cloned().unwrap_or_default()
+}
