@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use runcert_scenarios::resource_reconciliation::wire as resources;
 use runcert_harness::provider::retained;
+use runcert_scenarios::resource_reconciliation::wire as resources;
 use runcert_scenarios::retained_run;
 use runcert_scenarios::workspace_lifecycle::contract as workspace;
 

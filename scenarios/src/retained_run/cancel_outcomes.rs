@@ -1,5 +1,5 @@
 use runcert_harness::evidence::sha256_hex;
-use runcert_harness::leak::{Needle, Scanner, TreeReport, TreeScan};
+use runcert_harness::leak::{Needle, Scanner, TreeReport};
 use runcert_harness::provider::retained::api::OperationStatus::{
     Accepted, AlreadyTerminal, Rejected, Unknown,
 };
@@ -83,6 +83,5 @@ fn story(desk: &mut Desk) -> Story {
 }
 
 fn search(desk: &Desk, text: &str) -> TreeReport {
-    let scanner = Scanner::new(&[Needle::secret("the text", text)]);
-    TreeScan::default().scan(&scanner, &desk.stage.layout().root)
+    desk.stage.search_cell(&Scanner::new(&[Needle::secret("the text", text)]))
 }
