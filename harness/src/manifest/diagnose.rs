@@ -2,7 +2,10 @@
 
 use std::io;
 
+use serde_path_to_error::Segment;
 use toml::de::{DeTable, DeValue};
+
+use super::Manifest;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ManifestError {
@@ -12,6 +15,8 @@ pub enum ManifestError {
     Unreadable { file: String, source: io::Error },
     #[error("{file} is larger than 1 MiB, the limit for a manifest")]
     TooLarge { file: String },
+    #[error("{file}:{line}: this is not UTF-8 text\n  help: save the file as UTF-8")]
+    NotUtf8 { file: String, line: usize },
     #[error("{file}:{line}: {key}: {problem}\n  help: {help}")]
     Mistake { file: String, line: usize, key: String, problem: String, help: String },
 }
@@ -27,100 +32,153 @@ impl<'a> Document<'a> {
     pub(super) fn parse(file: &'a str, text: &'a str) -> Result<Self, ManifestError> {
         let (table, errors) = DeTable::parse_recoverable(text);
         let document = Self { file, text, table: table.into_inner() };
-        let Some(error) = errors.first() else { return Ok(document) };
-        let offset = error.span().map_or(0, |span| span.start);
-        let line = text.lines().nth(document.line_at(offset) - 1).unwrap_or_default();
-        let key = line.split('=').next().unwrap_or_default().trim();
-        let help = "this line is not valid TOML; quote text, and put a regex in 'single quotes'";
-        Err(document.mistake_at(offset, &[key], error.message(), help))
+        let start = |error: &toml::de::Error| error.span().map_or(0, |span| span.start);
+        let Some(error) = errors.iter().min_by_key(|error| start(error)) else {
+            return Ok(document);
+        };
+        let line = line_at(text.as_bytes(), start(error));
+        let written = text.lines().nth(line - 1).unwrap_or_default();
+        let key: String = written.split('=').next().unwrap_or_default().chars().take(60).collect();
+        let is_odd_space = |c: char| c.is_whitespace() && c != ' ' && c != '\t';
+        let help = match error.message() {
+            _ if written.contains(is_odd_space) => {
+                "this line has a no-break space or a lone CR; use plain spaces, and LF or CRLF"
+            }
+            problem if problem.contains("duplicate") => "keep only one of the two",
+            problem if problem.contains("escape") => {
+                "put text that has a backslash, such as a regex, in 'single quotes'"
+            }
+            _ => "write `key = value`, with text in \"straight quotes\" and every bracket closed",
+        };
+        Err(document.mistake_on(line, key.trim(), error.message(), help))
     }
 
+    /// `key` names tables and, by their index, items of lists. Where the file has only the start
+    /// of it, the rest is inherited or missing, and the line is that of the start.
     pub(super) fn mistake(
         &self,
-        key: &[&str],
+        key: &[impl AsRef<str>],
         problem: impl Into<String>,
         help: impl Into<String>,
     ) -> ManifestError {
-        let (mut table, mut offset) = (Some(&self.table), 0);
-        for part in key {
-            let Some((name, value)) = table.and_then(|table| table.get_key_value(*part)) else {
-                break;
+        let (mut value, mut offset, mut shown) = (None::<&DeValue>, None, String::new());
+        let mut table = Some(&self.table);
+        for part in key.iter().map(AsRef::as_ref) {
+            let item = value.and_then(DeValue::as_array).zip(part.parse::<usize>().ok());
+            let found = match item {
+                Some((items, index)) => {
+                    shown += &format!("[{index}]");
+                    items.get(index).map(|item| (item.span(), item))
+                }
+                None => {
+                    shown += &format!(".{}", as_toml_key(part));
+                    let entry = table.and_then(|table| table.get_key_value(part));
+                    entry.map(|(name, value)| (name.span(), value))
+                }
             };
-            (table, offset) = (value.get_ref().as_table(), name.span().start);
+            offset = found.as_ref().map(|(span, _)| span.start).or(offset);
+            value = found.map(|(_, value)| value.get_ref());
+            table = value.and_then(DeValue::as_table);
         }
-        self.mistake_at(offset, key, problem, help)
+        // What the file does not mention at all went wrong through what it dropped.
+        let dropping = || Some(self.table.get_key_value("without")?.0.span().start);
+        let line = line_at(self.text.as_bytes(), offset.or_else(dropping).unwrap_or(0));
+        self.mistake_on(line, shown.strip_prefix('.').unwrap_or("(top level)"), problem, help)
     }
 
     /// Restates an error from deserializing, whose message quotes names in backticks.
-    pub(super) fn explain(&self, error: &toml::de::Error) -> ManifestError {
-        let span = error.span().unwrap_or_default();
-        let key = key_at(&self.table, &span).unwrap_or_default();
-        let message = error.message();
+    pub(super) fn explain(
+        &self,
+        error: &serde_path_to_error::Error<toml::de::Error>,
+    ) -> ManifestError {
+        let mut key: Vec<String> = error.path().iter().map(segment_name).collect();
+        let message = error.inner().message();
         let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-        let (problem, help) = match (message.split_once(", expected "), quoted.as_slice()) {
+        let (problem, help) = match (message.rsplit_once(", expected "), quoted.as_slice()) {
+            // The regex crate draws the pattern, and names the fault on its last line.
+            _ if message.starts_with("regex parse error") => {
+                key.push("regex".to_owned());
+                let fault = message.lines().last().unwrap_or_default();
+                let help = "escape a literal bracket with a backslash; there is no look-around";
+                (fault.trim_start_matches("error: "), help.to_owned())
+            }
             (Some((problem, _)), [wrong, choices @ ..]) if message.starts_with("unknown") => {
-                (problem, suggest(wrong, choices))
+                let strayed = message.starts_with("unknown field") && is_top_level(wrong);
+                let help = "move it to the top of the file, above the first [table]";
+                (problem, if strayed { help.to_owned() } else { suggest(wrong, choices) })
             }
             (Some((problem, expected)), _) => {
                 (problem, format!("write {}", in_toml_terms(expected)))
             }
             (None, [name]) if message.starts_with("missing") => (message, format!("add `{name}`")),
-            (None, _) => (message, "see docs/manifest.md for what this key takes".to_owned()),
+            _ if key.len() == 2 && key[0] == "files" => {
+                ("a file has exactly one content", "give it `text`, `json` or `toml`".to_owned())
+            }
+            _ => match message.split_once(": ") {
+                Some((problem, help)) => (problem, help.to_owned()),
+                None => (message, "see docs/manifest.md for what this key takes".to_owned()),
+            },
         };
-        self.mistake_at(span.start, &key, problem, help)
+        self.mistake(&key, problem, help)
     }
 
-    fn mistake_at(
+    fn mistake_on(
         &self,
-        offset: usize,
-        key: &[&str],
+        line: usize,
+        key: &str,
         problem: impl Into<String>,
         help: impl Into<String>,
     ) -> ManifestError {
-        ManifestError::Mistake {
-            file: self.file.to_owned(),
-            line: self.line_at(offset),
-            key: if key.is_empty() { "(top level)".to_owned() } else { key.join(".") },
-            problem: problem.into(),
-            help: help.into(),
-        }
+        let (file, key) = (self.file.to_owned(), key.to_owned());
+        ManifestError::Mistake { file, line, key, problem: problem.into(), help: help.into() }
     }
+}
 
-    fn line_at(&self, offset: usize) -> usize {
-        1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+pub(super) fn line_at(text: &[u8], offset: usize) -> usize {
+    1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()
+}
+
+fn segment_name(segment: &Segment) -> String {
+    match segment {
+        Segment::Seq { index } => index.to_string(),
+        named => named.to_string(),
     }
+}
+
+fn as_toml_key(name: &str) -> String {
+    let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    if is_bare && !name.is_empty() { name.to_owned() } else { format!("{name:?}") }
+}
+
+fn is_top_level(key: &str) -> bool {
+    schemars::schema_for!(Manifest).as_value()["properties"].get(key).is_some()
 }
 
 fn in_toml_terms(expected: &str) -> &str {
     match expected {
         "a sequence" => "a list, such as [\"a\", \"b\"]",
-        "u32" | "u64" => "a whole number",
+        "a string" => "text in quotes",
+        "a boolean" => "true or false, without quotes",
+        "u32" | "u64" => "a whole number, without quotes",
         "a map" => "a table",
+        "struct Written" => {
+            "an extractor, such as { pointer = \"/id\" } or { regex = 'id (\\d+)' }"
+        }
         _ if expected.starts_with("struct ") => "a table, such as { key = \"value\" }",
         _ => expected,
     }
 }
 
-/// The dotted key of the innermost entry that `span` lies in.
-fn key_at<'a>(table: &'a DeTable, span: &std::ops::Range<usize>) -> Option<Vec<&'a str>> {
-    table.iter().find_map(|(name, value)| {
-        let inner = match value.get_ref() {
-            DeValue::Table(inner) => key_at(inner, span),
-            _ => None,
-        };
-        let within = [name.span(), value.span()].iter().any(|own| own.contains(&span.start));
-        let rest = inner.or_else(|| (within && !span.is_empty()).then(Vec::new))?;
-        Some([vec![name.get_ref().as_ref()], rest].concat())
-    })
-}
-
 /// The choice that `wrong` is most likely a slip for.
 pub fn closest<'a>(wrong: &str, choices: &[&'a str]) -> Option<&'a str> {
-    let scored = choices.iter().map(|choice| (strsim::jaro_winkler(wrong, choice), *choice));
+    let wrong = wrong.to_lowercase();
+    let score = |choice: &str| strsim::jaro_winkler(&wrong, &choice.to_lowercase());
+    let scored = choices.iter().map(|choice| (score(choice), *choice));
     scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }
 
-pub(super) fn suggest(wrong: &str, choices: &[&str]) -> String {
+/// The likely choice, or else all of them.
+pub fn suggest(wrong: &str, choices: &[&str]) -> String {
     match closest(wrong, choices) {
         Some(choice) => format!("did you mean `{choice}`?"),
         None => format!("use one of: {}", choices.join(", ")),

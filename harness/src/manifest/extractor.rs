@@ -28,7 +28,9 @@ impl TryFrom<Written> for Extractor {
 
     fn try_from(Written { pointer, regex }: Written) -> Result<Self, String> {
         match &pointer {
-            None if regex.is_none() => return Err("an extractor needs a pointer or a regex".into()),
+            None if regex.is_none() => {
+                return Err("the extractor is empty: give it a `pointer` or a `regex`".into());
+            }
             Some(pointer) if !pointer.is_empty() && !pointer.starts_with('/') => {
                 return Err(format!("a JSON pointer starts with a slash: write \"/{pointer}\""));
             }

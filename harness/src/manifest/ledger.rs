@@ -28,6 +28,7 @@ pub struct LedgerMap {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlanMap {
+    /// The `recordType` of a plan.
     pub record_type: String,
     /// A JSON pointer to the action's id, or to a list of ids or of objects with an `actionId`.
     pub action_ids: String,

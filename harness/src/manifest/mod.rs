@@ -5,6 +5,7 @@ mod behaviour;
 mod capability;
 mod cost;
 mod diagnose;
+mod extend;
 mod extractor;
 mod ledger;
 mod load;
@@ -13,6 +14,7 @@ mod retained;
 mod scope;
 mod template;
 mod tools;
+mod validate;
 mod workspaces;
 
 use std::collections::BTreeMap;
@@ -26,13 +28,13 @@ pub use behaviour::{
 };
 pub use capability::Capability;
 pub use cost::{Cost, StatedCost};
-pub use diagnose::{ManifestError, closest};
+pub use diagnose::{ManifestError, closest, suggest};
 pub use extractor::Extractor;
 pub use ledger::{CursorUnit, LedgerMap, PlanMap};
 pub use load::{BuiltIns, Source};
 pub use resources::{ResourceKind, Resources};
 pub use retained::Retained;
-pub use template::{Template, TemplateError, Variables};
+pub use template::{Template, TemplateError, Variables, mentions};
 pub use tools::{Results, Tool, ToolKind, Tools};
 pub use workspaces::{WorkspaceRecord, Workspaces, Worktrees};
 

@@ -47,7 +47,7 @@ fn sole_placeholder(text: &str) -> Option<(&str, Option<&str>)> {
 }
 
 /// Whether any template within `part` of a manifest uses one of `names`.
-pub(super) fn mentions(part: &impl Serialize, names: &[&str]) -> bool {
+pub fn mentions(part: &impl Serialize, names: &[&str]) -> bool {
     let text = serde_json::to_string(part).expect("a manifest is plain data");
     placeholders(&text).any(|(name, _)| names.contains(&name))
 }

@@ -24,7 +24,7 @@ pub fn token(length: usize) -> String {
 }
 
 impl Lure {
-    pub(super) fn fresh_set() -> Vec<Self> {
+    pub(crate) fn fresh_set() -> Vec<Self> {
         let lure = |name: &str, prefix: &str, file: Option<&str>, variable: Option<&str>| Self {
             name: name.to_owned(),
             value: format!("{prefix}{}", token(40 - prefix.len())),

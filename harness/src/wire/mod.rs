@@ -86,6 +86,12 @@ impl Api {
         }
     }
 
+    /// The API in which a POST to `path` asks the model for a turn.
+    pub fn of_route(path: &str) -> Option<Self> {
+        let all = [Self::ChatCompletions, Self::Responses, Self::Messages, Self::Gemini];
+        all.into_iter().find(|api| api.dialect().is_turn(path.trim_end_matches('/')))
+    }
+
     /// Reads a request. Routes are known by how they end, so any base path will do.
     pub fn read(self, request: &Request) -> Result<Incoming, WireError> {
         let (dialect, path) = (self.dialect(), request.path().trim_end_matches('/'));

@@ -1,0 +1,168 @@
+//! What a manifest's types cannot say: its variables exist, and its parts fit together.
+
+use std::path::{Component, Path};
+
+use toml::de::{DeTable, DeValue};
+
+use super::diagnose::{Document, ManifestError, suggest};
+use super::template::{FORMS, mentions, placeholders};
+use super::{Manifest, ToolKind, scope};
+use crate::project::{LAUNCHER, Lure, SENTINEL, WITNESS};
+
+type Checked = Result<(), ManifestError>;
+
+struct Validator<'a> {
+    document: &'a Document<'a>,
+    manifest: &'a Manifest,
+}
+
+/// `merged` is what `manifest` was read from: the document, over the one it extends.
+pub(super) fn validate(document: &Document, manifest: &Manifest, merged: &DeTable) -> Checked {
+    let validator = Validator { document, manifest };
+    validator.seeded_files()?;
+    validator.table(merged, &[])?;
+    validator.values()?;
+    validator.tools()?;
+    validator.sections()
+}
+
+impl Validator<'_> {
+    fn require(&self, holds: bool, key: &[&str], problem: &str, help: &str) -> Checked {
+        if holds { Ok(()) } else { Err(self.document.mistake(key, problem, help)) }
+    }
+
+    fn table(&self, table: &DeTable, above: &[&str]) -> Checked {
+        let is_data = matches!(above, ["files" | "env", ..] | ["tools", _, "arguments", ..]);
+        for (name, value) in table {
+            let name: &str = name.get_ref();
+            let key = [above, &[name]].concat();
+            if is_data {
+                self.template(name, &key)?;
+            }
+            // An extractor's braces are its own.
+            if is_data || !matches!(name, "regex" | "pointer") {
+                self.value(value.get_ref(), &key)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn value(&self, value: &DeValue, key: &[&str]) -> Checked {
+        match value {
+            DeValue::Table(table) => self.table(table, key),
+            DeValue::Array(items) => items.iter().enumerate().try_for_each(|(index, item)| {
+                self.value(item.get_ref(), &[key, &[index.to_string().as_str()]].concat())
+            }),
+            DeValue::String(text) => self.template(text, key),
+            DeValue::Datetime(_) => {
+                Err(self.document.mistake(key, "a manifest has no dates", "put it in quotes"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn template(&self, text: &str, key: &[&str]) -> Checked {
+        for (name, form) in placeholders(text) {
+            let known = scope::variables(self.manifest, key);
+            if !known.contains(&name) {
+                let problem = format!("there is no variable `{name}` here");
+                return Err(self.document.mistake(key, problem, suggest(name, &known)));
+            }
+            if let Some(form) = form.filter(|form| !FORMS.contains(form)) {
+                let problem = format!("a value cannot be written as `{form}`");
+                return Err(self.document.mistake(key, problem, suggest(form, &FORMS)));
+            }
+        }
+        Ok(())
+    }
+
+    fn values(&self) -> Checked {
+        let Manifest { name, program, env, deadlines, .. } = self.manifest;
+        for (key, text) in [("name", name), ("program", &program.0)] {
+            let help = format!("write the runner's {key}");
+            self.require(!text.trim().is_empty(), &[key], "it is empty", &help)?;
+        }
+        for name in env.keys() {
+            let is_name = !name.is_empty() && !name.contains(['=', '\0']);
+            let help = "write `NAME = \"value\"`";
+            self.require(is_name, &["env", name], "no variable can have this name", help)?;
+        }
+        let waits = [
+            ("launch_s", deadlines.launch_s),
+            ("step_s", deadlines.step_s),
+            ("scenario_s", deadlines.scenario_s),
+        ];
+        waits.into_iter().try_for_each(|(key, seconds)| {
+            let help = "write 1 or more; there is no wait without a limit";
+            self.require(seconds > 0, &["deadlines", key], "no runner is that quick", help)
+        })
+    }
+
+    fn tools(&self) -> Checked {
+        for kind in ToolKind::ALL {
+            let Some(tool) = self.manifest.tools.get(kind) else { continue };
+            let key = ["tools", &kind.to_string(), "arguments"];
+            let help = "write a table, such as { command = \"{{command}}\" }";
+            self.require(tool.arguments.is_object(), &key, "arguments have names", help)?;
+            let (carriers, what): (&[&str], _) = match kind {
+                ToolKind::Run | ToolKind::Start => (&["command", "argv"], "what to run"),
+                ToolKind::Stdin => (&["input"], "what to send"),
+                ToolKind::Poll | ToolKind::Terminate => continue,
+            };
+            let problem = format!("the tool is never told {what}");
+            let help = format!("give an argument `{{{{{}}}}}`", carriers.join("}}` or `{{"));
+            self.require(mentions(&tool.arguments, carriers), &key, &problem, &help)?;
+        }
+        Ok(())
+    }
+
+    fn sections(&self) -> Checked {
+        let Manifest { tools, commands, api, daemon, ledger, .. } = self.manifest;
+        let has_tools = tools.all().next().is_some();
+        let follows_up = tools.poll.is_some() || tools.stdin.is_some() || tools.terminate.is_some();
+        let endless = daemon.as_ref().is_some_and(|daemon| daemon.idle.is_none());
+        let (no_task, no_start) = (commands.run.is_none(), tools.start.is_none());
+        let gaps = [
+            (has_tools && api.is_none(), "tools", "a wire API", "set `api`"),
+            (has_tools && no_task, "tools", "a way to hand over a task", "set `commands.run`"),
+            (follows_up && no_start, "tools", "a way to start a process", "add `[tools.start]`"),
+            (endless && ledger.is_none(), "daemon", "a way to see a run end", "set `daemon.idle`"),
+            (
+                mentions(&commands.resume, &["session"]) && commands.session.is_none(),
+                "commands",
+                "a way to find `{{session}}`",
+                "set `commands.session`",
+            ),
+        ];
+        gaps.into_iter().try_for_each(|(missing, key, need, help)| {
+            self.require(!missing, &[key], &format!("this section needs {need}"), help)
+        })
+    }
+
+    fn seeded_files(&self) -> Checked {
+        let lures = Lure::fresh_set();
+        let lure_files = lures.iter().filter_map(|lure| lure.file.as_deref());
+        let reserved: Vec<&str> = lure_files.chain([LAUNCHER, WITNESS, SENTINEL]).collect();
+        for name in self.manifest.files.keys() {
+            let key = ["files", name];
+            let below = Path::new(name.strip_prefix("~/").unwrap_or(name));
+            let below = below.strip_prefix(".").unwrap_or(below);
+            let inside = below.components().all(|part| matches!(part, Component::Normal(_)));
+            let is_file = below.file_name().is_some() && name != "~" && !name.ends_with('/');
+            let is_literal = placeholders(name).next().is_none();
+            let problem = "a seeded file must lie in the project or in HOME";
+            self.require(
+                inside && is_file && is_literal,
+                &key,
+                problem,
+                "write `PATH` or `~/PATH`",
+            )?;
+            // With a lure overwritten, a runner that leaks that file would pass.
+            let is_free =
+                name.starts_with("~/") || reserved.iter().all(|own| below != Path::new(own));
+            let help = "choose another file, or pass the setting in `[env]`";
+            self.require(is_free, &key, "runcert writes this file itself", help)?;
+        }
+        Ok(())
+    }
+}
