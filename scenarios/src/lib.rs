@@ -1,6 +1,7 @@
 //! What runcert does to an agent runner, one story a file. A story acts and records; whether the
 //! runner did right is for the requirements to say.
 
+pub mod checkup;
 pub mod process_cleanup;
 pub mod process_output;
 pub mod process_session;

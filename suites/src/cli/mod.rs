@@ -2,6 +2,9 @@
 
 mod catalog;
 mod check;
+mod completions;
+mod doctor;
+mod init;
 mod report;
 
 use std::io::{self, Write};
@@ -9,12 +12,13 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use runcert_harness::cell::{Supervisor, supervise};
+use runcert_harness::cell::{Binaries, Supervisor, supervise};
 use runcert_harness::report::{Report, printable, terminal};
 use runcert_harness::stage;
+use runcert_scenarios::{checkup, version};
 
 use crate::Error;
-use crate::run::{Options, binaries_beside, run};
+use crate::run::{Options, RunnerOptions, binaries_beside, run};
 
 const EXIT_CODES: &str = "\
 Exit codes of run and check, first match wins:
@@ -24,10 +28,17 @@ Exit codes of run and check, first match wins:
   3      a `must` was inconclusive, or runcert or the host failed
   0      otherwise";
 
+const FIRST_STEPS: &str = "\
+First steps:
+  runcert run --suite process-session    see the built-in runner pass
+  runcert init                           write runcert.toml, to describe yours
+  runcert doctor --runner runcert.toml   find what to change in it
+  runcert run --runner runcert.toml      get the verdicts";
+
 /// Proves whether an agent runner leaks processes or secrets, repeats side effects after a crash,
 /// or destroys work while it cleans up
 #[derive(Parser)]
-#[command(name = "runcert", version, after_help = EXIT_CODES)]
+#[command(name = "runcert", version, after_help = format!("{FIRST_STEPS}\n\n{EXIT_CODES}"))]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -53,6 +64,17 @@ enum Command {
         /// An id, such as cursor.chain
         requirement: String,
     },
+    /// Write a commented manifest to start from
+    Init(init::Options),
+    /// Check the host, then try a manifest step by step and say what to change
+    #[command(after_help = doctor::EXIT_CODES, mut_args = doctor::hide_if_live)]
+    Doctor(RunnerOptions),
+    /// Print a completion script for a shell
+    #[command(after_help = completions::HELP)]
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
     #[command(name = Supervisor::COMMAND, hide = true)]
     Supervise,
 }
@@ -71,9 +93,7 @@ pub fn main() -> ExitCode {
 fn execute(command: Command) -> Result<ExitCode, Error> {
     match command {
         Command::Run(options) => {
-            let runcert =
-                std::env::current_exe().map_err(Error::doing("find runcert's own path"))?;
-            let (report, out) = run(&options, &binaries_beside(&runcert))?;
+            let (report, out) = run(&options, &own_binaries()?)?;
             conclude(&report, &out)
         }
         Command::Check(options) => check::check(&options),
@@ -83,13 +103,21 @@ fn execute(command: Command) -> Result<ExitCode, Error> {
             let text = catalog::explain(&requirement)?;
             print(|out| out.write_all(text.as_bytes()))
         }
+        Command::Init(options) => init::init(&options),
+        Command::Doctor(options) => doctor::doctor(&options, &own_binaries()?),
+        Command::Completions { shell } => print(|out| out.write_all(&completions::script(shell))),
         Command::Supervise => Ok(supervise(|job, layout, recorder| {
             let listed = crate::catalog::entries().map(|entry| entry.scenario);
-            let mut known = listed.chain([&runcert_scenarios::version::SCENARIO]);
+            let mut known = listed.chain([&version::SCENARIO, &checkup::SCENARIO]);
             let scenario = known.find(|scenario| scenario.full_name() == job.cast.scenario);
             stage::play(scenario.ok_or(io::ErrorKind::NotFound)?, job, layout, recorder)
         })),
     }
+}
+
+fn own_binaries() -> Result<Binaries, Error> {
+    let runcert = std::env::current_exe().map_err(Error::doing("find runcert's own path"))?;
+    Ok(binaries_beside(&runcert))
 }
 
 fn conclude(report: &Report, folder: &Path) -> Result<ExitCode, Error> {

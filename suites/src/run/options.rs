@@ -92,7 +92,7 @@ impl Options {
 
 impl RunnerOptions {
     /// The flags that play the same thing again, quoted for a shell.
-    pub(super) fn flags(&self, seed: u64) -> String {
+    pub(crate) fn flags(&self, seed: Option<u64>) -> String {
         let isolation =
             self.isolation.to_possible_value().filter(|_| self.isolation != IsolationChoice::Auto);
         let flags = [
@@ -106,7 +106,7 @@ impl RunnerOptions {
             ("--model-url", self.live.model_url.clone()),
             ("--model", self.live.model.clone()),
             ("--task", self.live.task.clone()),
-            ("--seed", Some(seed.to_string())),
+            ("--seed", seed.map(|seed| seed.to_string())),
         ];
         let words =
             flags.iter().filter_map(|(flag, value)| Some([*flag, value.as_deref()?])).flatten();

@@ -87,7 +87,7 @@ impl Session {
             isolation: job.cast.isolation,
             isolation_note,
             seed,
-            command: (invoked_as, options.flags(seed)),
+            command: (invoked_as, options.flags(Some(seed))),
             plays: Vec::new(),
             elsewhere: Default::default(),
             baseline: None,

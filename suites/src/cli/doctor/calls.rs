@@ -1,0 +1,150 @@
+//! Whether each tool did its step and was understood, and whether the run ends and resumes.
+
+use runcert_scenarios::checkup::Done;
+
+use super::contact::with_command;
+use super::finding::{Finding, Found};
+use super::halt;
+use super::offer::Offer;
+use crate::requirements::prelude::*;
+
+fn is_done(seen: &Evidence, part: Done) -> Result<bool, Unjudged> {
+    Ok(!seen.matching(|done: &Done| *done == part)?.is_empty())
+}
+
+pub(super) fn is_understood(seen: &Evidence, kind: ToolKind) -> Found {
+    let finding = Finding::new(format!("`tools.{kind}` works, and its result is understood"));
+    let Some(step) = seen.matching(|step: &Step| step.kind == kind)?.into_iter().next() else {
+        let advice = format!("correct the variables in `tools.{kind}.arguments`, or their `keep`");
+        return Ok(finding.saw_any("then", halt(seen)?).change(advice));
+    };
+    let result = seen.matching(|result: &StepResult| result.step == step.number)?.pop();
+    let result = result.map(|result| result.fact.text.text);
+    let finding = finding
+        .saw("called", format!("{} {}", step.tool, step.arguments))
+        .saw_any("result", result.as_ref());
+    let (finding, advice) = match result {
+        Some(result) if is_done(seen, Done::Tool(kind))? => {
+            (finding, misread(seen, &step, &result)?)
+        }
+        Some(_) => {
+            let advice = format!(
+                "correct `tools.{kind}.arguments`, and let the runner use the tool without asking"
+            );
+            (finding.saw_any("then", halt(seen)?), Some(advice))
+        }
+        None => {
+            let advice = "the runner must call the model again with the result; if it waits for \
+                          a person, switch that off or describe it in `[approval]`";
+            (finding.saw_any("then", halt(seen)?), Some(advice.to_owned()))
+        }
+    };
+    Ok(match (advice, Offer::of(seen)?.misfit(&step)) {
+        (Some(advice), misfit) => finding.change(misfit.unwrap_or(advice)),
+        (None, Some(misfit)) => finding.note(misfit),
+        (None, None) => finding,
+    })
+}
+
+/// What to change when a step was played but did not have its effect, or cannot be read.
+fn misread(seen: &Evidence, step: &Step, result: &str) -> Result<Option<String>, Unjudged> {
+    let (manifest, kind, told) = (seen.manifest(), step.kind, seen.told(step.process)?);
+    let written = seen.written(step.process)?;
+    let first_line = written.lines().next().unwrap_or_default();
+    let ended = |kind| manifest.extractor(kind, |results| &results.ended);
+    let arguments = format!("correct `tools.{kind}.arguments`");
+    let advice = match kind {
+        ToolKind::Run | ToolKind::Poll if !told.includes(first_line) => {
+            format!("no result holds the command's output `{first_line}`; {arguments}")
+        }
+        ToolKind::Run | ToolKind::Poll if !told.output().contains(first_line) => {
+            format!("make `results.output` find the command's output `{first_line}`")
+        }
+        ToolKind::Start => {
+            let mut kept = manifest.tools.start.iter().flat_map(|tool| &tool.keep);
+            match kept.find(|(_, extractor)| !extractor.matches(result)) {
+                Some((name, _)) => format!("make `tools.start.keep.{name}` find its value"),
+                None => return Ok(None),
+            }
+        }
+        ToolKind::Poll if ended(kind).is_some_and(|ended| ended.matches(result)) => {
+            "`results.ended` matches while the process runs; narrow it".to_owned()
+        }
+        ToolKind::Stdin => {
+            let is_input = |report: &Probe| {
+                report.step == step.process && matches!(report.event, Event::Read(_))
+            };
+            if !seen.matching(is_input)?.is_empty() {
+                return Ok(None);
+            }
+            format!("the process got no input; {arguments}")
+        }
+        ToolKind::Terminate if !seen.one::<Aftermath>()?.survivors.is_empty() => {
+            format!("the process lives on; {arguments}")
+        }
+        ToolKind::Terminate => match told.answered.last() {
+            Some((last, result))
+                if last.kind == ToolKind::Poll
+                    && ended(last.kind).is_some_and(|ended| !ended.matches(&result.text.text)) =>
+            {
+                format!(
+                    "make `results.ended` match a poll after the stop, or set \
+                     `behaviour.stop_forgets_process`; the poll said: {}",
+                    result.text.text
+                )
+            }
+            _ => return Ok(None),
+        },
+        ToolKind::Run | ToolKind::Poll => return Ok(None),
+    };
+    Ok(Some(advice))
+}
+
+pub(super) fn finishes(seen: &Evidence) -> Found {
+    let finding = Finding::new("ends its run at the final answer");
+    let failure = if is_done(seen, Done::Answer)? {
+        seen.one::<RunOver>()?.fact.failure
+    } else {
+        halt(seen)?
+    };
+    let advice = match seen.manifest() {
+        manifest if manifest.ledger.is_some() => {
+            "the ledger's runtime state must become `completed`"
+        }
+        manifest if manifest.daemon.is_some() => "make `daemon.idle` match the status after a run",
+        _ => "make `commands.run` a one-shot command that exits with 0, or add `[daemon]`",
+    };
+    Ok(match failure {
+        Some(failure) => finding.saw("then", failure).change(advice),
+        None => finding,
+    })
+}
+
+pub(super) fn resumes(seen: &Evidence) -> Found {
+    let commands = &seen.manifest().commands;
+    let (finding, resumed) = with_command(Finding::new("resumes"), seen, "resume")?;
+    if commands.resume.is_none() {
+        return Ok(finding.note("not tried; a `core` certificate needs `commands.resume`"));
+    }
+    let (_, first) = with_command(Finding::new(""), seen, "run")?;
+    let sessions = commands.session.as_ref().map(|id| (id.find(&first), id.find(&resumed)));
+    let missed = |finding: Finding, purpose: &str, stdout: &str| {
+        let advice = format!("make `commands.session` find the id on the stdout of `{purpose}`");
+        finding.saw("printed", stdout).change(advice)
+    };
+    let failure = if is_done(seen, Done::Resume)? {
+        seen.all::<RunOver>()?.pop().and_then(|over| over.fact.failure)
+    } else {
+        halt(seen)?
+    };
+    Ok(match (sessions, failure) {
+        (Some((None, _)), _) => missed(finding, "run", &first),
+        (_, Some(failure)) => finding.saw("then", failure).change("correct `commands.resume`"),
+        (Some((_, None)), _) => missed(finding, "resume", &resumed),
+        (Some((Some(first), Some(again))), _) if first != again => finding
+            .saw("session", format!("{first}, then {again}"))
+            .change("make `commands.resume` take up `{{session}}`, and begin no new one"),
+        (Some((session, _)), _) => finding.saw_any("session", session),
+        (None, _) => finding,
+    })
+}

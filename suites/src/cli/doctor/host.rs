@@ -1,0 +1,30 @@
+//! What this host gives a run.
+
+use runcert_harness::cell::has_feature;
+use runcert_harness::manifest::HostFeature;
+
+use super::finding::Finding;
+use crate::run::Session;
+
+/// Preparing `session` has already built a cell.
+pub(super) fn check(session: &Session) -> Vec<Finding> {
+    let job = session.job();
+    let unless =
+        |finding: Finding, loss: Option<&str>| loss.into_iter().fold(finding, Finding::note);
+    let lacks_landlock = !has_feature(HostFeature::Landlock, job.cast.isolation);
+    vec![
+        Finding::new(format!("cells can be made in {}", job.temp_base.display())),
+        unless(
+            Finding::new(format!("isolation: {}", job.cast.isolation)),
+            session.record_of(Vec::new()).isolation_note.as_deref(),
+        ),
+        unless(
+            Finding::new("Landlock"),
+            lacks_landlock.then_some("the kernel lacks it; a sandbox that needs it is not judged"),
+        ),
+        unless(
+            Finding::new("npm"),
+            (!job.installed.has_npm).then_some("it is not on PATH; launcher chains use only `sh`"),
+        ),
+    ]
+}

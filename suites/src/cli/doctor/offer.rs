@@ -1,0 +1,110 @@
+//! The tools that the runner offered the model, against those that the manifest names.
+
+use runcert_harness::manifest::suggest;
+use serde_json::Value;
+
+use super::calls::is_understood;
+use super::finding::{Finding, Found};
+use crate::requirements::prelude::*;
+
+/// Where each wire API keeps the JSON Schema of a tool's arguments.
+const SCHEMA_KEYS: [&str; 3] = ["parameters", "input_schema", "parametersJsonSchema"];
+
+/// The richest offer: a side request may come with fewer tools than the main loop.
+pub(super) struct Offer {
+    names: Vec<String>,
+    tools: Value,
+}
+
+impl Offer {
+    pub(super) fn of(seen: &Evidence) -> Result<Self, Unjudged> {
+        let requests = seen.all::<ModelRequest>()?.into_iter();
+        let richest =
+            requests.max_by_key(|request| (request.kind == RequestKind::Main, request.tools.len()));
+        let request = richest.ok_or_else(|| Unjudged::because("no request was recorded"))?.fact;
+        // Of a very large request only the head and tail are saved; the names are still known.
+        let body: Value = serde_json::from_slice(&seen.file(&request.file)?).unwrap_or_default();
+        Ok(Self { names: request.tools, tools: body["tools"].clone() })
+    }
+
+    fn schema(&self, tool: &str) -> &Value {
+        schema_within(&self.tools, tool).unwrap_or(&Value::Null)
+    }
+
+    /// Such as `shell(command, timeout?)`.
+    fn signature(&self, tool: &str) -> String {
+        let (known, required) = self.parameters(tool);
+        let marked =
+            |name: &&str| format!("{name}{}", if required.contains(name) { "" } else { "?" });
+        format!("{tool}({})", known.iter().map(marked).collect::<Vec<_>>().join(", "))
+    }
+
+    /// All of a tool's parameters, and those that it requires.
+    fn parameters(&self, tool: &str) -> (Vec<&str>, Vec<&str>) {
+        let schema = self.schema(tool);
+        let known = schema["properties"].as_object().into_iter().flatten();
+        let required = schema["required"].as_array().into_iter().flatten();
+        (
+            known.map(|(name, _)| name.as_str()).collect(),
+            required.filter_map(Value::as_str).collect(),
+        )
+    }
+
+    /// How a call departs from what the runner said that the tool takes.
+    pub(super) fn misfit(&self, step: &Step) -> Option<String> {
+        let (known, required) = self.parameters(&step.tool);
+        let (given, key) = (step.arguments.as_object()?, format!("tools.{}.arguments", step.kind));
+        let unknown =
+            given.keys().find(|name| !known.is_empty() && !known.contains(&name.as_str()));
+        if let Some(name) = unknown {
+            return Some(format!("`{key}`: the tool has no `{name}`; {}", suggest(name, &known)));
+        }
+        let missing = required.iter().find(|name| !given.contains_key(**name))?;
+        Some(format!("add `{missing}` to `{key}`; the tool requires it"))
+    }
+}
+
+fn schema_within<'a>(value: &'a Value, tool: &str) -> Option<&'a Value> {
+    match value {
+        Value::Object(members) if value["name"] == tool => {
+            SCHEMA_KEYS.iter().find_map(|key| members.get(*key))
+        }
+        Value::Object(members) => members.values().find_map(|inner| schema_within(inner, tool)),
+        Value::Array(items) => items.iter().find_map(|inner| schema_within(inner, tool)),
+        _ => None,
+    }
+}
+
+pub(super) fn offers_the_tools(seen: &Evidence) -> Found {
+    let (offer, tools) = (Offer::of(seen)?, &seen.manifest().tools);
+    let names: Vec<&str> = offer.names.iter().map(String::as_str).collect();
+    let finding = Finding::new("offers the manifest's tools");
+    if names.is_empty() {
+        let advice = "switch on the runner's tools, in `commands.run`, `[env]` or `[files]`";
+        return Ok(finding.saw("offered", "no tool at all").change(advice));
+    }
+    let (mut changes, mut notes) = (Vec::new(), Vec::new());
+    for kind in ToolKind::ALL {
+        let Some(tool) = tools.get(kind).filter(|tool| !offer.names.contains(&tool.name)) else {
+            continue;
+        };
+        let absent = format!("`tools.{kind}.name`: `{}` is not offered", tool.name);
+        // A runner may hold a tool back until the model asks for it.
+        if is_understood(seen, kind)?.is_problem() {
+            changes.push(format!("{absent}; {}", suggest(&tool.name, &names)));
+        } else {
+            notes.push(format!("{absent}, but the runner carries it out"));
+        }
+    }
+    if tools.all().next().is_none() {
+        changes.push("add `[tools.run]`, with the tool that runs a command".to_owned());
+    }
+    let (used, unused): (Vec<&str>, Vec<&str>) = names
+        .iter()
+        .partition(|name| !changes.is_empty() || tools.all().any(|tool| tool.name == **name));
+    let finding = finding
+        .saw_any("offered", used.iter().map(|name| offer.signature(name)))
+        .saw_any("and", (!unused.is_empty()).then(|| unused.join(", ")));
+    let finding = notes.into_iter().fold(finding, Finding::note);
+    Ok(changes.into_iter().fold(finding, Finding::change))
+}

@@ -1,0 +1,59 @@
+//! The reference runner, described rightly and with one thing wrong.
+
+use assert_cmd::assert::Assert;
+use predicates::prelude::*;
+use predicates::str::{contains, is_match};
+
+use crate::{EXTENDING, folder_with, runcert};
+
+fn doctor(own: &str) -> Assert {
+    let folder = folder_with(format!("{EXTENDING}{own}\n"));
+    runcert(folder.path()).args(["doctor", "--runner", "m.toml"]).assert()
+}
+
+fn finds(own: &str, step: &str, advice: &str) -> Assert {
+    doctor(own).code(1).stdout(contains(format!("problem {step}"))).stdout(contains(advice))
+}
+
+#[test]
+fn a_fitting_manifest_passes_each_step_and_no_secret_is_shown() {
+    doctor("")
+        .success()
+        .stdout(contains("ok `tools.terminate` works").and(contains("ok resumes")))
+        .stdout(contains("offered: command_run(argv"))
+        .stdout(contains("FIXTURE_READY challenge=").and(is_match("=[0-9a-f]{36}").unwrap().not()))
+        .stdout(contains("/project").not())
+        .stdout(contains("Next: runcert run --runner m.toml"));
+}
+
+#[test]
+fn a_refused_argument_is_shown_with_the_runners_words() {
+    let found = finds("commands.run = ['--nonsense']", "launches", "correct `commands.run`");
+    found.stdout(contains("the stderr of `run`").and(contains("reaches the model").not()));
+}
+
+#[test]
+fn the_wrong_api_is_told_from_the_route() {
+    finds("api = 'messages'", "reaches the model", "set `api = \"chat-completions\"`");
+}
+
+#[test]
+fn a_tool_that_is_not_offered_gets_the_nearest_name() {
+    finds("tools.run.name = 'comand_run'", "offers", "did you mean `command_run`?");
+}
+
+#[test]
+fn an_output_extractor_that_misses_is_named() {
+    finds("results.output.pointer = '/stdout'", "`tools.run`", "make `results.output` find");
+}
+
+#[test]
+fn a_kept_value_that_is_not_found_is_named() {
+    let own = "tools.start.keep.process.pointer = '/id'";
+    finds(own, "`tools.start`", "make `tools.start.keep.process` find");
+}
+
+#[test]
+fn a_session_extractor_that_misses_is_named() {
+    finds("commands.session.pointer = '/thread'", "resumes", "make `commands.session` find");
+}
