@@ -1,5 +1,8 @@
 //! The pages under `docs/` that are generated from the code.
 
+mod manifest_keys;
+mod schemas;
+
 use std::fmt::Write;
 
 use runcert_harness::provider::retained;
@@ -11,7 +14,7 @@ use crate::catalog::{Entry, SUITES, entries, requirements};
 
 /// The path of each page, relative to `docs/`, and its text.
 pub fn pages() -> Vec<(&'static str, String)> {
-    vec![
+    let mut pages = vec![
         ("requirements.md", requirements_page().expect("writing to a string cannot fail")),
         ("schemas/resource-verbs.json", schema::<resources::Verbs>()),
         ("schemas/workspace-request.json", schema::<workspace::Request>()),
@@ -19,7 +22,10 @@ pub fn pages() -> Vec<(&'static str, String)> {
         ("schemas/retained-verbs.json", schema::<retained_run::contract::Verbs>()),
         ("schemas/retained-records.json", schema::<retained_run::records::Record>()),
         ("schemas/retained-provider.json", schema::<retained::api::Bodies>()),
-    ]
+        ("manifest-keys.md", manifest_keys::page()),
+    ];
+    pages.extend(schemas::pages());
+    pages
 }
 
 fn schema<T: schemars::JsonSchema>() -> String {
