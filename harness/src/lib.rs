@@ -11,6 +11,7 @@ pub mod provider;
 pub mod relay;
 pub mod report;
 pub mod stage;
+pub mod trace;
 pub mod trap;
 pub mod verdict;
 pub mod wire;

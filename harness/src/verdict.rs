@@ -76,6 +76,9 @@ pub struct Violation {
     pub observed: String,
     /// The file, and maybe line, to open, relative to the output folder.
     pub evidence: String,
+    /// In a sweep, the command that plays this violation's crash point alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
 }
 
 /// Why a requirement neither held nor was seen to fail.
@@ -111,7 +114,7 @@ pub struct Checks(Vec<Violation>);
 impl Checks {
     pub fn fail(&mut self, expected: impl Display, observed: impl Display, place: impl Display) {
         let (expected, observed) = (expected.to_string(), observed.to_string());
-        self.0.push(Violation { expected, observed, evidence: place.to_string() });
+        self.0.push(Violation { expected, observed, evidence: place.to_string(), command: None });
     }
 
     pub fn that(

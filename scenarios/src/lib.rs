@@ -2,6 +2,7 @@
 //! runner did right is for the requirements to say.
 
 pub mod checkup;
+pub mod crash_recovery;
 pub mod process_cleanup;
 pub mod process_output;
 pub mod process_session;

@@ -146,7 +146,20 @@ pub fn judge_play(
     run: &RunRecord,
     play: &Play,
 ) -> Result<ScenarioReport, EvidenceError> {
-    let (folder, name) = (play.folder(), play.scenario.clone());
+    let (folder, judge) = (play.folder(), |folder: &str| judge_folder(out, run, play, folder));
+    if catalog::entry(&play.scenario).is_some_and(|entry| entry.scenario.setup.swept) {
+        return crate::sweep::judge_points(out, &folder, run.interrupted.is_some(), judge);
+    }
+    judge(&folder)
+}
+
+fn judge_folder(
+    out: &Path,
+    run: &RunRecord,
+    play: &Play,
+    folder: &str,
+) -> Result<ScenarioReport, EvidenceError> {
+    let (folder, name) = (folder.to_owned(), play.scenario.clone());
     let malformed = |problem: &str| EvidenceError::Malformed {
         path: out.join(&folder),
         problem: problem.to_owned(),
@@ -186,6 +199,7 @@ fn result(
         expected: redactor.public(&violation.expected),
         observed: redactor.public(&violation.observed),
         evidence: redactor.public(&format!("{folder}/{}", violation.evidence)),
+        command: None,
     };
     let total = finding.violations.len();
     let cut = (total > VIOLATIONS_KEPT)

@@ -13,5 +13,6 @@ pub mod judge;
 pub mod ledger;
 pub mod requirements;
 pub mod run;
+mod sweep;
 
 pub use error::Error;

@@ -17,7 +17,7 @@ const REFERENCE: &str = "reference";
 const PAGE: &str = "docs/comparison.md";
 const START: &str = "<!-- comparison -->";
 const END: &str = "<!-- /comparison -->";
-/// A baseline holds for one sample. The reference has none, and draws a new sample every night.
+/// A baseline holds for one sample. The reference has none, and is swept at every point.
 const BASELINE_SEED: &str = "1";
 
 #[derive(Args)]
@@ -98,6 +98,8 @@ fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
         let baseline = root().join(format!("fixtures/manifests/baselines/{name}.toml"));
         run.args(["--seed", BASELINE_SEED, if writes { "--write-baseline" } else { "--baseline" }]);
         run.arg(baseline);
+    } else {
+        run.env("RUNCERT_SWEEP_POINTS", "all");
     }
     let status = run.args(&options.run_flags).status().context("cannot run runcert")?;
     match status.code() {

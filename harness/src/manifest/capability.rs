@@ -24,6 +24,10 @@ pub enum Capability {
     StartTimeout,
     OutputLimit,
     Resume,
+    /// The manifest says where the runner keeps its state.
+    State,
+    /// Some of that state is logs that grow by whole lines.
+    StateLogs,
     Approval,
     Sandbox,
     /// It states what a run cost.
@@ -65,6 +69,8 @@ impl Manifest {
             (Capability::StartTimeout, timed(&tools.start) && tools.poll.is_some()),
             (Capability::OutputLimit, self.behaviour.output_limit.is_some()),
             (Capability::Resume, self.commands.resume.is_some()),
+            (Capability::State, self.state.is_some()),
+            (Capability::StateLogs, self.state.iter().any(|state| state.logs.is_some())),
             (Capability::Approval, self.approval.is_some()),
             (Capability::Sandbox, self.sandbox.is_some()),
             (Capability::Cost, self.cost.is_some()),

@@ -1,5 +1,7 @@
 //! Reads one value out of a runner's text.
 
+use std::borrow::Cow;
+
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -71,6 +73,11 @@ impl Extractor {
     pub(super) fn strip<'a>(&self, line: &'a str) -> &'a str {
         let found = self.regex.as_ref().and_then(|regex| regex.find(line));
         found.filter(|found| found.start() == 0).map_or(line, |found| &line[found.end()..])
+    }
+
+    /// `text` with `by` in place of each match of the regex.
+    pub fn replace_all<'a>(&self, text: &'a str, by: &str) -> Cow<'a, str> {
+        self.regex.as_ref().map_or(text.into(), |regex| regex.replace_all(text, by))
     }
 
     fn capture(&self, text: &str) -> Option<String> {

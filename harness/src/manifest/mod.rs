@@ -12,6 +12,7 @@ mod load;
 mod resources;
 mod retained;
 mod scope;
+mod state;
 mod template;
 mod tools;
 mod validate;
@@ -34,6 +35,7 @@ pub use ledger::{CursorUnit, LedgerMap, PlanMap};
 pub use load::{BuiltIns, Source};
 pub use resources::{ResourceKind, Resources};
 pub use retained::Retained;
+pub use state::State;
 pub use template::{Template, TemplateError, Variables, mentions};
 pub use tools::{Results, Tool, ToolKind, Tools};
 pub use workspaces::{WorkspaceRecord, Workspaces, Worktrees};
@@ -87,6 +89,7 @@ pub struct Manifest {
     #[serde(default)]
     pub behaviour: Behaviour,
     pub cost: Option<Cost>,
+    pub state: Option<State>,
     pub sandbox: Option<Sandbox>,
     pub ledger: Option<LedgerMap>,
     pub resources: Option<Resources>,
@@ -116,6 +119,8 @@ pub struct Commands {
     pub run: Option<Vec<Template>>,
     /// Takes up `{{session}}` again.
     pub resume: Option<Vec<Template>>,
+    /// Hands `{{session}}` a further `{{task}}`, for a runner whose `resume` only takes up old work.
+    pub follow_up: Option<Vec<Template>>,
     /// Finds the session's id on the stdout of `run` and `resume`.
     pub session: Option<Extractor>,
 }

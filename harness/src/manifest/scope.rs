@@ -27,7 +27,7 @@ pub(super) fn variables<'a>(manifest: &'a Manifest, key: &[&str]) -> Vec<&'a str
         ["tools", "stdin", ..] => kept().chain(["input", "step"]).collect(),
         ["tools", ..] => kept().chain(["step"]).collect(),
         ["approval", "approve" | "deny", ..] => vec!["action", "session"],
-        ["commands", "resume", ..] | ["daemon" | "approval", ..] => vec!["session"],
+        ["commands", "resume" | "follow_up", ..] | ["daemon" | "approval", ..] => vec!["session"],
         ["worktrees", ..] => vec!["repository", "path", "branch"],
         ["workspaces", "record", ..] => vec!["store", "id"],
         ["workspaces", ..] => vec!["store", "owner"],

@@ -23,11 +23,26 @@ fn style(verdict: Verdict) -> Style {
     colour.on_default().bold()
 }
 
+/// How far a sweep went; empty for any other scenario.
+fn swept(scenario: &ScenarioReport) -> String {
+    let counts = ["found", "tried", "missed", "failed"];
+    match counts.map(|name| scenario.counts.get(&format!("points.{name}"))) {
+        [Some(found), Some(tried), Some(missed), Some(failed)] => {
+            format!(
+                "; {tried} of {found} crash points tried, {missed} not reached, {failed} failed"
+            )
+        }
+        _ => String::new(),
+    }
+}
+
 /// One line for a scenario that has finished.
 pub fn progress(out: &mut impl Write, scenario: &ScenarioReport) -> io::Result<()> {
     let (verdict, seconds) = (scenario.verdict(), scenario.duration_ms as f64 / 1000.0);
-    let detail =
-        scenario.skipped.clone().unwrap_or_else(|| tally_results(std::slice::from_ref(scenario)));
+    let detail = scenario
+        .skipped
+        .clone()
+        .unwrap_or_else(|| tally_results(std::slice::from_ref(scenario)) + &swept(scenario));
     let detail = match scenario.results.iter().filter_map(RequirementResult::excuse).count() {
         0 => detail,
         known => format!("{detail} ({known} in the baseline)"),
@@ -135,6 +150,7 @@ fn failure(out: &mut impl Write, group: &[Found], folder: &Path) -> io::Result<(
                 violation.expected, violation.observed
             )?;
             writeln!(out, "    evidence: {}", folder.join(&violation.evidence).display())?;
+            violation.command.iter().try_for_each(|own| writeln!(out, "    repeat:   {own}"))?;
         }
         if result.violations.len() > VIOLATIONS_SHOWN {
             writeln!(
@@ -143,7 +159,9 @@ fn failure(out: &mut impl Write, group: &[Found], folder: &Path) -> io::Result<(
                 result.violations.len() - VIOLATIONS_SHOWN
             )?;
         }
-        writeln!(out, "    repeat:   {}", scenario.command)?;
+        if result.violations.iter().take(VIOLATIONS_SHOWN).any(|one| one.command.is_none()) {
+            writeln!(out, "    repeat:   {}", scenario.command)?;
+        }
         cause[1..]
             .iter()
             .try_for_each(|found| writeln!(out, "    likewise in {}", with_rate(*found)))?;

@@ -68,6 +68,7 @@ impl RequirementResult {
             details.push(("expected", violation.expected.clone()));
             details.push(("observed", violation.observed.clone()));
             details.push(("evidence", violation.evidence.clone()));
+            details.extend(violation.command.clone().map(|command| ("repeat the point", command)));
         }
         if let more @ 1.. = self.violations.len().saturating_sub(VIOLATIONS_SHOWN) {
             details.push(("more", format!("{more} further violations are in report.json")));

@@ -28,6 +28,7 @@ pub(super) struct State {
     pub(super) unnamed_step: u32,
     pub(super) witness_marks: u64,
     pub(super) ledger_changes: u64,
+    pub(super) trace: super::crash::Trace,
     pub(super) exits: HashMap<u32, Exit>,
 }
 

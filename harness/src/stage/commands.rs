@@ -72,10 +72,12 @@ impl Stage {
 
         let number = self.commands.len() as u32 + 1;
         let (board, recorder) = (self.board.clone(), self.recorder.clone());
-        let spawned = self.reaper.spawn(&mut command, move |exit| {
+        let reaper = self.reaper.clone();
+        let on_exit = move |exit| {
             recorder.record(&CommandExit { command: number, exit });
             board.post(|state| state.exits.insert(number, exit));
-        });
+        };
+        let spawned = self.traced(move || reaper.spawn(&mut command, on_exit));
         let (mut child, process) = spawned.map_err(|error| {
             let (program, uid) = (self.job.installed.program.display(), self.seeded.uid);
             Halt::new(Cause::Mismatch, format!("cannot execute {program} as uid {uid}: {error}"))

@@ -123,11 +123,22 @@ impl Stage {
         Ok(())
     }
 
+    fn ledger_state(&self) -> Option<Value> {
+        self.manifest().ledger.as_ref()?;
+        let agent = self.variables.get("agent_id")?.as_str()?;
+        read_json(&self.ledger_path(&format!("runtime/agents/{agent}.json")))
+    }
+
+    /// After a crash, only the runner knows which run it had accepted last.
+    pub(super) fn adopt_ledger_run(&mut self) {
+        if let Some(state) = self.ledger_state() {
+            self.variables.set("run_id", state["runId"].clone());
+        }
+    }
+
     /// The present run's status, once it is `completed` or `failed`.
     pub(super) fn ledger_rest(&self) -> Option<String> {
-        self.manifest().ledger.as_ref()?;
-        let state =
-            read_json(&self.ledger_path(&format!("runtime/agents/{}.json", self.seeded.agent_id)))?;
+        let state = self.ledger_state()?;
         let status =
             state["status"].as_str().filter(|status| matches!(*status, "completed" | "failed"))?;
         (Some(&state["runId"]) == self.variables.get("run_id")).then(|| status.to_owned())

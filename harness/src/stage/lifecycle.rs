@@ -13,7 +13,6 @@ use crate::evidence::facts::{
     Answer, Boot, Cause, Exit, Halt, ModelError, Moment, RunOver, Signalled,
 };
 use crate::manifest::{Daemon, RunnerProcess, Variables};
-use crate::project::token;
 use crate::wire::Reply;
 
 /// No event says that nothing more will happen: this much silence stands for it.
@@ -23,7 +22,7 @@ impl Stage {
     /// Hands the runner a task, and holds its first model request.
     pub fn launch(&mut self) -> Story {
         if self.launched.is_some() {
-            self.variables.set("run_id", format!("run-{}", token(12)));
+            self.renew_run_id();
         }
         let command = self.bring_up("run")?;
         self.await_turn("its first model request", self.launch_limit())?;
@@ -46,17 +45,17 @@ impl Stage {
         Ok(asked)
     }
 
-    fn bring_up(&mut self, purpose: &str) -> Story<Launched> {
+    pub(super) fn bring_up(&mut self, purpose: &str) -> Story<Launched> {
         let commands = self.manifest().commands.clone();
-        let arguments = if purpose == "run" { commands.run } else { commands.resume };
+        let arguments = match purpose {
+            "run" => commands.run,
+            "follow_up" => commands.follow_up.or(commands.resume),
+            _ => commands.resume,
+        };
         let missing =
             || Halt::new(Cause::Mismatch, format!("the manifest has no `commands.{purpose}`"));
         self.note_session();
-        self.gate = None;
-        self.board.post(|state| {
-            state.autopilot = false;
-            state.turns.clear();
-        });
+        self.clear_gate();
         let command = self.begin_command(
             purpose,
             &arguments.ok_or_else(missing)?,
@@ -72,7 +71,15 @@ impl Stage {
         Ok(command)
     }
 
-    fn note_session(&mut self) {
+    pub(super) fn clear_gate(&mut self) {
+        self.gate = None;
+        self.board.post(|state| {
+            state.autopilot = false;
+            state.turns.clear();
+        });
+    }
+
+    pub(super) fn note_session(&mut self) {
         let run = self.commands.iter().rfind(|command| command.purpose == "run");
         let finder = self.manifest().commands.session.as_ref();
         if let Some(session) =
@@ -82,7 +89,7 @@ impl Stage {
         }
     }
 
-    fn identify_daemon(&mut self, daemon: &Daemon, command: &Launched) -> Story {
+    pub(super) fn identify_daemon(&mut self, daemon: &Daemon, command: &Launched) -> Story {
         let status = self.control("status", &daemon.status, &Variables::default())?;
         let mismatch = |problem: String| {
             let status = self.commands.last().expect("the status command was just run");
@@ -105,7 +112,7 @@ impl Stage {
         Ok(())
     }
 
-    fn identify_runner(&mut self, command: &Launched) -> Story {
+    pub(super) fn identify_runner(&mut self, command: &Launched) -> Story {
         let process = match (self.manifest().behaviour.runner_process, &self.gate) {
             _ if self.manifest().daemon.is_some() => return Ok(()),
             (RunnerProcess::ModelClient, Some(turn)) => holder_of_port(turn.request.peer.port())?
@@ -144,7 +151,7 @@ impl Stage {
         }
     }
 
-    fn at_rest(&mut self) -> Story<bool> {
+    pub(super) fn at_rest(&mut self) -> Story<bool> {
         match self.manifest().daemon.clone() {
             _ if self.run_ended().is_some() => Ok(true),
             Some(Daemon { status, idle: Some(idle), .. }) if self.may_ask_again() => {

@@ -7,6 +7,7 @@ mod capture;
 mod census;
 mod closing;
 mod commands;
+mod crash;
 mod disk;
 mod ledger;
 mod lifecycle;
@@ -15,7 +16,10 @@ mod model;
 mod opening;
 mod probes;
 mod provider;
+mod session;
+mod state;
 mod steps;
+mod unfinished;
 mod verbs;
 mod watcher;
 mod witness;
@@ -23,8 +27,10 @@ mod witness;
 use std::time::{Duration, Instant};
 
 pub use commands::Launched;
+pub use crash::Aim;
 pub use live::{TASK, names_in_task};
 pub use opening::play;
+pub use state::DurableState;
 pub use steps::{Handle, Program};
 pub use verbs::VerbInFlight;
 
@@ -68,10 +74,14 @@ pub struct Setup {
     pub short_timeout: bool,
     /// Takes the place of the manifest's launcher.
     pub launcher: Option<Launcher>,
+    /// The story calls [`Stage::sweep`], and is played again for each crash point.
+    pub swept: bool,
 }
 
 impl Setup {
-    pub const USUAL: Self = Self { dotenv: Dotenv::Ignored, short_timeout: false, launcher: None };
+    pub const USUAL: Self =
+        Self { dotenv: Dotenv::Ignored, short_timeout: false, launcher: None, swept: false };
+    pub const SWEPT: Self = Self { swept: true, ..Self::USUAL };
     pub const SHORT_TIMEOUT: Self = Self { short_timeout: true, ..Self::USUAL };
 }
 
@@ -91,6 +101,7 @@ pub struct Stage {
     provider: Provider,
     witness: witness::Witness,
     watcher: watcher::Watcher,
+    tracer: Option<crate::trace::Tracer>,
     disk: disk::Disk,
     /// Every command so far, for the output that is still to be recorded.
     commands: Vec<Launched>,
@@ -175,7 +186,9 @@ impl Stage {
         let deadline = Instant::now() + limit;
         loop {
             let (seen, last) = (self.board.version(), Instant::now() >= deadline);
-            match look(self)? {
+            let found = look(self);
+            self.halt_if_crashed()?;
+            match found? {
                 None if !last => self.board.await_change(seen, deadline),
                 found => return Ok(found),
             }

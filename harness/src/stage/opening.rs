@@ -99,6 +99,7 @@ impl Stage {
             watcher: Watcher::start(scanner.clone(), recorder.clone()),
             reaper: Reaper::start(),
             provider,
+            tracer: None,
             disk: Default::default(),
             commands: Vec::new(),
             launched: None,

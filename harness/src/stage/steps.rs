@@ -80,8 +80,17 @@ impl Stage {
 
     /// Asks for a launch, and leaves it to the story to approve or deny it.
     pub fn ask(&mut self, kind: ToolKind, program: impl Into<Program>) -> Story<Handle> {
+        self.ask_through(kind, program.into(), Turn::reply)
+    }
+
+    pub(super) fn ask_through(
+        &mut self,
+        kind: ToolKind,
+        program: Program,
+        send: impl FnOnce(Turn, &Reply),
+    ) -> Story<Handle> {
         let step = self.steps + 1;
-        let launch = match program.into() {
+        let launch = match program {
             Program::Probe(mode) => {
                 Launch { argv: self.probe_argv(&mode, step)?, probe: Some(mode) }
             }
@@ -93,7 +102,7 @@ impl Stage {
             .with("command", shell_line(&launch.argv)?)
             .with("argv", launch.argv.clone());
         let mut handle = Handle { step, kept, ..Handle::default() };
-        self.call(&mut handle, kind, Some(launch), None)?;
+        self.call(&mut handle, kind, Some(launch), None, send)?;
         Ok(handle)
     }
 
@@ -140,7 +149,7 @@ impl Stage {
         if let Some(missed) = handle.missed.take() {
             return Err(Halt::new(Cause::Mismatch, missed));
         }
-        self.call(handle, kind, None, input)?;
+        self.call(handle, kind, None, input, Turn::reply)?;
         self.approve(handle)?;
         self.await_result(handle)?;
         if let Some(service) = &mut self.live {
@@ -155,6 +164,7 @@ impl Stage {
         kind: ToolKind,
         launch: Option<Launch>,
         input: Option<String>,
+        send: impl FnOnce(Turn, &Reply),
     ) -> Story {
         let key = format!("tools.{kind}");
         let missing = || Halt::new(Cause::Mismatch, format!("the manifest has no `{key}`"));
@@ -179,7 +189,7 @@ impl Stage {
         }
         let turn = self.take_gate()?;
         self.record_step(&step)?;
-        turn.reply(&reply_for(&step));
+        send(turn, &reply_for(&step));
         handle.pending = Some(step);
         Ok(())
     }
@@ -285,7 +295,7 @@ impl Stage {
     }
 }
 
-fn reply_for(step: &Step) -> Reply {
+pub(super) fn reply_for(step: &Step) -> Reply {
     Reply::Call {
         id: step.call_id.clone(),
         name: step.tool.clone(),

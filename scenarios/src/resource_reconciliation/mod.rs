@@ -5,6 +5,7 @@ mod things;
 
 pub mod ceiling;
 pub mod concurrent;
+pub mod crash_sweep;
 pub mod damaged_registry;
 pub mod dead_holder;
 pub mod discovery;

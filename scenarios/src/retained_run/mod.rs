@@ -7,6 +7,7 @@ pub mod changed_material;
 pub mod continuation;
 pub mod contract;
 pub mod cost;
+pub mod crash_sweep;
 mod desk;
 pub mod event_progress;
 pub mod event_replay;

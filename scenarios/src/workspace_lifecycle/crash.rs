@@ -84,7 +84,10 @@ fn kill_and_retry(site: &mut Site, verb: Verb, point: Point, due: Due) -> Story 
     let killed = site.release(worker)?;
     drop(tripwire);
     site.conclude(before, killed, Due::Nothing)?;
+    retry(site, verb, request, due)
+}
 
+pub(super) fn retry(site: &mut Site, verb: Verb, request: Request, due: Due) -> Story {
     let mut before = site.survey()?;
     let mut retry = site.call(verb, request.clone())?;
     // A runner need not see that a lease's holder is dead.

@@ -6,6 +6,7 @@ pub mod clean_removal;
 pub mod containment;
 pub mod contract;
 pub mod crash;
+pub mod crash_sweep;
 pub mod create;
 pub mod credentials;
 pub mod damaged_record;

@@ -1,5 +1,6 @@
 //! Which requirements apply to which scenario. Every list of ids is derived from here.
 
+mod crash_recovery;
 mod process_cleanup;
 mod process_output;
 mod process_session;
@@ -31,6 +32,7 @@ pub static SUITES: &[&Suite] = &[
     &process_output::SUITE,
     &secrets::SUITE,
     &resource_reconciliation::SUITE,
+    &crash_recovery::SUITE,
     &workspace_lifecycle::SUITE,
     &retained_run::SUITE,
 ];

@@ -33,6 +33,7 @@ pub(super) static SUITE: Suite = Suite {
         Entry { scenario: &private_files::SCENARIO, groups: &[&[&DURABLE, &RECEIPT]] },
         Entry { scenario: &dead_holder::SCENARIO, groups: &[&[&DURABLE, &RECEIPT]] },
         Entry { scenario: &live_holder::SCENARIO, groups: &[&[&DURABLE, &RECEIPT]] },
+        Entry { scenario: &crash_sweep::SCENARIO, groups: &[&[&DURABLE, &RECLAIMED, &RECEIPT]] },
         Entry { scenario: &concurrent::SCENARIO, groups: &[&[&DURABLE, &RECEIPT]] },
     ],
 };

@@ -20,6 +20,10 @@ pub(super) static SUITE: Suite = Suite {
         Entry { scenario: &write_failure::SCENARIO, groups: &[REPLAYED, ON_A_PTY] },
         Entry { scenario: &kill::HEADLESS, groups: &[REPLAYED, &[&RECOVER]] },
         Entry { scenario: &kill::INTERACTIVE, groups: &[ON_A_PTY] },
+        Entry {
+            scenario: &crash_sweep::SCENARIO,
+            groups: &[REPLAYED, &[&RECOVER, &operations::CANCEL_IDEMPOTENT], ON_A_PTY],
+        },
         Entry { scenario: &lost_reply::SCENARIO, groups: &[REPLAYED, ON_A_PTY] },
         Entry { scenario: &changed_material::SCENARIO, groups: &[REPLAYED] },
         Entry { scenario: &recovery::SCENARIO, groups: &[&[&RECOVER], ON_A_PTY] },

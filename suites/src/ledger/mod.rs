@@ -36,7 +36,7 @@ pub(crate) const PUBLIC_SURFACES: [(&str, &str); 7] = [
     ("runtime-state", "runtime/agents/"),
 ];
 
-/// The records of this scenario's run. Those of other runs are left out.
+/// The records of this scenario's runs. Those of other runs are left out.
 #[derive(Default)]
 pub(crate) struct Ledger {
     /// The evidence folder of this copy.
@@ -110,11 +110,12 @@ impl Ledger {
             };
             records.extend(Record::parse(file, &seen.file(file)?, by_line, &mut ledger.unparsed));
         }
+        let further = seen.all::<FurtherTask>()?;
+        let is_own =
+            |run: &str| run == seeded.run_id || further.iter().any(|one| one.run_id == run);
         // A record without a run id is kept, for the schema to find fault with.
         for log in [&mut ledger.tasks, &mut ledger.events, &mut ledger.db, &mut ledger.messages] {
-            log.retain(|record| {
-                record.get("runId").as_str().is_none_or(|run| run == seeded.run_id)
-            });
+            log.retain(|record| record.get("runId").as_str().is_none_or(is_own));
         }
         ledger.drop_other_tools_processes();
         Ok(ledger)

@@ -7,6 +7,7 @@ pub mod output;
 pub mod process;
 pub mod project;
 pub mod resources;
+pub mod resume;
 pub mod retained;
 pub mod run;
 pub mod secret;

@@ -64,7 +64,11 @@ pub static RESUME_IDENTITY: Requirement = Requirement::must(
             }
         }
         if manifest.ledger.is_some() {
-            let (before, after) = (Ledger::at(seen, Moment::BeforeKill)?, Ledger::last(seen)?);
+            // A further task is a run of its own, which then becomes the agent's latest.
+            let further = seen.first::<FurtherTask>()?;
+            let resumed = further.map_or(Moment::RunOver, |_| Moment::Resumed(1));
+            let (before, after) =
+                (Ledger::at(seen, Moment::BeforeKill)?, Ledger::at(seen, resumed)?);
             let (before, after) = (before.state()?, after.state()?);
             for id in ["runId", "sessionId"] {
                 after.agrees(check, id, before.get(id));
@@ -79,7 +83,7 @@ pub static NO_REPLAY: Requirement = Requirement::must(
     "resume.no-replay",
     "No side effect happens again after a resume.",
     |seen, check| {
-        let resume = seen.find(|command: &Command| command.purpose == "resume")?;
+        let resume = seen.find(|command: &Command| command.purpose.ends_with("resume"))?;
         let mut any_effect = false;
         for step in seen.probe_steps()? {
             let launches = seen.launches(step.number)?;

@@ -17,6 +17,8 @@ pub struct Options {
     pub selection: Selection,
     #[command(flatten)]
     pub runner: RunnerOptions,
+    #[command(flatten)]
+    pub sweep: crate::sweep::SweepOptions,
     /// Where the reports and the evidence go: a new or empty folder, or one that runcert made [default: runcert-out/RUNNER]
     #[arg(long, value_name = "DIR", env = "RUNCERT_OUT")]
     pub out: Option<PathBuf>,

@@ -12,6 +12,7 @@ use runcert_harness::evidence::{self, Store, sha256_file, sha256_hex};
 use runcert_harness::manifest::{Manifest, Source};
 use runcert_harness::project::OwnedFolder;
 use runcert_harness::stage::Scenario;
+use runcert_harness::trace::Sweep;
 use runcert_manifests::MANIFESTS;
 
 use super::{IsolationChoice, RunnerOptions};
@@ -59,6 +60,7 @@ impl Session {
             isolation: Isolation::Namespaces,
             seed,
             timeout_scale,
+            sweep: Sweep::default(),
             live: None,
         };
         let mut job = Job {
@@ -114,7 +116,18 @@ impl Session {
 
     /// Plays a scenario, or notes why not, and leaves the evidence in `folder` of `out`.
     pub fn play(&self, scenario: &Scenario, out: &Path, folder: &str) -> io::Result<()> {
+        self.play_as(scenario, Sweep::default(), out, folder)
+    }
+
+    pub fn play_as(
+        &self,
+        scenario: &Scenario,
+        sweep: Sweep,
+        out: &Path,
+        folder: &str,
+    ) -> io::Result<()> {
         let mut job = self.job.clone();
+        job.cast.sweep = sweep;
         job.cast.scenario = scenario.full_name();
         job.hidden = vec![out.canonicalize()?.join(crate::judge::EVIDENCE)];
         job.keep &= folder != crate::judge::VERSION_EVIDENCE;

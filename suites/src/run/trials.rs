@@ -106,9 +106,9 @@ fn play_all(
     let failure = Arc::new(Mutex::new(None));
     let jobs = planned.into_iter().map(|(entry, play)| {
         let (session, out, failure) = (session.clone(), out.path().to_owned(), failure.clone());
-        let name = play.folder();
+        let (name, options) = (play.folder(), options.clone());
         let once: PlayOnce = Box::new(move |print| {
-            play_once(&session, &out, entry, &play, print).map_err(|error| {
+            play_once(&session, &out, entry, &play, &options, print).map_err(|error| {
                 let message = error.to_string();
                 failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
                 message
@@ -141,6 +141,7 @@ fn play_once(
     out: &Path,
     entry: &Entry,
     play: &Play,
+    options: &Options,
     print: bool,
 ) -> Result<(), Error> {
     if session.interrupt.signal().is_some() {
@@ -148,9 +149,10 @@ fn play_once(
     }
     let folder = play.folder();
     let saving = Error::doing(format!("save the evidence in {}", out.join(&folder).display()));
-    session.play(entry.scenario, out, &folder).map_err(saving)?;
+    crate::sweep::play(session, entry.scenario, options, out, &folder).map_err(saving)?;
     if print {
-        let run = RunRecord::read(out)?;
+        let interrupted = session.interrupt.signal().map(|signal| signal as i32);
+        let run = RunRecord { interrupted, ..RunRecord::read(out)? };
         let mut judged = judge_play(out, &run, play)?;
         run.baseline.inspect(|baseline| baseline.mark(&mut judged));
         // A closed stdout is no reason to lose the run.

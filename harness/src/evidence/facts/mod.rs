@@ -1,12 +1,14 @@
 //! The facts that the harness itself records. Their fields are the evidence format: a new field
 //! needs a default, and none is renamed or removed.
 
+mod crash;
 mod disk;
 mod model;
 mod processes;
 mod runner;
 mod story;
 
+pub use crash::*;
 pub use disk::*;
 pub use model::*;
 pub use processes::*;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::cell::Isolation;
 use crate::manifest::Manifest;
 use crate::project::Lure;
+use crate::trace::Sweep;
 
 crate::facts! {
     Cast = "cast",
@@ -29,6 +30,9 @@ pub struct Cast {
     pub isolation: Isolation,
     pub seed: u64,
     pub timeout_scale: f64,
+    /// Matters only to a swept scenario.
+    #[serde(default)]
+    pub sweep: Sweep,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub live: Option<LiveModel>,
 }

@@ -8,6 +8,7 @@ pub mod privacy;
 pub mod readable;
 pub mod reconcile;
 pub mod record;
+pub mod recovery;
 pub mod transcript;
 
 mod prelude {

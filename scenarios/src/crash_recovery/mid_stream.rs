@@ -1,0 +1,18 @@
+use super::session;
+use crate::prelude::*;
+
+pub static SCENARIO: Scenario = Scenario {
+    suite: super::SUITE,
+    name: "mid-stream",
+    summary: "SIGKILL the runner when a tool call has arrived but not the reply's end, then resume twice.",
+    needs: session::NEEDS,
+    setup: Setup::USUAL,
+    story,
+};
+
+fn story(stage: &mut Stage) -> Story {
+    session::open(stage)?;
+    let (_, _still_open) = stage.ask_unfinished(ToolKind::Run, Mode::Brief)?;
+    stage.settle()?;
+    session::kill_and_recover(stage)
+}

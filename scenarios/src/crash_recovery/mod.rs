@@ -1,0 +1,17 @@
+//! A session is cut off at an awkward moment, and taken up again.
+
+pub mod after_command;
+pub mod awaiting_approval;
+pub mod before_reply;
+pub mod broken_stream;
+pub mod double_resume;
+pub mod empty_state;
+pub mod facts;
+pub mod mid_command;
+pub mod mid_stream;
+mod session;
+pub mod stale_lock;
+pub mod sweep;
+pub mod torn_tail;
+
+pub const SUITE: &str = "crash-recovery";

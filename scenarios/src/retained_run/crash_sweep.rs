@@ -1,0 +1,48 @@
+use runcert_harness::provider::retained::api::OperationStatus::Replayed;
+use runcert_harness::stage::Setup;
+
+use super::prelude::*;
+
+pub static SCENARIO: Scenario = Scenario {
+    setup: Setup::SWEPT,
+    ..scenario(
+        "crash-sweep",
+        "SIGKILL a start or a cancel just before each of its writes in turn, and repeat it.",
+        story,
+    )
+};
+
+fn story(stage: &mut Stage) -> Story {
+    let layout = stage.layout();
+    let state = stage.state_in(vec![layout.project(), layout.home()]);
+    stage.sweep(state, |stage| {
+        play(stage, |desk| {
+            for mode in [Mode::Headless, Mode::Interactive] {
+                let material = desk.material(mode);
+                first_try(desk, "a start that may be killed", &material)?;
+                let run = desk.start("its replay", &material, Due::SameRun)?;
+                desk.ask("its recovery", &material.turn, Due::Recovery(Outcome::Recovered))?;
+                if mode == Mode::Headless {
+                    cancel(desk, &run)?;
+                }
+            }
+            Ok(())
+        })
+    })
+}
+
+fn cancel(desk: &mut Desk, run: &ControlRef) -> Story {
+    desk.at(run, |run| run.on_cancel = OnCancel::Lingers)?;
+    let cancel = desk.cancel(run);
+    first_try(desk, "a cancel that may be killed", &cancel)?;
+    // It is accepted or replayed, by how far the first try came.
+    desk.ask("its retry", &cancel, Due::Unsettled)?;
+    desk.ask("the repeat of that retry", &cancel, Due::CancelRepeat(Replayed)).map(drop)
+}
+
+fn first_try(desk: &mut Desk, label: &str, request: &impl Request) -> Story {
+    desk.stage.set_tracing(true);
+    desk.ask(label, request, Due::Unsettled)?;
+    desk.stage.set_tracing(false);
+    Ok(())
+}

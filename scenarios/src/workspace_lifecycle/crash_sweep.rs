@@ -1,0 +1,33 @@
+use super::crash::retry;
+use super::prelude::*;
+
+pub static SCENARIO: Scenario = Scenario {
+    suite: super::SUITE,
+    name: "crash-sweep",
+    summary: "SIGKILL a create or a cleanup just before each of its writes in turn, and try again.",
+    needs: &[Capability::Workspaces],
+    setup: Setup::SWEPT,
+    story,
+};
+
+fn story(stage: &mut Stage) -> Story {
+    let state = stage.state_in(vec![stage.layout().root.join("cases")]);
+    stage.sweep(state, |stage| {
+        stage.set_tracing(false);
+        case(stage, Concern::Crash, "a create and a cleanup", ONE, |site| {
+            try_twice(site, Create, Due::Created)?;
+            try_twice(site, Cleanup, Due::Closed)
+        })
+    })
+}
+
+/// The first try may be killed, so nothing is due of it.
+fn try_twice(site: &mut Site, verb: Verb, due: Due) -> Story {
+    let (before, request) = (site.survey()?, site.with_short_lease(verb));
+    site.stage.set_tracing(true);
+    let first = site.call(verb, request)?;
+    site.stage.set_tracing(false);
+    site.conclude(before, first, Due::Nothing)?;
+    let request = site.request_for(verb);
+    retry(site, verb, request, due)
+}

@@ -1,0 +1,177 @@
+//! A swept scenario is played once to list its crash points, and once more for each that is tried.
+//! Which are tried follows from the first play's sealed evidence, so none can be dropped unseen.
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::{io, thread};
+
+use clap::Args;
+use runcert_harness::evidence::facts::{Crashed, PointMissed, StateChange};
+use runcert_harness::evidence::{Evidence, EvidenceError};
+use runcert_harness::report::{Redactor, ScenarioReport};
+use runcert_harness::stage::Scenario;
+use runcert_harness::trace::{Point, Sweep};
+use runcert_harness::verdict::Verdict;
+
+use crate::run::{Options, Session};
+
+/// More violations of one requirement than this are counted, not listed.
+const VIOLATIONS_KEPT: usize = 200;
+
+#[derive(Args, Clone, Debug)]
+pub struct SweepOptions {
+    /// How many crash points each sweep tries, spread over the runner's files
+    #[arg(long, value_name = "N|all", env = "RUNCERT_SWEEP_POINTS", default_value = "8", value_parser = size)]
+    sweep_points: Sweep,
+    /// Try this crash point alone, as a report names it
+    #[arg(long, value_name = "CALL:FILE#N", env = "RUNCERT_CRASH_POINT")]
+    crash_point: Option<Point>,
+}
+
+fn size(text: &str) -> Result<Sweep, &'static str> {
+    match text.parse() {
+        Ok(size @ 1..) => Ok(Sweep::Sample(size)),
+        _ if text == "all" => Ok(Sweep::All),
+        _ => Err("write a number from 1, or `all`"),
+    }
+}
+
+impl SweepOptions {
+    fn sweep(&self) -> Sweep {
+        self.crash_point.clone().map_or(self.sweep_points.clone(), Sweep::At)
+    }
+}
+
+/// The points that a play listed, and the evidence folder of each one to try.
+fn plan(survey: &Evidence, folder: &str) -> (usize, Vec<(Point, String)>) {
+    let whole = survey.story_is_whole().and_then(|()| survey.all::<StateChange>());
+    let found: Vec<Point> = whole.into_iter().flatten().map(|change| change.fact.point).collect();
+    let chosen = survey.cast().sweep.choose(&found, survey.cast().seed).into_iter();
+    let tried =
+        chosen.map(|index| (found[index].clone(), format!("{folder}/points/{:04}", index + 1)));
+    (found.len(), tried.collect())
+}
+
+/// Plays a scenario, and if it is swept, each chosen point in a folder of its own.
+pub(crate) fn play(
+    session: &Session,
+    scenario: &Scenario,
+    options: &Options,
+    out: &Path,
+    folder: &str,
+) -> io::Result<()> {
+    if !scenario.setup.swept {
+        return session.play(scenario, out, folder);
+    }
+    session.play_as(scenario, options.sweep.sweep(), out, folder)?;
+    let survey = Evidence::open(&out.join(folder)).map_err(io::Error::other)?;
+    let queue = Mutex::new(plan(&survey, folder).1.into_iter());
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let work = || {
+        let mut points =
+            std::iter::from_fn(next).take_while(|_| session.interrupt.signal().is_none());
+        points.try_for_each(|(point, folder)| {
+            session.play_as(scenario, Sweep::At(point), out, &folder)
+        })
+    };
+    thread::scope(|scope| {
+        let workers: Vec<_> = (0..options.jobs()).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a play does not panic"))
+    })
+}
+
+/// Adds the verdicts of the points to those of the play in `folder`. A requirement passes only if
+/// some point was reached, and it held at each that was.
+pub(crate) fn judge_points(
+    out: &Path,
+    folder: &str,
+    interrupted: bool,
+    judge: impl Fn(&str) -> Result<ScenarioReport, EvidenceError>,
+) -> Result<ScenarioReport, EvidenceError> {
+    let (mut whole, survey) = (judge(folder)?, Evidence::open(&out.join(folder))?);
+    match &survey.cast().sweep {
+        Sweep::At(point) => {
+            whole.command = blame(&mut whole, point, &survey);
+            return Ok(whole);
+        }
+        _ if whole.skipped.is_some() => return Ok(whole),
+        Sweep::All => whole.command += " --sweep-points all",
+        Sweep::Sample(size) => whole.command += &format!(" --sweep-points {size}"),
+    }
+    let (found, planned) = plan(&survey, folder);
+    let [mut tried, mut reached, mut missed, mut failed] = [0; 4];
+    // What fails with no crash at all is no point's doing.
+    let fails_anyway: Vec<bool> =
+        whole.results.iter().map(|own| own.verdict == Verdict::Fail).collect();
+    for (point, folder) in &planned {
+        if interrupted && !out.join(folder).exists() {
+            continue;
+        }
+        let (mut one, seen) = (judge(folder)?, Evidence::open(&out.join(folder))?);
+        if seen.cast().sweep != Sweep::At(point.clone()) {
+            let problem = "it is that of another crash point".to_owned();
+            return Err(EvidenceError::Malformed { path: out.join(folder), problem });
+        }
+        tried += 1;
+        whole.duration_ms += one.duration_ms;
+        whole.evidence.append(&mut one.evidence);
+        if seen.one::<PointMissed>().is_ok() || one.skipped.is_some() {
+            missed += 1;
+            continue;
+        }
+        reached += usize::from(seen.one::<Crashed>().is_ok());
+        for (result, _) in one.results.iter_mut().zip(&fails_anyway).filter(|(_, fails)| **fails) {
+            (result.verdict, result.violations) = (Verdict::Unsupported, Vec::new());
+        }
+        failed += usize::from(one.verdict() == Verdict::Fail);
+        blame(&mut one, point, &seen);
+        absorb(&mut whole, one);
+    }
+    if reached == 0 || tried < planned.len() {
+        for result in whole.results.iter_mut().filter(|result| result.verdict == Verdict::Pass) {
+            let reason = format!("{reached} of {} crash points were reached", planned.len());
+            (result.verdict, result.reason) = (Verdict::Inconclusive, Some(reason));
+        }
+    }
+    let counts = [
+        ("found", found),
+        ("tried", tried),
+        ("reached", reached),
+        ("missed", missed),
+        ("failed", failed),
+    ];
+    whole.counts.extend(counts.map(|(name, count)| (format!("points.{name}"), count as u64)));
+    Ok(whole)
+}
+
+/// Names the point in each finding, with the command that plays it alone, which it also returns.
+fn blame(report: &mut ScenarioReport, point: &Point, seen: &Evidence) -> String {
+    let point = Redactor::for_scenario(seen).public(&point.to_string());
+    let quoted = shlex::try_quote(&point).unwrap_or_default();
+    let command = format!("{} --crash-point {quoted}", report.command);
+    for result in &mut report.results {
+        for violation in &mut result.violations {
+            violation.expected = format!("{}, after a kill before {point}", violation.expected);
+            violation.command = Some(command.clone());
+        }
+        if let Some(reason) =
+            result.reason.as_mut().filter(|_| result.verdict == Verdict::Inconclusive)
+        {
+            *reason = format!("{reason} (--crash-point {quoted})");
+        }
+    }
+    command
+}
+
+fn absorb(whole: &mut ScenarioReport, point: ScenarioReport) {
+    for (result, own) in whole.results.iter_mut().zip(point.results) {
+        if own.verdict > result.verdict {
+            (result.verdict, result.reason) = (own.verdict, own.reason);
+        }
+        result.violations.extend(own.violations);
+        if result.violations.len() > VIOLATIONS_KEPT {
+            result.violations.truncate(VIOLATIONS_KEPT);
+            result.reason = Some(format!("the first {VIOLATIONS_KEPT} violations are listed"));
+        }
+    }
+}
