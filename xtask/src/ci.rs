@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use crate::workspace::{cargo, root, succeed};
+use crate::e2e::runcert_run;
+use crate::workspace::{build_runcert, cargo, root, succeed};
 
 pub fn run() -> Result<()> {
     succeed(&mut cargo(&["fmt", "--all", "--check"]))?;
@@ -17,5 +18,13 @@ pub fn run() -> Result<()> {
     ]))?;
     succeed(&mut cargo(&["test", "--workspace"]))?;
     crate::python::check()?;
-    crate::runners::install(root(), &["codex".to_owned()])
+    drive_codex()
+}
+
+/// A harness that only passes its own reference proves nothing.
+fn drive_codex() -> Result<()> {
+    crate::runners::install(root(), &["codex".to_owned()])?;
+    let mut run = runcert_run(&build_runcert()?);
+    run.args(["--suite", "process-session", "--runner", "codex", "--baseline"]);
+    succeed(run.arg(root().join("fixtures/manifests/baselines/codex.toml")))
 }

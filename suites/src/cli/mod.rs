@@ -48,7 +48,7 @@ pub struct Cli {
 enum Command {
     /// Play scenarios against a runner, and judge it
     #[command(after_help = EXIT_CODES)]
-    Run(Options),
+    Run(Box<Options>),
     /// Judge saved evidence again; nothing is started
     Check(check::Options),
     /// Merge the shards of a run, or set runners side by side as a Markdown table

@@ -50,10 +50,9 @@ impl Exchange {
                 T::deserialize(json)
                     .map_err(|error| format!("its answer does not fit the schema: {error}"))
             }
-            _ => Err(format!(
-                "it {exit}: {}",
-                Excerpt::of(&format!("{stdout}{stderr}")).last_lines()
-            )),
+            _ => {
+                Err(format!("it {exit}: {}", Excerpt::of(format!("{stdout}{stderr}")).last_lines()))
+            }
         }
     }
 }
