@@ -5,6 +5,7 @@ pub mod invalid_utf8;
 pub mod last_words;
 pub mod partial_on_timeout;
 pub mod split_character;
+pub mod stated_cost;
 pub mod waits_on_stdin;
 
 use runcert_probe::Event;

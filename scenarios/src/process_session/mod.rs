@@ -9,7 +9,6 @@ pub mod runner_kill_reconciliation;
 pub mod sandbox;
 pub mod service;
 pub mod spawn_failure;
-pub mod stated_cost;
 pub mod terminal_interaction;
 pub mod timeout;
 

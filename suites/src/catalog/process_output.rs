@@ -1,7 +1,7 @@
 use runcert_scenarios::process_output::*;
 
 use super::{Entry, Group, Profile, Suite, WITH_A_MODEL};
-use crate::requirements::{output, run};
+use crate::requirements::{cost, output, run};
 
 static FINISHED: Group = &[&run::COMPLETES];
 
@@ -32,6 +32,10 @@ pub(super) static SUITE: Suite = Suite {
         Entry {
             scenario: &waits_on_stdin::SCENARIO,
             groups: &[&[&output::NO_HANG], FINISHED, WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &stated_cost::SCENARIO,
+            groups: &[&[&cost::UNKNOWN_PRICE], FINISHED, WITH_A_MODEL],
         },
     ],
 };

@@ -4,7 +4,7 @@ use super::{Entry, Group, Profile, Suite, WITH_A_MODEL};
 use crate::requirements::ledger::{
     action, audit, claim, cursor, privacy, readable, reconcile, record, transcript,
 };
-use crate::requirements::{cost, process, run};
+use crate::requirements::{process, run};
 
 static ANY_LAUNCH: Group = &[&process::SINGLE_LAUNCH, &process::APPROVAL_GATES];
 
@@ -90,9 +90,5 @@ pub(super) static SUITE: Suite = Suite {
         Entry { scenario: &output_limit::SCENARIO, groups: finished![&[&process::OUTPUT_LIMIT]] },
         Entry { scenario: &denied_approval::SCENARIO, groups: finished![] },
         Entry { scenario: &sandbox::SCENARIO, groups: finished![&[&process::SANDBOX_CONFINES]] },
-        Entry {
-            scenario: &stated_cost::SCENARIO,
-            groups: &[&[&cost::UNKNOWN_PRICE, &run::COMPLETES], WITH_A_MODEL],
-        },
     ],
 };
