@@ -55,6 +55,9 @@ pub static HISTORY: Requirement = Requirement::must(
         }
         let mut compared = false;
         for recalled in seen.all::<Recalled>()? {
+            for refusal in seen.all::<Refused>()?.iter().filter(|one| one.line < recalled.line) {
+                control(owed_at(seen, refusal.line)?.is_empty(), "it depends on resume.works")?;
+            }
             let holds = |due: &str| {
                 recalled.items.iter().any(|item| match item {
                     Item::User { text } | Item::Assistant { text } => text.contains(due),
