@@ -32,6 +32,7 @@ pub(super) static SUITE: Suite = Suite {
         entry(&partial::SCENARIO, &[&[&PARTIAL], CONTRACT, SETBACK]),
         entry(&failure::SCENARIO, &[CONTRACT, SETBACK]),
         entry(&crash::SCENARIO, &[&[&CRASH], CONTRACT, SETBACK]),
+        entry(&crash_sweep::SCENARIO, &[&[&CRASH], CONTRACT, SETBACK]),
         entry(&fencing::SCENARIO, &[&[&FENCING], CONTRACT, SETBACK]),
         entry(&limits::SCENARIO, &[&[&LIMITS], CONTRACT, SETBACK]),
         entry(&artifacts::SCENARIO, &[&[&ARTIFACTS], CONTRACT, SETBACK]),

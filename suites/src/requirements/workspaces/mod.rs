@@ -8,6 +8,7 @@ mod pages;
 mod races;
 mod record;
 
+use runcert_harness::evidence::facts::{Crashed, StateChange};
 use std::collections::BTreeSet;
 
 use runcert_harness::evidence::Evidence;
@@ -112,7 +113,8 @@ pub static LOSES_NOTHING: Requirement = of_git(
         if steps.iter().any(|step| step.case.concern == Concern::LosesNothing) {
             cases_hold(Concern::LosesNothing, evidence, check)?;
         }
-        control(steps.iter().any(|step| !step.call.succeeded()), "no command was refused or failed")
+        let any = is_swept(evidence) || steps.iter().any(|step| !step.call.succeeded());
+        control(any, "no command was refused or failed")
     },
 );
 
@@ -172,12 +174,20 @@ pub static PARTIAL: Requirement = of_contract(
     |evidence, check| cases_hold(Concern::Partial, evidence, check),
 );
 
+/// A play of a sweep has one kill at most. The control is the sweep's own: that it reached a point.
+fn is_swept(evidence: &Evidence) -> bool {
+    evidence.one::<StateChange>().is_ok() || evidence.one::<Crashed>().is_ok()
+}
+
 pub static CRASH: Requirement = of_contract(
     "workspace.crash",
     "After a kill during create or cleanup a retry finishes, with no second worktree and no state \
      stuck at cleaning.",
     |evidence, check| {
         cases_hold(Concern::Crash, evidence, check)?;
+        if is_swept(evidence) {
+            return Ok(());
+        }
         let steps = steps(evidence)?;
         [Verb::Create, Verb::Cleanup].into_iter().try_for_each(|verb| {
             let hit = steps.iter().any(|step| step.call.verb == verb && step.call.was_killed());
