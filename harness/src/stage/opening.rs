@@ -71,8 +71,8 @@ impl Stage {
         let provider = Provider::start(recorder.clone())?;
         variables.set("provider_url", provider.url());
         variables.set("task", job.cast.live.as_ref().map_or(TASK, |live| &live.task));
-        // Without a model, a manifest that names one gets an address where nothing listens.
-        variables.set("model_url", "http://127.0.0.1:1");
+        // Without a model, a manifest that names one gets a port on which nothing can listen.
+        variables.set("model_url", "http://127.0.0.1:0");
         if let Some(api) = manifest.api {
             let tools = manifest.tools.all().map(|tool| tool.name.clone()).collect();
             let model = Model {

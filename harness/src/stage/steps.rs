@@ -261,13 +261,14 @@ impl Stage {
         Some(self.manifest().extractor(*kind, |results| &results.ended)?.matches(text))
     }
 
-    /// Polls until `done`, and says whether it came to that within the grace period.
+    /// Polls until `done`, and says whether it came to that. It gives up only when a grace period
+    /// has brought no new output.
     pub fn poll_until(
         &mut self,
         handle: &mut Handle,
         done: impl Fn(&Self, &Handle) -> bool,
     ) -> Story<bool> {
-        let deadline = Instant::now() + self.scaled(GRACE);
+        let mut deadline = Instant::now() + self.scaled(GRACE);
         let mut pause = Duration::from_millis(10);
         for polls in 0.. {
             if done(self, handle) || polls >= LEAST_POLLS && Instant::now() > deadline {
@@ -275,9 +276,11 @@ impl Stage {
             }
             let (before, began) = (self.output(handle).len(), Instant::now());
             self.poll(handle)?;
-            // Nothing announces a runner's output but a poll. One that returns empty at once is
-            // asked less and less often.
-            if self.output(handle).len() == before && !done(self, handle) {
+            if self.output(handle).len() > before {
+                deadline = Instant::now() + self.scaled(GRACE);
+            } else if !done(self, handle) {
+                // Nothing announces a runner's output but a poll. One that returns empty at once
+                // is asked less and less often.
                 std::thread::sleep(pause.saturating_sub(began.elapsed()));
                 pause = (pause * 2).min(Duration::from_secs(1));
             }
