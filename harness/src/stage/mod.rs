@@ -14,6 +14,7 @@ mod lifecycle;
 mod live;
 mod model;
 mod opening;
+mod polling;
 mod probes;
 mod provider;
 mod session;
