@@ -2,14 +2,17 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 
 use crate::workspace::{build_runcert, cargo};
 
 pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
+    Err(checker()?.args(arguments).exec()).context("cannot run cargo")
+}
+
+pub fn checker() -> Result<Command> {
     build_runcert()?;
-    let mut checker = cargo(&["run", "--locked", "--package", "runcert-defects", "--"]);
-    Err(checker.args(arguments).exec()).context("cannot run cargo")
+    Ok(cargo(&["run", "--locked", "--package", "runcert-defects", "--"]))
 }

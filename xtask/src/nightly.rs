@@ -8,12 +8,14 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use serde_json::Value;
 
 use crate::e2e::runcert_run;
 use crate::workspace::{build_runcert, root};
 use crate::{defects, runners};
 
 const REFERENCE: &str = "reference";
+const SWEEP_POINTS: &str = "RUNCERT_SWEEP_POINTS";
 const PAGE: &str = "docs/comparison.md";
 const START: &str = "<!-- comparison -->";
 const END: &str = "<!-- /comparison -->";
@@ -38,7 +40,7 @@ pub struct Options {
     /// Update the pinned runners' baselines instead of holding the runs to them
     #[arg(long)]
     write_baselines: bool,
-    /// Passed on to `runcert run`, such as --jobs or --timeout-scale
+    /// Passed on to each runner's `runcert run`, such as --jobs or --timeout-scale
     #[arg(last = true)]
     run_flags: Vec<OsString>,
 }
@@ -59,7 +61,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     }
     if is_whole || options.defects {
         eprintln!("\n== defects");
-        outcomes.push(("defects", check_defects(&options.run_flags)));
+        outcomes.push(("defects", check_defects()));
     }
     if is_whole || options.comparison {
         outcomes.push(("comparison", compare(&runcert, &all)));
@@ -88,7 +90,8 @@ fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
     }
     let mut run = runcert_run(runcert);
     run.args(["--runner", name, "--isolation", "namespaces", "--out"]).arg(&out);
-    for narrowing in ["FILTER", "SUITE", "SHARD", "BIN", "BASELINE"] {
+    for narrowing in ["FILTER", "SUITE", "SHARD", "BIN", "BASELINE", "CRASH_POINT", "SWEEP_POINTS"]
+    {
         run.env_remove(format!("RUNCERT_{narrowing}"));
     }
     run.args(options.suites.iter().flat_map(|suite| ["--suite", suite]));
@@ -98,8 +101,9 @@ fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
         let baseline = root().join(format!("fixtures/manifests/baselines/{name}.toml"));
         run.args(["--seed", BASELINE_SEED, if writes { "--write-baseline" } else { "--baseline" }]);
         run.arg(baseline);
+        run.envs(runners::sweep_points(root(), name)?.map(|size| (SWEEP_POINTS, size.to_string())));
     } else {
-        run.env("RUNCERT_SWEEP_POINTS", "all");
+        run.env(SWEEP_POINTS, "all");
     }
     let status = run.args(&options.run_flags).status().context("cannot run runcert")?;
     match status.code() {
@@ -110,18 +114,28 @@ fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
     }
 }
 
-fn check_defects(run_flags: &[OsString]) -> Result<()> {
-    let flags = ["--", "--isolation", "namespaces"].map(OsString::from);
-    let code = defects::run(&[&flags, run_flags].concat())?;
-    ensure!(code == ExitCode::SUCCESS, "see the defects' output above");
+fn check_defects() -> Result<()> {
+    let status = defects::checker()?.env("RUNCERT_ISOLATION", "namespaces").status()?;
+    ensure!(status.success(), "{status}; see the defects' output above");
     Ok(())
 }
 
 fn compare(runcert: &Path, names: &[String]) -> Result<()> {
+    let mut folders = Vec::new();
+    for name in names {
+        let folder = out_folder(name, true);
+        let report = fs::read(folder.join("report.json"));
+        let report: Value =
+            serde_json::from_slice(&report.with_context(|| format!("{name} left no report"))?)?;
+        // A plain worktree tool shares no scenario with the runners.
+        if report["capabilities"].as_array().is_some_and(|all| all.contains(&"run".into())) {
+            folders.push(folder);
+        }
+    }
     let mut report = Command::new(runcert);
-    report.args(["report", "--table"]).args(names.iter().map(|name| out_folder(name, true)));
+    report.args(["report", "--table"]).args(folders);
     let output = report.stderr(Stdio::inherit()).output().context("cannot run runcert")?;
-    ensure!(output.status.success(), "it needs a report of every runner");
+    ensure!(output.status.success(), "`runcert report` ended with {}", output.status);
     let path = root().join(PAGE);
     let page = fs::read_to_string(&path).with_context(|| format!("cannot read {PAGE}"))?;
     let page = with_table(&page, &String::from_utf8(output.stdout)?)?;

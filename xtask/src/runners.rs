@@ -25,11 +25,17 @@ struct Pin {
     /// Further manifests that run the same install.
     #[serde(default)]
     also: Vec<String>,
+    /// How many crash points the nightly gate tries, if not runcert's default.
+    sweep_points: Option<u32>,
 }
 
 /// The name of every manifest that runs a pinned release.
 pub fn pinned(root: &Path) -> Result<Vec<String>> {
     Ok(Pins::load(root)?.names().map(String::from).collect())
+}
+
+pub fn sweep_points(root: &Path, name: &str) -> Result<Option<u32>> {
+    Ok(Pins::load(root)?.runners.get(name).and_then(|pin| pin.sweep_points))
 }
 
 /// Installs the named runners, or all of them, unless they are already there.
