@@ -15,3 +15,15 @@ pub mod trace;
 pub mod trap;
 pub mod verdict;
 pub mod wire;
+
+/// Shows each of these enums by the name that it is saved under.
+#[macro_export]
+macro_rules! display_as_serialized {
+    ($($name:ty),+) => {
+        $(impl ::std::fmt::Display for $name {
+            fn fmt(&self, out: &mut ::std::fmt::Formatter) -> ::std::fmt::Result {
+                ::serde::Serialize::serialize(self, out)
+            }
+        })+
+    };
+}

@@ -1,6 +1,6 @@
 //! Requirements, and how saved evidence becomes a verdict.
 
-use std::fmt::{self, Debug, Display};
+use std::fmt::{Debug, Display};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -58,16 +58,7 @@ impl Profile {
     }
 }
 
-macro_rules! display_as_serialized {
-    ($($name:ty),+) => {
-        $(impl Display for $name {
-            fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-                self.serialize(out)
-            }
-        })+
-    };
-}
-display_as_serialized!(Verdict, Level, Profile);
+crate::display_as_serialized!(Verdict, Level, Profile);
 
 /// One witnessed breach of a requirement.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -107,14 +98,24 @@ pub fn control(held: bool, otherwise: impl Into<String>) -> Judged {
     if held { Ok(()) } else { Err(Unjudged::because(otherwise)) }
 }
 
-/// Collects every violation of one requirement. `place` is relative to the evidence folder.
+/// More violations of one requirement than this are counted, not kept.
+const VIOLATIONS_KEPT: usize = 50;
+
+/// Collects the violations of one requirement. `place` is relative to the evidence folder.
 #[derive(Default)]
-pub struct Checks(Vec<Violation>);
+pub struct Checks {
+    kept: Vec<Violation>,
+    total: usize,
+}
 
 impl Checks {
     pub fn fail(&mut self, expected: impl Display, observed: impl Display, place: impl Display) {
-        let (expected, observed) = (expected.to_string(), observed.to_string());
-        self.0.push(Violation { expected, observed, evidence: place.to_string(), command: None });
+        self.total += 1;
+        if self.total <= VIOLATIONS_KEPT {
+            let (expected, observed) = (expected.to_string(), observed.to_string());
+            let evidence = place.to_string();
+            self.kept.push(Violation { expected, observed, evidence, command: None });
+        }
     }
 
     pub fn that(
@@ -202,14 +203,21 @@ impl Requirement {
         let judged = self.run(evidence, &mut checks);
         // A violation was witnessed, whatever else went wrong afterwards.
         let (verdict, reason) = match judged {
-            _ if !checks.0.is_empty() => (Verdict::Fail, None),
+            _ if checks.total > VIOLATIONS_KEPT => {
+                let cut = format!(
+                    "the first {VIOLATIONS_KEPT} of {} violations are listed",
+                    checks.total
+                );
+                (Verdict::Fail, Some(cut))
+            }
+            _ if checks.total > 0 => (Verdict::Fail, None),
             Ok(()) => (Verdict::Pass, None),
             Err(Unjudged::Unsupported(reason)) => (Verdict::Unsupported, Some(reason)),
             Err(Unjudged::Inconclusive(reason) | Unjudged::NotReached(reason)) => {
                 (Verdict::Inconclusive, Some(reason))
             }
         };
-        Finding { verdict, reason, violations: checks.0 }
+        Finding { verdict, reason, violations: checks.kept }
     }
 
     fn run(&self, evidence: &Evidence, checks: &mut Checks) -> Judged {

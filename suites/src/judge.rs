@@ -1,7 +1,7 @@
 //! From an output folder's evidence to its report. `run` and `check` both end here, so they
 //! cannot disagree.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 
@@ -23,8 +23,6 @@ pub const EVIDENCE: &str = "evidence";
 /// Holds the evidence of the `version` command.
 pub const VERSION_EVIDENCE: &str = "evidence/.version";
 pub const RUN_RECORD: &str = "evidence/run.json";
-/// More violations of one requirement than this are counted, not listed.
-const VIOLATIONS_KEPT: usize = 50;
 
 /// What a run was, and which evidence it must have left.
 #[derive(Clone, Serialize, Deserialize)]
@@ -83,6 +81,14 @@ impl RunRecord {
 
 /// Judges all the evidence in an output folder. Nothing is started, and nothing written.
 pub fn judge_run(out: &Path) -> Result<Report, EvidenceError> {
+    judge_rest(out, HashMap::new())
+}
+
+/// The same, where some plays have been judged already. They are given by their folders.
+pub(crate) fn judge_rest(
+    out: &Path,
+    mut judged: HashMap<String, ScenarioReport>,
+) -> Result<Report, EvidenceError> {
     let run = RunRecord::read(out)?;
     let asked = Evidence::open(&out.join(VERSION_EVIDENCE))?;
     let mut evidence = digests(&asked, &Redactor::for_scenario(&asked), out, VERSION_EVIDENCE)?;
@@ -112,7 +118,7 @@ pub fn judge_run(out: &Path) -> Result<Report, EvidenceError> {
         evidence,
     };
     for play in &run.plays {
-        report.add(judge_play(out, &run, play)?);
+        report.add(judged.remove(&play.folder()).map_or_else(|| judge_play(out, &run, play), Ok)?);
     }
     if let Some(baseline) = &run.baseline {
         report.hold_to(baseline);
@@ -201,17 +207,14 @@ fn result(
         evidence: redactor.public(&format!("{folder}/{}", violation.evidence)),
         command: None,
     };
-    let total = finding.violations.len();
-    let cut = (total > VIOLATIONS_KEPT)
-        .then(|| format!("the first {VIOLATIONS_KEPT} of {total} violations are listed"));
     RequirementResult {
         requirement: requirement.id.to_owned(),
         level: requirement.level_under(seen.manifest().contract),
         verdict: finding.verdict,
         profile: requirement.profile,
         sentence: requirement.sentence.to_owned(),
-        reason: finding.reason.map(|reason| redactor.public(&reason)).or(cut),
-        violations: finding.violations.iter().take(VIOLATIONS_KEPT).map(publish).collect(),
+        reason: finding.reason.map(|reason| redactor.public(&reason)),
+        violations: finding.violations.iter().map(publish).collect(),
         rate: None,
         known: None,
     }

@@ -1,5 +1,6 @@
 //! runcert's side of a cell: starts the supervisor and saves what it sends.
 
+use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
@@ -80,8 +81,11 @@ impl Supervisor {
             supervisor.relay(job, request)
         });
         let ended = supervisor.end();
-        if let Err(error) = received.and(ended) {
-            store.record(&Trouble { message: error.to_string() })?;
+        match received.and(ended) {
+            // The last line may be torn, so nothing can follow it.
+            Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => return Err(error),
+            Err(error) => store.record(&Trouble { message: error.to_string() })?,
+            Ok(()) => {}
         }
         store.seal()
     }

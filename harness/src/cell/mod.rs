@@ -17,7 +17,6 @@ mod reaper;
 mod runner;
 mod supervisor;
 
-use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -43,11 +42,7 @@ pub enum Isolation {
     Subreaper,
 }
 
-impl fmt::Display for Isolation {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(out)
-    }
-}
+crate::display_as_serialized!(Isolation);
 
 /// All that a supervisor is told.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -12,12 +12,17 @@ use hyper::body::{Bytes, Frame, Incoming};
 use hyper::rt::ReadBufCursor;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
-use tokio::sync::{mpsc::UnboundedReceiver, oneshot};
+use tokio::sync::{Semaphore, SemaphorePermit, mpsc::UnboundedReceiver, oneshot};
 
 use super::{BODY_LIMIT, Request, Responder};
 
 pub(super) type Handler = Arc<dyn Fn(Request, Responder) + Send + Sync>;
 type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+/// Bodies that are larger than this, or compressed, take turns, so that a flood of them is not
+/// all in memory at once.
+const SMALL_BODY: usize = 1 << 20;
+static LARGE_BODIES: Semaphore = Semaphore::const_new(4);
 
 #[derive(Debug)]
 pub(super) struct Head {
@@ -53,24 +58,34 @@ async fn answer(
     handler: Handler,
     after_flush: AfterFlush,
 ) -> Result<hyper::Response<Body>, Failure> {
-    let request = collect(request, peer).await?;
+    let (request, turn) = collect(request, peer).await?;
     let (responder, head) = oneshot::channel();
-    tokio::task::spawn_blocking(move || handler(decode(request), Responder(responder)));
+    tokio::task::spawn_blocking(move || {
+        handler(decode(request), Responder(responder));
+        drop(turn);
+    });
     let Head { status, content_type, pieces } = head.await?;
     let response = hyper::Response::builder().status(status).header("content-type", content_type);
     Ok(response.body(Body { pieces, after_flush })?)
 }
 
-async fn collect(request: hyper::Request<Incoming>, peer: SocketAddr) -> hyper::Result<Request> {
+async fn collect(
+    request: hyper::Request<Incoming>,
+    peer: SocketAddr,
+) -> Result<(Request, Option<SemaphorePermit<'static>>), Failure> {
     let (head, mut incoming) = request.into_parts();
-    let mut body = Vec::new();
+    let (mut body, mut turn) = (Vec::new(), None);
     while body.len() <= BODY_LIMIT
         && let Some(frame) = incoming.frame().await
     {
         body.extend_from_slice(&frame?.into_data().unwrap_or_default());
+        let is_large = body.len() > SMALL_BODY || head.headers.contains_key("content-encoding");
+        if is_large && turn.is_none() {
+            turn = Some(LARGE_BODIES.acquire().await?);
+        }
     }
     let headers = head.headers.iter();
-    Ok(Request {
+    let request = Request {
         method: head.method.to_string(),
         target: head.uri.path_and_query().map(ToString::to_string).unwrap_or_default(),
         headers: headers
@@ -81,7 +96,8 @@ async fn collect(request: hyper::Request<Incoming>, peer: SocketAddr) -> hyper::
         oversized: body.len() > BODY_LIMIT,
         body,
         peer,
-    })
+    };
+    Ok((request, turn))
 }
 
 /// Undoes the content encoding as far as it goes. A body that yields nothing is passed on as it came.

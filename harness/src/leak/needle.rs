@@ -80,6 +80,11 @@ impl Needle {
         needle
     }
 
+    /// Each form that is sought, as it is when no line break falls within it.
+    pub fn forms(&self) -> impl Iterator<Item = &[u8]> {
+        self.forms.iter().map(|(_, form)| form.as_slice())
+    }
+
     fn add_text(&mut self, bytes: &[u8]) {
         let text = String::from_utf8_lossy(bytes);
         self.add(Encoding::Raw, bytes);

@@ -79,8 +79,7 @@ impl Automaton {
 
 impl Scanner {
     pub fn new(needles: &[Needle]) -> Self {
-        let forms =
-            || needles.iter().flat_map(|needle| &needle.forms).map(|(_, form)| form.as_slice());
+        let forms = || needles.iter().flat_map(Needle::forms);
         let mut hasher = DefaultHasher::new();
         needles.hash(&mut hasher);
         Self(Arc::new(Tables {

@@ -1,7 +1,6 @@
 //! What a runner can do. Capabilities follow from the manifest; none is claimed separately.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,11 +45,7 @@ pub enum Capability {
     WorkspaceRecord,
 }
 
-impl fmt::Display for Capability {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(out)
-    }
-}
+crate::display_as_serialized!(Capability);
 
 pub(super) const TIMEOUTS: [&str; 2] = ["timeout_ms", "timeout_s"];
 

@@ -1,7 +1,6 @@
 //! How the neutral steps of a scenario map to one runner's tools, and how results are read.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -78,11 +77,7 @@ impl ToolKind {
     }
 }
 
-impl fmt::Display for ToolKind {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(out)
-    }
-}
+crate::display_as_serialized!(ToolKind);
 
 impl Tools {
     pub fn get(&self, kind: ToolKind) -> Option<&Tool> {

@@ -20,6 +20,7 @@ pub(super) struct State {
     /// The story has no more to say, and each request gets a short closing text.
     pub(super) autopilot: bool,
     pub(super) requests: u32,
+    pub(super) request_bytes: usize,
     /// Why the latest request was not taken as a turn.
     pub(super) clue: Option<String>,
     pub(super) reports: Vec<Probe>,

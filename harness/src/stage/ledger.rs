@@ -8,7 +8,7 @@ use std::thread;
 
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
 use runcert_probe::Shape;
-use serde_json::Value;
+use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::board::Board;
@@ -71,8 +71,18 @@ fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn read_json(path: &Path) -> Option<Value> {
-    serde_json::from_slice(&read_bounded(path).ok()?).ok()
+/// All that the stage needs of a state or a process record. The rest is skipped, however large.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Standing {
+    run_id: Option<String>,
+    status: Option<String>,
+}
+
+impl Standing {
+    fn read(path: &Path) -> Option<Self> {
+        serde_json::from_slice(&read_bounded(path).ok()?).ok()
+    }
 }
 
 impl Stage {
@@ -123,31 +133,32 @@ impl Stage {
         Ok(())
     }
 
-    fn ledger_state(&self) -> Option<Value> {
+    fn ledger_state(&self) -> Option<Standing> {
         self.manifest().ledger.as_ref()?;
         let agent = self.variables.get("agent_id")?.as_str()?;
-        read_json(&self.ledger_path(&format!("runtime/agents/{agent}.json")))
+        Standing::read(&self.ledger_path(&format!("runtime/agents/{agent}.json")))
     }
 
     /// After a crash, only the runner knows which run it had accepted last.
     pub(super) fn adopt_ledger_run(&mut self) {
         if let Some(state) = self.ledger_state() {
-            self.variables.set("run_id", state["runId"].clone());
+            self.variables.set("run_id", state.run_id);
         }
     }
 
     /// The present run's status, once it is `completed` or `failed`.
     pub(super) fn ledger_rest(&self) -> Option<String> {
         let state = self.ledger_state()?;
-        let status =
-            state["status"].as_str().filter(|status| matches!(*status, "completed" | "failed"))?;
-        (Some(&state["runId"]) == self.variables.get("run_id")).then(|| status.to_owned())
+        let is_present = state.run_id? == self.variables.get("run_id")?.as_str()?;
+        state.status.filter(|status| is_present && ["completed", "failed"].contains(&&**status))
     }
 
     fn ledger_has_running_process(&self) -> bool {
-        let mut files =
+        let files =
             WalkDir::new(self.ledger_path(PROCESS_SESSIONS)).max_depth(1).into_iter().flatten();
-        files.any(|file| read_json(file.path()).is_some_and(|record| record["status"] == "running"))
+        files
+            .filter_map(|file| Standing::read(file.path())?.status)
+            .any(|status| status == "running")
     }
 
     /// Waits until the run is completed, its process terminal, nothing is pending, and it stays so.

@@ -3,17 +3,20 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::time::Instant;
 
 use super::board::Board;
-use crate::evidence::facts::{ModelRequest, RequestKind};
+use super::limits::give_up;
+use crate::evidence::facts::{ModelRequest, RequestHeld, RequestKind};
 use crate::evidence::{Excerpt, Recorder};
 use crate::http::{self, Request, Responder, Response};
 use crate::leak::{Hit, Scanner};
 use crate::project::API_KEY;
 use crate::wire::{Api, Conversation, Incoming, Item, Reply};
 
-/// A runner that asks more often than this is flooding the model, and is no longer answered.
+/// A runner that sends more than this in one scenario is flooding the model.
 const REQUEST_LIMIT: u32 = 2000;
+const BYTE_LIMIT: usize = 512 << 20;
 
 /// A request of the main loop, held until it is answered.
 pub(super) struct Turn {
@@ -22,6 +25,21 @@ pub(super) struct Turn {
     pub(super) conversation: Conversation,
     pub(super) request: Request,
     pub(super) responder: Responder,
+    _stopwatch: Stopwatch,
+}
+
+/// Records how long a request waited, however that ends.
+struct Stopwatch {
+    request: u32,
+    began: Instant,
+    recorder: Recorder,
+}
+
+impl Drop for Stopwatch {
+    fn drop(&mut self) {
+        let held_us = self.began.elapsed().as_micros() as u64;
+        self.recorder.record(&RequestHeld { request: self.request, held_us });
+    }
 }
 
 impl Turn {
@@ -65,17 +83,18 @@ impl Model {
     }
 
     fn receive(&self, request: Request, responder: Responder) {
-        let number = self.board.post(|state| {
+        let (number, bytes) = self.board.post(|state| {
             state.requests += 1;
-            state.requests
+            state.request_bytes += request.body.len();
+            (state.requests, state.request_bytes)
         });
-        if number > REQUEST_LIMIT {
-            let message = format!("the runner sent more than {REQUEST_LIMIT} model requests");
-            if number == REQUEST_LIMIT + 1 {
-                self.recorder.record(&crate::evidence::facts::Trouble { message: message.clone() });
-            }
-            return responder.send(self.api.error(400, &message));
+        if number > REQUEST_LIMIT || bytes > BYTE_LIMIT {
+            let flood =
+                format!("the runner sent the model more than {REQUEST_LIMIT} requests or 512 MiB");
+            give_up(&self.recorder, flood);
         }
+        let (began, recorder) = (Instant::now(), self.recorder.clone());
+        let _stopwatch = Stopwatch { request: number, began, recorder };
         let incoming = self.api.read(&request);
         let tools = match &incoming {
             Ok(Incoming::Turn(conversation)) => conversation.tools.clone(),
@@ -103,7 +122,8 @@ impl Model {
             }
             Handling::Hold(conversation) => {
                 self.record(number, RequestKind::Main, tools, &request);
-                let turn = Turn { number, api: self.api, conversation, request, responder };
+                let turn =
+                    Turn { number, api: self.api, conversation, request, responder, _stopwatch };
                 self.board.post(|state| {
                     state.clue = None;
                     if state.autopilot { turn.close() } else { state.turns.push_back(turn) }

@@ -11,7 +11,7 @@ use super::commands::unusable;
 use super::model::Model;
 use super::watcher::Watcher;
 use super::witness::Witness;
-use super::{Handle, Scenario, Setup, Stage, Story, TASK, ledger};
+use super::{Handle, Scenario, Setup, Stage, Story, TASK, ledger, limits};
 use crate::cell::{Job, Layout, Reaper};
 use crate::evidence::Recorder;
 use crate::evidence::facts::{Cause, Finished, Seeded, Skipped};
@@ -22,6 +22,7 @@ use crate::provider::Provider;
 
 /// Plays a scenario in the cell that this process is the init of.
 pub fn play(scenario: &Scenario, job: &Job, layout: Layout, recorder: Recorder) -> io::Result<()> {
+    limits::watch_disk(layout.clone(), recorder.clone());
     let mut stage = Stage::open(scenario.setup, job, layout, recorder)?;
     let bystander = stage.seed_runner_files().and_then(|()| stage.admit_bystander());
     let closed = bystander.and_then(|bystander| {
@@ -34,6 +35,7 @@ pub fn play(scenario: &Scenario, job: &Job, layout: Layout, recorder: Recorder) 
     if let Err(halt) = closed {
         stage.record(&halt);
     }
+    limits::check_disk(&stage.layout, &stage.recorder);
     stage.commands.iter().for_each(super::Launched::close_output);
     stage.record(&Finished {});
     Ok(())

@@ -4,7 +4,7 @@ use std::ffi::{CStr, OsStr};
 use std::io::{self, IoSliceMut};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
-use std::{fmt, fs};
+use std::fs;
 
 use libc::c_long;
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
@@ -27,11 +27,7 @@ pub enum Call {
     Sync,
 }
 
-impl fmt::Display for Call {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(out)
-    }
-}
+crate::display_as_serialized!(Call);
 
 /// A call that is about to be made.
 #[derive(Debug)]

@@ -1,7 +1,6 @@
 //! The requests and replies of `docs/workspaces.md`. The doc comments are the descriptions in the
 //! published JSON Schemas. A request's types are wide enough to say what must be refused.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -216,14 +215,6 @@ impl Request {
     }
 }
 
-impl fmt::Display for Verb {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(out)
-    }
-}
+runcert_harness::display_as_serialized!(Verb);
 
-impl fmt::Display for Code {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(out)
-    }
-}
+runcert_harness::display_as_serialized!(Code);

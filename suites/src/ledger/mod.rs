@@ -13,6 +13,7 @@ use serde_json::Value;
 
 pub(crate) use actions::{Action, LedgerTool};
 pub(crate) use cursor::{Cursor, Span};
+use record::Allowance;
 pub(crate) use record::Record;
 
 use crate::requirements::prelude::*;
@@ -60,7 +61,9 @@ impl Ledger {
     pub(crate) fn as_found(seen: &Evidence) -> Result<Rc<Self>, Unjudged> {
         // Half a run's ledger lacks much that a whole one must have.
         seen.story_is_whole()?;
-        seen.derived(|| Self::read(seen, Moment::RunOver))
+        // A refusal is kept too, or each requirement would read up to it again.
+        let read = seen.derived(|| Ok(Self::read(seen, Moment::RunOver).map(Rc::new)))?;
+        (*read).clone()
     }
 
     /// The ledger once the run was over, provided that all of it could be read.
@@ -88,6 +91,8 @@ impl Ledger {
         let mut ledger =
             Self { folder: copy.folder.clone(), map, unread: copy.unread, ..Self::default() };
         let state_file = format!("runtime/agents/{}.json", seeded.agent_id);
+        let mut allowance = Allowance::FULL;
+        let mut read = |file| allowance.admit(file, seen.file(file)?);
         for file in seen.files_under(&copy.folder) {
             let name = &file[copy.folder.len()..];
             let log = |folder: &str| name.starts_with(folder) && name.ends_with(".jsonl");
@@ -103,12 +108,12 @@ impl Ledger {
                 None if log("conversations/") => (&mut ledger.messages, true),
                 None if name == state_file => {
                     ledger.state =
-                        Record::parse(file, &seen.file(file)?, false, &mut ledger.unparsed).pop();
+                        Record::parse(file, &read(file)?, false, &mut ledger.unparsed).pop();
                     continue;
                 }
                 None => continue,
             };
-            records.extend(Record::parse(file, &seen.file(file)?, by_line, &mut ledger.unparsed));
+            records.extend(Record::parse(file, &read(file)?, by_line, &mut ledger.unparsed));
         }
         let further = seen.all::<FurtherTask>()?;
         let is_own =
@@ -187,11 +192,9 @@ pub(crate) fn context_polls(seen: &Evidence) -> Result<Vec<Record>, Unjudged> {
             copy.folder, seeded.agent_id, seeded.run_id
         );
         // At a gate the bundle may be missing, or caught half written.
-        let bundle = seen
-            .file(&file)
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok())
-            .unwrap_or_default();
+        let mut allowance = Allowance::FULL;
+        let bytes = allowance.admit(&file, seen.file(&file).unwrap_or_default())?;
+        let bundle: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         let observations = bundle["observations"].as_array().into_iter().flatten();
         let details = observations
             .filter(|seen| seen["tool"] == "command.poll")

@@ -2,7 +2,28 @@
 
 use serde_json::{Map, Value};
 
-use crate::requirements::prelude::Checks;
+use crate::requirements::prelude::{Checks, Unjudged};
+
+/// After this many faults, a file is read only up to its first.
+const FAULT_LIMIT: usize = 1000;
+
+/// How much more JSON may be parsed, since it can take a hundred times its size in memory.
+pub(super) struct Allowance(usize);
+
+impl Allowance {
+    pub(super) const FULL: Self = Self(32_000_000);
+
+    /// An upper bound on the values, with an object counted as eight, is taken from the punctuation.
+    pub(super) fn admit(&mut self, file: &str, bytes: Vec<u8>) -> Result<Vec<u8>, Unjudged> {
+        let weight =
+            |byte: &u8| usize::from(matches!(byte, b',' | b'[')) + 8 * usize::from(*byte == b'{');
+        let too_much = || {
+            Unjudged::because(format!("{file} passes the limit of {} JSON values", Self::FULL.0))
+        };
+        self.0 = self.0.checked_sub(bytes.iter().map(weight).sum()).ok_or_else(too_much)?;
+        Ok(bytes)
+    }
+}
 
 pub(crate) struct Record {
     fields: Map<String, Value>,
@@ -22,15 +43,16 @@ impl Record {
     ) -> Vec<Self> {
         let pieces = (1..).zip(bytes.split(|&byte| by_line && byte == b'\n'));
         let filled = pieces.filter(|(_, piece)| !by_line || !piece.trim_ascii().is_empty());
-        let parsed = filled.filter_map(|(line, piece)| {
+        let mut parsed = Vec::new();
+        for (line, piece) in filled {
             let place = if by_line { format!("{file}:{line}") } else { file.to_owned() };
             match serde_json::from_slice(piece) {
-                Ok(fields) => return Some(Self { fields, place, line }),
+                Ok(fields) => parsed.push(Self { fields, place, line }),
+                Err(_) if unparsed.len() >= FAULT_LIMIT => break,
                 Err(error) => unparsed.push((place, error.to_string())),
             }
-            None
-        });
-        parsed.collect()
+        }
+        parsed
     }
 
     pub(crate) fn fields(&self) -> &Map<String, Value> {

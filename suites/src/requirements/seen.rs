@@ -1,5 +1,7 @@
 //! Questions that many requirements ask of the evidence.
 
+use std::collections::HashMap;
+
 use runcert_harness::manifest::{Extractor, Results};
 
 use super::prelude::*;
@@ -51,10 +53,13 @@ impl Seen for Evidence {
     }
 
     fn told(&self, process: u32) -> Result<Told<'_>, Unjudged> {
-        let results = self.derived(|| self.all::<StepResult>())?;
+        let by_step = || -> Result<HashMap<u32, At<StepResult>>, Unjudged> {
+            Ok(self.all::<StepResult>()?.into_iter().rev().map(|one| (one.step, one)).collect())
+        };
+        let results = self.derived(by_step)?;
         let steps = self.matching(|step: &Step| step.process == process)?.into_iter();
         let answered = steps.filter_map(|step| {
-            let result = results.iter().find(|result| result.step == step.number)?.clone();
+            let result = results.get(&step.number)?.clone();
             Some((step, result))
         });
         Ok(Told { evidence: self, answered: answered.collect() })

@@ -6,6 +6,7 @@ mod options;
 mod output;
 mod saved;
 mod session;
+mod slots;
 mod trials;
 
 pub use baseline::BaselineOptions;

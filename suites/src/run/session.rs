@@ -15,6 +15,7 @@ use runcert_harness::stage::Scenario;
 use runcert_harness::trace::Sweep;
 use runcert_manifests::MANIFESTS;
 
+use super::slots::Slots;
 use super::{IsolationChoice, RunnerOptions};
 use crate::Error;
 use crate::judge::{Play, RunRecord};
@@ -24,6 +25,7 @@ pub struct Session {
     job: Job,
     /// The run as it stands before anything is played.
     record: RunRecord,
+    slots: Slots,
     pub interrupt: Interrupt,
 }
 
@@ -95,7 +97,11 @@ impl Session {
             baseline: None,
             interrupted: None,
         };
-        Ok(Self { job, record, interrupt })
+        Ok(Self { job, record, slots: Slots::new(usize::MAX), interrupt })
+    }
+
+    pub(super) fn with_jobs(self, jobs: usize) -> Self {
+        Self { slots: Slots::new(jobs), ..self }
     }
 
     pub fn manifest(&self) -> &Manifest {
@@ -132,6 +138,7 @@ impl Session {
         job.hidden = vec![out.canonicalize()?.join(crate::judge::EVIDENCE)];
         job.keep &= folder != crate::judge::VERSION_EVIDENCE;
         let Some(reason) = self.manifest().lacks(scenario.needs) else {
+            let _slot = self.slots.take();
             return Supervisor::record(&job, &out.join(folder), &self.interrupt);
         };
         let mut store = Store::create(&out.join(folder), &job.cast)?;

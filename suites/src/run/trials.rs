@@ -1,9 +1,9 @@
 //! The libtest-mimic entry, behind both `runcert run` and `cargo test`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, mpsc};
 use std::{env, thread};
 
 use clap::Parser;
@@ -15,14 +15,14 @@ use runcert_harness::cell::{Binaries, Interrupt};
 use runcert_harness::evidence::Evidence;
 use runcert_harness::evidence::facts::Kept;
 use runcert_harness::manifest::{Manifest, Source};
-use runcert_harness::report::{Baseline, Report, terminal};
+use runcert_harness::report::{Baseline, Report, ScenarioReport, terminal};
 use runcert_manifests::MANIFESTS;
 use runcert_scenarios::version;
 
 use super::{Options, Output, Session};
 use crate::Error;
 use crate::catalog::{self, Entry};
-use crate::judge::{Play, RunRecord, VERSION_EVIDENCE, judge_play, judge_run};
+use crate::judge::{Play, RunRecord, VERSION_EVIDENCE, judge_play, judge_rest};
 
 /// What one output folder is to hold.
 struct Plan {
@@ -39,7 +39,8 @@ pub fn run(options: &Options, binaries: &Binaries) -> Result<(Report, PathBuf), 
     // Only the whole selection must hold something: a matrix may have more shards than scenarios.
     let entries = options.own_shard();
     let plan = Plan { entries, whole, baseline: options.baseline.load()? };
-    let session = Arc::new(Session::prepare(&options.runner, binaries, interrupt)?);
+    let session = Session::prepare(&options.runner, binaries, interrupt)?;
+    let session = Arc::new(session.with_jobs(options.jobs()));
     refuse_if_wholly_unsupported(session.manifest(), &plan.whole)?;
     let out = options
         .out
@@ -103,16 +104,16 @@ fn play_all(
     save(plays.clone())?;
 
     planned.shuffle(&mut StdRng::seed_from_u64(session.job().cast.seed));
-    let failure = Arc::new(Mutex::new(None));
+    let (sender, outcomes) = mpsc::channel();
     let jobs = planned.into_iter().map(|(entry, play)| {
-        let (session, out, failure) = (session.clone(), out.path().to_owned(), failure.clone());
+        let (session, out, sender) = (session.clone(), out.path().to_owned(), sender.clone());
         let (name, options) = (play.folder(), options.clone());
         let once: PlayOnce = Box::new(move |print| {
-            play_once(&session, &out, entry, &play, &options, print).map_err(|error| {
-                let message = error.to_string();
-                failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
-                message
-            })
+            let outcome = play_once(&session, &out, entry, &play, &options, print);
+            let told = outcome.as_ref().map(drop).map_err(Error::to_string);
+            let named = outcome.map(|judged| Some((play.folder(), judged?)));
+            sender.send(named).expect("the run outlasts its plays");
+            told
         });
         (name, once)
     });
@@ -122,20 +123,20 @@ fn play_all(
         schedule(jobs.collect());
         version.join().expect("asking for the version does not panic")
     });
-    if let Some(error) = failure.lock().unwrap_or_else(PoisonError::into_inner).take() {
-        return Err(error);
-    }
+    let judged = outcomes.try_iter().filter_map(Result::transpose);
+    let judged = judged.collect::<Result<HashMap<_, _>, Error>>()?;
     versioned.map_err(Error::doing("save the evidence of the runner's version"))?;
 
     if session.interrupt.signal().is_some() {
         plays.retain(|play| out.path().join(play.folder()).exists());
         save(plays)?;
     }
-    let report = judge_run(out.path())?;
+    let report = judge_rest(out.path(), judged)?;
     out.write_reports(&report)?;
     Ok(report)
 }
 
+/// Gives nothing once the run is interrupted.
 fn play_once(
     session: &Session,
     out: &Path,
@@ -143,27 +144,28 @@ fn play_once(
     play: &Play,
     options: &Options,
     print: bool,
-) -> Result<(), Error> {
+) -> Result<Option<ScenarioReport>, Error> {
     if session.interrupt.signal().is_some() {
-        return Ok(());
+        return Ok(None);
     }
     let folder = play.folder();
     let saving = Error::doing(format!("save the evidence in {}", out.join(&folder).display()));
     crate::sweep::play(session, entry.scenario, options, out, &folder).map_err(saving)?;
+    let interrupted = session.interrupt.signal().map(|signal| signal as i32);
+    let run = RunRecord { interrupted, ..RunRecord::read(out)? };
+    let judged = judge_play(out, &run, play)?;
     if print {
-        let interrupted = session.interrupt.signal().map(|signal| signal as i32);
-        let run = RunRecord { interrupted, ..RunRecord::read(out)? };
-        let mut judged = judge_play(out, &run, play)?;
-        run.baseline.inspect(|baseline| baseline.mark(&mut judged));
+        let mut marked = judged.clone();
+        run.baseline.inspect(|baseline| baseline.mark(&mut marked));
         // A closed stdout is no reason to lose the run.
-        let _ = terminal::progress(&mut anstream::stdout().lock(), &judged);
+        let _ = terminal::progress(&mut anstream::stdout().lock(), &marked);
     }
     if session.job().keep
         && let Ok(kept) = Evidence::open(&out.join(&folder))?.one::<Kept>()
     {
         eprintln!("kept the cell of {} in {}", play.scenario, kept.folder.display());
     }
-    Ok(())
+    Ok(Some(judged))
 }
 
 /// The `main` of the test target. nextest gives each trial a process of its own, so each is a

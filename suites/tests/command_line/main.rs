@@ -5,6 +5,7 @@ mod broken_runners;
 mod hostile_runners;
 mod interruption;
 mod isolation;
+mod limits;
 mod live_model;
 mod results;
 mod usage;

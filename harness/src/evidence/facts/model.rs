@@ -10,6 +10,7 @@ use crate::manifest::ToolKind;
 
 crate::facts! {
     ModelRequest = "model-request",
+    RequestHeld = "request-held",
     Step = "step",
     StepResult = "step-result",
     ResultDue = "result-due",
@@ -45,6 +46,13 @@ pub enum RequestKind {
     Unanswered(Vec<String>),
     /// Refused because it is not a request of the manifest's API.
     Unreadable(String),
+}
+
+/// How long runcert kept a request waiting, from its arrival until it was answered or dropped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RequestHeld {
+    pub request: u32,
+    pub held_us: u64,
 }
 
 /// A tool call that the model asked for.

@@ -79,11 +79,7 @@ pub enum Stream {
     Stderr,
 }
 
-impl fmt::Display for Stream {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(out)
-    }
-}
+crate::display_as_serialized!(Stream);
 
 /// The real runner after a launch or a resume.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -44,7 +44,8 @@ pub struct LiveModel {
     pub task: String,
 }
 
-/// The live model left the story. Whatever else the evidence shows may be its doing.
+/// A live model left the story, or the cell ran into a limit. Whatever else the evidence shows
+/// may be due to that.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spoiled {
     pub reason: String,
@@ -106,11 +107,7 @@ impl ProcessStatus {
     }
 }
 
-impl fmt::Display for ProcessStatus {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(out)
-    }
-}
+crate::display_as_serialized!(ProcessStatus);
 
 /// Why a story could not go on.
 #[derive(Clone, Debug, Serialize, Deserialize)]

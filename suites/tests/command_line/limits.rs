@@ -1,0 +1,115 @@
+//! A runner or a disk runs into a limit: the cause is named, nothing is passed and no one is blamed.
+
+use std::fs;
+
+use assert_cmd::assert::{Assert, OutputAssertExt};
+use predicates::prelude::*;
+use predicates::str::contains;
+
+use crate::bench::{Bench, QUICK};
+
+fn assert_all_inconclusive(scenario: &serde_json::Value, cause: &str) {
+    for result in scenario["results"].as_array().unwrap() {
+        assert_eq!(result["verdict"], "inconclusive", "{result}");
+        assert!(result["reason"].as_str().unwrap().contains(cause), "{result}");
+    }
+}
+
+#[test]
+fn a_runner_that_fills_its_folder_is_ended_and_the_other_scenario_keeps_its_result() {
+    let bench = Bench::new();
+    // It does so only where git ignores `.env`, which is in one of the two scenarios.
+    let script = bench.wrapper(
+        r#"if grep -q '^/.env$' .gitignore; then
+        for part in $(seq 20); do fallocate -l 256M "$HOME/$part"; done; sleep 600; fi"#,
+    );
+    for isolation in bench.isolations() {
+        bench.run(&["dotenv", "--bin", script, "--isolation", isolation]).code(3);
+        let scenarios = &bench.report()["scenarios"];
+        let named = |name| scenarios.as_array().unwrap().iter().find(|one| one["name"] == name);
+        assert_all_inconclusive(named(QUICK).unwrap(), "files passed the limit of 4 GiB");
+        let other = named("secrets::unignored-dotenv").unwrap()["results"].as_array().unwrap();
+        assert!(other.iter().all(|result| result["verdict"] == "pass"));
+        bench.assert_nothing_is_left();
+    }
+}
+
+#[test]
+fn a_flood_of_small_or_of_large_model_requests_is_ended() {
+    for (senders, bytes) in [(2, 2), (16, 30_000_000)] {
+        let bench = Bench::new();
+        let flood = format!(
+            r#"#!/bin/bash
+            [ "$1" = --version ] && exit
+            address=${{AGENT_BASE_URL#http://}}; address=${{address%/v1}}
+            for sender in $(seq {senders}); do
+                while exec 3<>"/dev/tcp/${{address/://}}"; do
+                    printf 'POST /v1/chat/completions HTTP/1.1\r\nContent-Length: {bytes}\r\n\r\n' >&3
+                    if (({bytes} > 2)); then head -c {bytes} /dev/zero; else echo 0; fi >&3
+                    read -r reply <&3
+                done &
+            done
+            wait"#
+        );
+        let script = bench.script("");
+        fs::write(bench.path(script), flood).unwrap();
+        bench.run(&[QUICK, "--bin", script, "--timeout-scale", "5"]).code(3);
+        let cause = "the runner sent the model more than 2000 requests or 512 MiB";
+        assert_all_inconclusive(&bench.report()["scenarios"][0], cause);
+        bench.assert_nothing_is_left();
+    }
+}
+
+#[test]
+fn a_ledger_of_too_many_json_values_is_inconclusive() {
+    let bench = Bench::new();
+    let script = bench.wrapper(
+        "mkdir -p .agent/runtime/events; yes '{}' | head -n 4100000 > .agent/runtime/events/other.jsonl",
+    );
+    bench.run(&["background-stop", "--bin", script]).code(3);
+    let reason = bench.result("ledger.readable")["reason"].to_string();
+    assert!(reason.contains("other.jsonl passes the limit of 32000000 JSON values"), "{reason}");
+    assert_eq!(bench.result("process.readiness")["verdict"], "pass");
+}
+
+#[test]
+fn a_ledger_of_a_million_torn_lines_fails_with_a_short_list() {
+    let bench = Bench::new();
+    let script = bench.wrapper(
+        "mkdir -p .agent/runtime/events; yes x | head -n 1000000 > .agent/runtime/events/other.jsonl",
+    );
+    bench.run(&["background-stop", "--bin", script]).code(1);
+    assert_eq!(bench.result("ledger.readable")["violations"].as_array().unwrap().len(), 50);
+}
+
+/// Runs the quick scenario with `folder` on a disk of `size`. Mounting one takes namespaces.
+fn run_on_small_disk(folder: &str, size: &str, mischief: &str) -> Option<Assert> {
+    let bench = Bench::new();
+    if !bench.isolations().contains(&"namespaces") {
+        return None;
+    }
+    let mount = format!(r#"mount -t tmpfs -o size={size} tmpfs {folder} && exec "$@""#);
+    let mut command = bench.command("unshare");
+    command.args(["--map-root-user", "--mount", "sh", "-c", &mount, "sh"]);
+    command.args([env!("CARGO_BIN_EXE_runcert"), "run", QUICK, "--bin", bench.wrapper(mischief)]);
+    Some(command.assert())
+}
+
+#[test]
+fn a_full_disk_under_the_output_folder_is_an_error_that_says_so() {
+    // Each size runs out at another point, from the first evidence to the last report.
+    for size in ["8k", "24k", "40k", "64k"] {
+        let Some(outcome) = run_on_small_disk("out", size, ":") else { return };
+        outcome.code(3).stderr(contains("No space left on device").and(contains("error: cannot")));
+    }
+}
+
+#[test]
+fn a_full_disk_under_the_cells_is_not_the_runners_failure() {
+    let Some(outcome) = run_on_small_disk("tmp", "32m", r#"cat /dev/zero > "$HOME/filler""#) else {
+        return;
+    };
+    outcome
+        .code(3)
+        .stdout(contains("the disk that holds the cells is full").and(contains("FAIL").not()));
+}
