@@ -1,5 +1,6 @@
 //! Development tasks: `cargo xtask TASK`. Each builds what it needs and spawns it.
 
+mod bench;
 mod ci;
 mod defects;
 mod dist;
@@ -7,6 +8,7 @@ mod e2e;
 mod nightly;
 mod python;
 mod runners;
+mod steady;
 mod workspace;
 
 use std::ffi::OsString;
@@ -32,6 +34,14 @@ enum Task {
     },
     /// Run the reference, every pinned runner against its baseline and the defects, then compare
     Nightly(nightly::Options),
+    /// Measure runcert's own costs beside their baselines, in a release build
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Run the reference again and again, and name each verdict that changes
+    Steady(steady::Options),
     /// Manage the pinned third-party runners under target/runners
     #[command(subcommand)]
     Runners(Runners),
@@ -64,6 +74,8 @@ fn execute(task: Task) -> Result<ExitCode> {
         Task::E2e { arguments } => return e2e::run(&arguments),
         Task::Defects { arguments } => return defects::run(&arguments),
         Task::Nightly(options) => return nightly::run(&options),
+        Task::Bench { arguments } => return bench::run(&arguments),
+        Task::Steady(options) => return steady::run(&options),
         Task::Runners(Runners::Install { names }) => runners::install(root, &names)?,
         Task::Runners(Runners::List) => println!("{}", runners::pinned(root)?.join("\n")),
         Task::Docs => workspace::succeed(
