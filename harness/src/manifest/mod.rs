@@ -155,8 +155,7 @@ pub struct Approval {
     pub deny: Vec<Template>,
 }
 
-/// The arguments of a command that takes a JSON request on stdin and prints a JSON reply. The
-/// request's members are variables too.
+/// The arguments of a command that is given a JSON request on stdin.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Verb(pub Vec<Template>);
 

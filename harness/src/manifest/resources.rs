@@ -22,10 +22,15 @@ pub struct Resources {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ResourceKinds {
+    /// A remote workspace at the provider.
     pub workspace: String,
+    /// An agent at the provider.
     pub agent: String,
+    /// A session at the provider.
     pub provider_session: String,
+    /// A process group on this host.
     pub process_group: String,
+    /// A temporary folder of the runner's own.
     pub staging_folder: String,
 }
 
@@ -41,6 +46,7 @@ impl Default for ResourceKinds {
     }
 }
 
+/// The command for each verb. Each reads a JSON request on stdin, and prints a JSON reply.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ResourceVerbs {

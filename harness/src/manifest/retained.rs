@@ -11,7 +11,7 @@ use super::{Template, Verb};
 pub struct Retained {
     /// Holds the admission records: `~/PATH` in HOME, any other relative path in the project.
     pub admission_folder: Template,
-    /// The journal of batches, placed in the same way.
+    /// The journal of batches, placed like `admission_folder`.
     pub journal_file: Template,
     /// Admits a run, or replays its admission.
     pub start: Verb,

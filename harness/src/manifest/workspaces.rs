@@ -9,12 +9,19 @@ use super::{Template, Verb};
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Workspaces {
+    /// Adds a task's worktrees, and records them.
     pub create: Verb,
+    /// Prints a workspace's record.
     pub get: Verb,
+    /// Prints a page of the owner's records.
     pub list: Verb,
+    /// Compares the record with the repositories.
     pub verify: Verb,
+    /// Appends references to artifacts to the record.
     pub attach: Verb,
+    /// Removes the worktrees, and keeps the branches and the record.
     pub cleanup: Verb,
+    /// Deletes the record, and nothing else.
     pub remove: Verb,
     /// What stands before each refusal's code, such as `WORKSPACE_`.
     #[serde(default)]
@@ -41,6 +48,6 @@ pub struct Worktrees {
     pub add: Verb,
     /// Removes the worktree at `{{path}}`, on `{{branch}}`.
     pub remove: Verb,
-    /// The same, with as much force as the tool has.
+    /// Does what `remove` does, with as much force as the tool has.
     pub force_remove: Option<Verb>,
 }

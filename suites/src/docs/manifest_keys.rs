@@ -18,6 +18,7 @@ const NAMED: [(&str, &str); 4] = [
     ("SeedFile", "`text`, `json` or `toml`"),
 ];
 
+/// Panics at a key without a description, which fails the docs test.
 pub(super) fn page() -> String {
     let root = schemars::schema_for!(Manifest).to_value();
     let (mut page, mut told) = (HEAD.to_owned(), HashSet::new());
@@ -33,24 +34,31 @@ pub(super) fn page() -> String {
             if is_table && told.insert(name) {
                 inner.push((format!("{path}.{key}").trim_start_matches('.').to_owned(), target));
             }
-            let required = table["required"]
-                .as_array()
-                .is_some_and(|keys| keys.contains(&key.as_str().into()));
-            let default = match &field["default"] {
-                _ if required => "required".to_owned(),
-                Value::Null | Value::Array(_) | Value::Object(_) => String::new(),
-                value => format!("`{value}`"),
-            };
-            let own = if field["description"].is_string() { field } else { target };
-            let choices = choices(target).filter(|(_, meaning)| !meaning.is_empty());
-            let choices = choices.map(|(choice, meaning)| format!("<br>`{choice}`: {meaning}"));
-            let (kind, meaning) =
-                (kind(&root, field), description(own) + &choices.collect::<String>());
-            page += &format!("| `{key}` | {kind} | {default} | {meaning} |\n");
+            page += &row(&root, table, key);
         }
         inner.into_iter().rev().for_each(|table| tables.push_front(table));
     }
     page
+}
+
+fn row(root: &Value, table: &Value, key: &str) -> String {
+    let field = &table["properties"][key];
+    let (name, target) = resolve(root, field);
+    let required = table["required"].as_array().is_some_and(|keys| keys.contains(&key.into()));
+    let default = match &field["default"] {
+        _ if required => "required".to_owned(),
+        Value::Null | Value::Array(_) | Value::Object(_) => String::new(),
+        value => format!("`{value}`"),
+    };
+    // A type that many keys share says nothing about this one.
+    let speaks_for_itself = field["description"].is_string() || named(name).is_some();
+    let meaning = description(if speaks_for_itself { field } else { target });
+    assert!(!meaning.is_empty(), "the manifest key `{key}` needs a doc comment");
+    let choices: String = choices(target)
+        .filter(|(_, meaning)| !meaning.is_empty())
+        .map(|(choice, meaning)| format!("<br>`{choice}`: {meaning}"))
+        .collect();
+    format!("| `{key}` | {} | {default} | {meaning}{choices} |\n", kind(root, field))
 }
 
 /// The name and schema of the type that a field refers to, optional or not.
