@@ -1,0 +1,60 @@
+//! The page of every scenario and requirement, from the catalog.
+
+use std::fmt::{self, Write};
+
+use crate::catalog::{Entry, SUITES, entries, requirements};
+
+pub(super) fn page() -> Result<String, fmt::Error> {
+    let mut page = String::from(
+        "# Scenarios and requirements\n\n\
+         <!-- Generated from the catalog by `cargo xtask docs`. -->\n\n\
+         A scenario is `unsupported` when the manifest lacks a capability that it needs. The grace period for a\n\
+         process to end is 10 s. `runcert explain ID` lists the scenarios that judge a requirement, and\n\
+         [verdicts.md](verdicts.md) says how results add up to a certificate.\n",
+    );
+    for suite in SUITES {
+        writeln!(
+            page,
+            "\n## Suite `{}`\n\n| scenario | story | needs |\n|---|---|---|",
+            suite.name
+        )?;
+        for Entry { scenario, .. } in suite.entries {
+            writeln!(
+                page,
+                "| `{}` | {} | {} |",
+                scenario.name,
+                scenario.summary,
+                code_list(scenario.needs)
+            )?;
+        }
+    }
+    for group in requirements().chunk_by(|a, b| a.profile == b.profile) {
+        let profile = group[0].profile;
+        writeln!(
+            page,
+            "\n## Profile `{profile}`\n\nMandatory capabilities: {}.\n",
+            code_list(profile.mandatory())
+        )?;
+        writeln!(page, "| id | level | holds when | judged in |\n|---|---|---|---|")?;
+        for requirement in group {
+            let judges =
+                |entry: &&Entry| entry.requirements().any(|other| other.id == requirement.id);
+            let own: Vec<&Entry> = entries().filter(judges).collect();
+            let judged_in = match own.len() {
+                count if count == entries().count() => "every scenario".to_owned(),
+                count @ 4.. => format!("{count} scenarios"),
+                _ => code_list(own.iter().map(|entry| entry.scenario.name)),
+            };
+            writeln!(
+                page,
+                "| `{}` | {} | {} | {judged_in} |",
+                requirement.id, requirement.level, requirement.sentence
+            )?;
+        }
+    }
+    Ok(page)
+}
+
+fn code_list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| format!("`{}`", item.to_string())).collect::<Vec<_>>().join(" ")
+}
