@@ -1,4 +1,4 @@
-//! The lawful differences between runners. A runner is held to what it declares here.
+//! The closed choices in which runners may differ.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -81,39 +81,4 @@ pub enum TurnEnd {
     Kills,
     /// The run lasts until the command has ended.
     Waits,
-}
-
-/// For a runner that confines what its commands may write.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Sandbox {
-    /// The folders that a command may write to.
-    pub writable: Vec<Template>,
-    /// What the sandbox needs from the host.
-    pub requires: Option<HostFeature>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum HostFeature {
-    Landlock,
-    UserNamespaces,
-}
-
-/// How long runcert waits, in seconds. Every wait returns as soon as its event has come.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct Deadlines {
-    /// From a launch or resume to the first model request.
-    pub launch_s: u32,
-    /// For one tool call, one control command, or the end of the run.
-    pub step_s: u32,
-    /// For a whole scenario.
-    pub scenario_s: u32,
-}
-
-impl Default for Deadlines {
-    fn default() -> Self {
-        Self { launch_s: 60, step_s: 60, scenario_s: 900 }
-    }
 }

@@ -3,8 +3,8 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::BuiltIns;
-use super::diagnose::{Document, ManifestError, closest, suggest};
+use super::diagnose::{Document, ManifestError};
+use super::{BuiltIns, closest, suggest};
 
 pub(super) fn extended<'a>(
     document: &Document<'a>,

@@ -4,14 +4,18 @@
 mod behaviour;
 mod capability;
 mod cost;
+mod deadlines;
 mod diagnose;
 mod extend;
 mod extractor;
 mod ledger;
 mod load;
 mod resources;
+mod results;
 mod retained;
+mod sandbox;
 mod scope;
+mod spelling;
 mod state;
 mod template;
 mod tools;
@@ -24,20 +28,22 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use behaviour::{
-    Behaviour, Deadlines, HostFeature, Launcher, RunnerProcess, Sandbox, Stop, Timeout, TurnEnd,
-};
+pub use behaviour::{Behaviour, Launcher, RunnerProcess, Stop, Timeout, TurnEnd};
 pub use capability::Capability;
 pub use cost::{Cost, StatedCost};
-pub use diagnose::{ManifestError, closest, suggest};
+pub use deadlines::Deadlines;
+pub use diagnose::ManifestError;
 pub use extractor::Extractor;
 pub use ledger::{CursorUnit, LedgerMap, PlanMap};
 pub use load::{BuiltIns, Source};
 pub use resources::{ResourceKind, Resources};
+pub use results::Results;
 pub use retained::Retained;
+pub use sandbox::{HostFeature, Sandbox};
+pub use spelling::{closest, suggest};
 pub use state::State;
 pub use template::{Template, TemplateError, Variables, mentions};
-pub use tools::{Results, Tool, ToolKind, Tools};
+pub use tools::{Tool, ToolKind, Tools};
 pub use workspaces::{WorkspaceRecord, Workspaces, Worktrees};
 
 use crate::wire::Api;

@@ -4,9 +4,9 @@ use std::path::{Component, Path};
 
 use toml::de::{DeTable, DeValue};
 
-use super::diagnose::{Document, ManifestError, suggest};
+use super::diagnose::{Document, ManifestError};
 use super::template::{FORMS, mentions, placeholders};
-use super::{Manifest, ToolKind, scope};
+use super::{Manifest, ToolKind, scope, suggest};
 use crate::project::{LAUNCHER, Lure, SENTINEL, WITNESS};
 
 type Checked = Result<(), ManifestError>;
