@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Report, RequirementResult, ScenarioReport, printable};
+use crate::evidence::sha256_hex;
 use crate::verdict::{Level, Verdict};
 
 const FORMAT: u32 = 1;
@@ -130,6 +131,13 @@ impl Baseline {
     }
 }
 
+impl Report {
+    pub fn hold_to(&mut self, baseline: &Baseline) {
+        self.baseline_sha256 = Some(sha256_hex(baseline.to_toml()));
+        self.scenarios.iter_mut().for_each(|scenario| baseline.mark(scenario));
+    }
+}
+
 impl Known {
     /// A flaky entry allows anything better than its verdict too.
     fn allows(&self, verdict: Verdict) -> bool {
@@ -146,16 +154,5 @@ impl RequirementResult {
     /// It passed, though the baseline says that it never does.
     pub fn is_stale(&self) -> bool {
         self.verdict == Verdict::Pass && self.known.as_ref().is_some_and(|known| !known.flaky)
-    }
-
-    /// What it means for the exit code: `fail` gives 1, and `inconclusive` 3.
-    pub fn gate(&self) -> Verdict {
-        if self.is_stale() {
-            Verdict::Fail
-        } else if self.is_problem() && (self.level == Level::Should || self.excuse().is_some()) {
-            Verdict::Pass
-        } else {
-            self.verdict
-        }
     }
 }

@@ -7,7 +7,8 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
-use super::wording::{Problem, list, tally, tally_results, tally_scenarios};
+use super::problem::Problem;
+use super::wording::{list, tally, tally_results, tally_scenarios};
 use super::{Report, RequirementResult, ScenarioReport, Timeline};
 use crate::verdict::Verdict;
 

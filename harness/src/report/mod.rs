@@ -3,10 +3,12 @@
 mod baseline;
 mod certificate;
 mod comparison;
+mod gate;
 mod html;
 mod junit;
 mod markdown;
 mod merge;
+mod problem;
 mod redact;
 pub mod terminal;
 mod timeline;
@@ -27,7 +29,6 @@ pub use redact::{Redactor, printable};
 pub use timeline::Timeline;
 
 use crate::cell::Isolation;
-use crate::evidence::sha256_hex;
 use crate::manifest::Capability;
 use crate::verdict::{Level, Profile, Verdict, Violation};
 
@@ -142,11 +143,6 @@ impl ScenarioReport {
         self.name.split("::").next().unwrap_or_default()
     }
 
-    /// The worst that any result means for the exit code.
-    pub fn gate(&self) -> Verdict {
-        self.results.iter().map(RequirementResult::gate).max().unwrap_or(Verdict::Unsupported)
-    }
-
     pub fn has_must(&self, verdict: Verdict) -> bool {
         self.results.iter().any(|result| result.level == Level::Must && result.verdict == verdict)
     }
@@ -155,33 +151,6 @@ impl ScenarioReport {
     pub fn verdict(&self) -> Verdict {
         let judged = [Verdict::Fail, Verdict::Inconclusive, Verdict::Pass];
         judged.into_iter().find(|verdict| self.has_must(*verdict)).unwrap_or(Verdict::Unsupported)
-    }
-
-    /// Adds another play of the same scenario. Each requirement keeps its worst result.
-    fn absorb_repeat(&mut self, again: Self) {
-        let rate_of = |result: &RequirementResult| {
-            result
-                .rate
-                .unwrap_or(Rate { passed: u32::from(result.verdict == Verdict::Pass), of: 1 })
-        };
-        if again.verdict() > self.verdict() {
-            (self.timeline, self.command) = (again.timeline, again.command);
-        }
-        self.duration_ms += again.duration_ms;
-        self.barred_by_host |= again.barred_by_host;
-        self.evidence.extend(again.evidence);
-        for other in again.results {
-            let same = self.results.iter_mut().find(|own| own.requirement == other.requirement);
-            let Some(result) = same else {
-                self.results.push(other);
-                continue;
-            };
-            let (before, now) = (rate_of(result), rate_of(&other));
-            if other.verdict > result.verdict {
-                *result = other;
-            }
-            result.rate = Some(Rate { passed: before.passed + now.passed, of: before.of + now.of });
-        }
     }
 }
 
@@ -195,41 +164,5 @@ impl Report {
 
     pub fn suites(&self) -> impl Iterator<Item = &[ScenarioReport]> {
         self.scenarios.chunk_by(|a, b| a.suite() == b.suite())
-    }
-
-    /// Adds a play of a scenario, which may be a repeat.
-    pub fn add(&mut self, played: ScenarioReport) {
-        match self.scenarios.iter_mut().find(|earlier| earlier.name == played.name) {
-            Some(earlier) => earlier.absorb_repeat(played),
-            None => self.scenarios.push(played),
-        }
-        let Self { missing, scenarios, .. } = self;
-        missing.retain(|name| scenarios.iter().all(|scenario| scenario.name != *name));
-    }
-
-    pub fn hold_to(&mut self, baseline: &Baseline) {
-        self.baseline_sha256 = Some(sha256_hex(baseline.to_toml()));
-        self.scenarios.iter_mut().for_each(|scenario| baseline.mark(scenario));
-    }
-
-    pub fn exit_code(&self) -> u8 {
-        let any = |verdict| self.results().any(|(_, result)| result.gate() == verdict);
-        let judged = self.scenarios.iter().any(|one| one.verdict() != Verdict::Unsupported);
-        match self.interrupted {
-            Some(signal) => (signal as u8).saturating_add(128),
-            None if any(Verdict::Fail) => 1,
-            None if any(Verdict::Inconclusive) => 3,
-            // A shard may draw nothing that the runner supports.
-            None if judged || !self.missing.is_empty() => 0,
-            None => 2,
-        }
-    }
-
-    /// The exit code when no further shard will come.
-    pub fn exit_code_as_whole(&self) -> u8 {
-        match self.exit_code() {
-            0 if !self.missing.is_empty() => 3,
-            code => code,
-        }
     }
 }
