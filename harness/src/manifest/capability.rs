@@ -86,9 +86,13 @@ impl Manifest {
 
     /// Says which of `needs` the manifest does not declare, if any.
     pub fn lacks(&self, needs: &[Capability]) -> Option<String> {
-        let declared = self.capabilities();
-        let missing = needs.iter().filter(|need| !declared.contains(need));
-        let missing: Vec<String> = missing.map(|need| format!("`{need}`")).collect();
-        (!missing.is_empty()).then(|| format!("the manifest declares no {}", missing.join(" or ")))
+        undeclared(needs, &self.capabilities())
     }
+}
+
+/// Says which of `needs` are not among the `declared`, if any.
+pub(crate) fn undeclared(needs: &[Capability], declared: &BTreeSet<Capability>) -> Option<String> {
+    let missing = needs.iter().filter(|need| !declared.contains(need));
+    let missing: Vec<String> = missing.map(|need| format!("`{need}`")).collect();
+    (!missing.is_empty()).then(|| format!("the manifest declares no {}", missing.join(" or ")))
 }

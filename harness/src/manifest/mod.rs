@@ -30,6 +30,7 @@ use serde_json::Value;
 
 pub use behaviour::{Behaviour, Launcher, RunnerProcess, Stop, Timeout, TurnEnd};
 pub use capability::Capability;
+pub(crate) use capability::undeclared;
 pub use cost::{Cost, StatedCost};
 pub use deadlines::Deadlines;
 pub use diagnose::ManifestError;

@@ -1,10 +1,12 @@
 //! When a profile is certified.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Report;
-use crate::manifest::Capability;
+use crate::manifest::{Capability, undeclared};
 use crate::verdict::{Level, Profile, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -28,10 +30,8 @@ impl Report {
     pub fn certify(&mut self, catalog: &[Member]) {
         let ran =
             |member: &&Member| self.scenarios.iter().any(|scenario| scenario.name == member.name);
-        let mut touched: Vec<Profile> =
+        let touched: BTreeSet<Profile> =
             catalog.iter().filter(ran).flat_map(|member| member.profiles.clone()).collect();
-        touched.sort();
-        touched.dedup();
         self.profiles =
             touched.into_iter().map(|profile| self.certificate(profile, catalog)).collect();
         let earned = self.profiles.iter().filter(|certificate| certificate.obstacles.is_empty());
@@ -64,11 +64,8 @@ impl Report {
                 .count()
         };
 
-        let undeclared =
-            profile.mandatory().iter().filter(|need| !self.capabilities.contains(need));
-        let undeclared: Vec<String> = undeclared.map(|need| format!("`{need}`")).collect();
-        let mut obstacles = Vec::new();
-        if undeclared.is_empty() {
+        let mut obstacles = Vec::from_iter(undeclared(profile.mandatory(), &self.capabilities));
+        if obstacles.is_empty() {
             let counts = [
                 (musts(Verdict::Fail), "`must` results failed"),
                 (musts(Verdict::Inconclusive), "`must` results are inconclusive"),
@@ -83,8 +80,6 @@ impl Report {
                     .map(|(count, what)| format!("{count} {what}")),
             );
             obstacles.extend(self.interrupted.map(|_| "the run was interrupted".to_owned()));
-        } else {
-            obstacles.push(format!("the manifest declares no {}", undeclared.join(" or ")));
         }
         let unsupported = counted().filter(|(_, result)| {
             result.profile == profile && result.verdict == Verdict::Unsupported

@@ -111,8 +111,8 @@ fn seconds(ms: u64) -> String {
 fn timeline(timeline: &Timeline) -> Value {
     let whole = timeline.duration_ms.max(1);
     let share = |ms: u64| format!("{:.2}", 100.0 * ms.min(whole) as f64 / whole as f64);
-    let round = (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10u64.pow(power)));
-    let step = round.into_iter().find(|step| whole / step < TICKS).unwrap_or(whole);
+    let mut round = (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10u64.pow(power)));
+    let step = round.find(|step| whole / step < TICKS).unwrap_or(whole);
     let ticks = (0..=whole / step).map(|tick| [share(tick * step), seconds(tick * step)]);
     let lanes = timeline.lanes.iter().map(|lane| {
         let items = lane.items.iter().map(|item| {

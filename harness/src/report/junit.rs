@@ -50,7 +50,7 @@ fn case(scenario: &ScenarioReport) -> TestCase {
             (TestCaseStatus::skipped(), format!("in the baseline: {known}"))
         }
     };
-    let noted = scenario.results.iter().filter(|result| result.is_problem() || result.is_stale());
+    let noted = scenario.results.iter().filter(|result| result.needs_attention());
     let mut details: String = noted.map(describe).collect();
     details += &format!("repeat: {}\n", scenario.command);
     status.set_message(message).set_description(&details);
@@ -66,8 +66,7 @@ fn case(scenario: &ScenarioReport) -> TestCase {
 }
 
 fn describe(result: &RequirementResult) -> String {
-    let RequirementResult { requirement, level, sentence, .. } = result;
-    let mut text = format!("{} {requirement} ({level}): {sentence}\n", result.label());
+    let mut text = format!("{} {}\n", result.label(), result.headline());
     for (what, detail) in result.details() {
         text += &format!("  {what}: {detail}\n");
     }

@@ -11,7 +11,7 @@ impl Report {
     /// first, and results with the same reason for being inconclusive are told of once.
     pub(super) fn problems(&self) -> Vec<Problem<'_>> {
         let mut problems: Vec<Problem> = Vec::new();
-        let noted = self.results().filter(|(_, result)| result.is_problem() || result.is_stale());
+        let noted = self.results().filter(|(_, result)| result.needs_attention());
         for (scenario, result) in noted {
             let same = |problem: &&mut Problem| {
                 let first = problem.first;
@@ -40,10 +40,9 @@ pub(super) struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     pub fn title(&self) -> String {
-        let RequirementResult { requirement, level, sentence, .. } = self.first;
         let ids = self.found.iter().map(|(_, result)| &result.requirement);
         match ids.collect::<BTreeSet<_>>().len() {
-            1 => format!("{requirement} ({level}): {sentence}"),
+            1 => self.first.headline(),
             count => format!("{count} requirements, for one reason"),
         }
     }

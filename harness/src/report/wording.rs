@@ -44,6 +44,15 @@ impl Certificate {
 }
 
 impl RequirementResult {
+    /// It went wrong, or its entry in the baseline did.
+    pub(super) fn needs_attention(&self) -> bool {
+        self.is_problem() || self.is_stale()
+    }
+
+    pub(super) fn headline(&self) -> String {
+        format!("{} ({}): {}", self.requirement, self.level, self.sentence)
+    }
+
     /// The verdict, as the baseline colours it.
     pub(super) fn label(&self) -> String {
         match self.excuse() {

@@ -77,6 +77,8 @@ trait Dialect {
 }
 
 impl Api {
+    const ALL: [Self; 4] = [Self::ChatCompletions, Self::Responses, Self::Messages, Self::Gemini];
+
     fn dialect(self) -> &'static dyn Dialect {
         match self {
             Self::ChatCompletions => &chat_completions::ChatCompletions,
@@ -88,8 +90,7 @@ impl Api {
 
     /// The API in which a POST to `path` asks the model for a turn.
     pub fn of_route(path: &str) -> Option<Self> {
-        let all = [Self::ChatCompletions, Self::Responses, Self::Messages, Self::Gemini];
-        all.into_iter().find(|api| api.dialect().is_turn(path.trim_end_matches('/')))
+        Self::ALL.into_iter().find(|api| api.dialect().is_turn(path.trim_end_matches('/')))
     }
 
     /// Reads a request. Routes are known by how they end, so any base path will do.

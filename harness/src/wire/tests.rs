@@ -1,6 +1,5 @@
 use super::*;
 
-const ALL: [Api; 4] = [Api::ChatCompletions, Api::Responses, Api::Messages, Api::Gemini];
 const GEMINI: &str = "/v1beta/models/m:streamGenerateContent?alt=sse";
 
 fn post(target: &str, body: &Value) -> Request {
@@ -67,7 +66,7 @@ fn one_history_reads_the_same_in_every_api() {
     };
     let targets = ["/v1/chat/completions", "/responses", "/v1/messages?beta=true", GEMINI];
     for ((api, target), body) in
-        ALL.into_iter().zip(targets).zip([chat, responses, messages, gemini])
+        Api::ALL.into_iter().zip(targets).zip([chat, responses, messages, gemini])
     {
         assert_eq!(turn(api, target, &body), expected, "{api:?}");
         assert!(
@@ -86,7 +85,7 @@ fn one_history_reads_the_same_in_every_api() {
 
 #[test]
 fn replies_read_back_and_are_incomplete_without_their_last_chunk() {
-    for api in ALL {
+    for api in Api::ALL {
         for (streaming, reply) in
             [true, false].into_iter().flat_map(|s| [(s, call()), (s, Reply::Text("é\n".into()))])
         {
