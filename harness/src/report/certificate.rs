@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Report;
+use super::wording::count_of;
 use crate::manifest::{Capability, undeclared};
 use crate::verdict::{Level, Profile, Verdict};
 
@@ -66,18 +67,26 @@ impl Report {
 
         let mut obstacles = Vec::from_iter(undeclared(profile.mandatory(), &self.capabilities));
         if obstacles.is_empty() {
-            let counts = [
-                (musts(Verdict::Fail), "`must` results failed"),
-                (musts(Verdict::Inconclusive), "`must` results are inconclusive"),
-                (not_run.count(), "of its scenarios were not run"),
-                (barred.count(), "of its scenarios were barred by the host"),
-                (self.missing.len(), "scenarios were left to shards that are missing"),
-            ];
-            obstacles.extend(
-                counts
-                    .iter()
-                    .filter(|(count, _)| *count > 0)
-                    .map(|(count, what)| format!("{count} {what}")),
+            let mut tell = |count, one, several, what| {
+                if count > 0 {
+                    obstacles.push(format!("{} {what}", count_of(count, one, several)));
+                }
+            };
+            tell(musts(Verdict::Fail), "`must` result", "`must` results", "failed");
+            tell(
+                musts(Verdict::Inconclusive),
+                "`must` result is",
+                "`must` results are",
+                "inconclusive",
+            );
+            let (one, several) = ("of its scenarios was", "of its scenarios were");
+            tell(not_run.count(), one, several, "not run");
+            tell(barred.count(), one, several, "barred by the host");
+            tell(
+                self.missing.len(),
+                "scenario was",
+                "scenarios were",
+                "left to shards that are missing",
             );
             obstacles.extend(self.interrupted.map(|_| "the run was interrupted".to_owned()));
         }

@@ -1,11 +1,11 @@
 //! Runs side by side, as a Markdown table.
 
-use super::wording::list;
+use super::wording::{count_of, list};
 use super::{Report, markdown_text};
 use crate::verdict::{Level, Verdict};
 
-/// One column for each report, and one row for each requirement that tells them apart or
-/// that several could judge.
+/// One column for each report, and one row for each requirement that was judged. Beside others,
+/// a pass that no other runner could be judged on gets no row.
 pub fn comparison(reports: &[Report]) -> String {
     let row = |head: String, cell: &dyn Fn(&Report) -> String| {
         let cells: Vec<String> = reports.iter().map(cell).collect();
@@ -48,9 +48,9 @@ pub fn comparison(reports: &[Report]) -> String {
     }
     table += "\n`fail 2/5`: it failed in 2 of the 5 scenarios that could judge it. `-`: unsupported, or not run.\n";
     if left_out > 0 {
-        table += &format!(
-            "Left out: {left_out} requirements that one runner passed and no other could judge.\n"
-        );
+        let left_out = count_of(left_out, "requirement", "requirements");
+        table +=
+            &format!("Left out: {left_out} that one runner passed and no other could judge.\n");
     }
     table
 }

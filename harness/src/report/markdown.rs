@@ -1,6 +1,6 @@
 //! The summary for a CI job's page.
 
-use super::wording::{list, tally_results, tally_scenarios};
+use super::wording::{count_of, list, tally_results, tally_scenarios};
 use super::{Report, printable};
 
 /// Keeps the page under the 1 MiB that GitHub shows.
@@ -28,7 +28,7 @@ pub fn markdown(report: &Report) -> String {
         page += &code_items(problem.details());
     }
     if let more @ 1.. = problems.len().saturating_sub(PROBLEMS_SHOWN) {
-        page += &format!("\n{more} more are in report.html.\n");
+        page += &format!("\n{} in report.html.\n", count_of(more, "more is", "more are"));
     }
     page + "\n### What was judged\n\n" + &code_items(report.facts())
 }

@@ -13,6 +13,11 @@ pub(super) fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     if items.is_empty() { "none".to_owned() } else { items.join(", ") }
 }
 
+/// Such as `1 result is` or `2 results are`.
+pub(super) fn count_of(count: usize, one: &str, several: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { several })
+}
+
 /// Such as `12 pass, 1 fail`.
 pub(super) fn tally(verdicts: impl Iterator<Item = Verdict> + Clone) -> String {
     let order = [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive, Verdict::Unsupported];
@@ -37,7 +42,10 @@ pub(super) fn tally_scenarios(scenarios: &[ScenarioReport]) -> String {
 impl Certificate {
     pub(super) fn standing(&self) -> String {
         match self.obstacles.join("; ").as_str() {
-            "" => format!("certified, with {} results unsupported", self.unsupported),
+            "" => {
+                let results = count_of(self.unsupported, "result", "results");
+                format!("certified, with {results} unsupported")
+            }
             obstacles => format!("not certified: {obstacles}"),
         }
     }
@@ -80,7 +88,8 @@ impl RequirementResult {
             details.extend(violation.command.clone().map(|command| ("repeat the point", command)));
         }
         if let more @ 1.. = self.violations.len().saturating_sub(VIOLATIONS_SHOWN) {
-            details.push(("more", format!("{more} further violations are in report.json")));
+            let more = count_of(more, "further violation is", "further violations are");
+            details.push(("more", format!("{more} in report.json")));
         }
         details.extend(self.reason.clone().map(|reason| ("reason", reason)));
         details
@@ -123,12 +132,14 @@ impl Report {
         });
         let (scale, missing) = (self.timeout_scale, self.missing.len());
         let some = list(self.missing.iter().take(3)) + if missing > 3 { ", ..." } else { "" };
+        let elsewhere =
+            count_of(missing, "scenario is in another shard", "scenarios are in other shards");
         let notes = [
             self.isolation_note.clone(),
             self.live_model.as_ref().map(|name| format!("the live model {name} played")),
             (scale != 1.0).then(|| format!("every deadline was multiplied by {scale}")),
             self.interrupted.map(|_| "the run was interrupted, so this report is partial".into()),
-            (missing > 0).then(|| format!("{missing} scenarios are in other shards: {some}")),
+            (missing > 0).then(|| format!("{elsewhere}: {some}")),
             baseline,
         ];
         notes.into_iter().flatten().collect()

@@ -23,7 +23,7 @@ fn a_known_failure_passes_the_gate_and_stays_a_failure() {
     desk.run("--bin ./leaky --out second --baseline known.toml")
         .success()
         .stdout(contains("1 known, 0 new, 0 stale"))
-        .stdout(contains("profile core: not certified: 1 `must` results failed"));
+        .stdout(contains("profile core: not certified: 1 `must` result failed"));
     let junit = desk.read("second/junit.xml");
     assert!(junit.contains("<skipped message=\"in the baseline: secret.at-rest\""), "{junit}");
 

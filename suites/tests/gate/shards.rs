@@ -14,7 +14,7 @@ fn shards_merge_and_a_missing_one_fails_the_gate() {
     }
     desk.runcert("report shards/1 shards/1 shards/3 --gate")
         .code(3)
-        .stdout(contains("1 scenarios are in other shards: secrets::unignored-dotenv"));
+        .stdout(contains("1 scenario is in another shard: secrets::unignored-dotenv"));
     for _ in 0..2 {
         desk.runcert("report shards --gate --out shards/all").success().stdout(contains("2 of 2"));
     }
