@@ -65,7 +65,8 @@ pub enum ItemKind {
 struct Drawing<'a> {
     seen: &'a Evidence,
     redactor: &'a Redactor,
-    gone: Vec<At<ProcessGone>>,
+    /// When each pid was last seen gone.
+    gone_at_us: HashMap<i32, u64>,
     /// The lane of each process that is drawn already.
     lane_of: HashMap<i32, String>,
     timeline: Timeline,
@@ -74,8 +75,9 @@ struct Drawing<'a> {
 impl Timeline {
     pub fn of(seen: &Evidence, redactor: &Redactor) -> Self {
         let timeline = Self { duration_ms: seen.duration_ms(), ..Self::default() };
-        let gone = seen.all().unwrap_or_default();
-        let mut drawing = Drawing { seen, redactor, gone, lane_of: HashMap::new(), timeline };
+        let gone = seen.all::<ProcessGone>().unwrap_or_default();
+        let gone_at_us = gone.iter().map(|gone| (gone.pid, gone.at_us)).collect();
+        let mut drawing = Drawing { seen, redactor, gone_at_us, lane_of: HashMap::new(), timeline };
         drawing.calls();
         drawing.runner();
         drawing.probes();
@@ -113,8 +115,8 @@ impl Drawing<'_> {
 
     /// Draws a process from `at_us` until it was seen gone, or else to the end.
     fn life(&mut self, lane: &str, kind: ItemKind, at_us: u64, process: &ProcessInfo) {
-        let gone = self.gone.iter().rfind(|gone| gone.pid == process.pid);
-        let until = gone.map_or(self.timeline.duration_ms, |gone| gone.at_us.max(at_us) / 1000);
+        let gone = self.gone_at_us.get(&process.pid);
+        let until = gone.map_or(self.timeline.duration_ms, |gone| at_us.max(*gone) / 1000);
         self.lane_of.insert(process.pid, lane.to_owned());
         self.add(lane, kind, at_us, Some(until), &format!("pid {}", process.pid));
     }

@@ -1,5 +1,7 @@
 //! A conversation with a model, free of any one API's shape.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -52,19 +54,24 @@ pub enum Reply {
 impl Conversation {
     /// The ids of the calls that no later result answers. A result answers one call, also when an id is repeated.
     pub fn unanswered_calls(&self) -> Vec<&str> {
-        let mut open = Vec::new();
-        for item in &self.items {
+        let mut open = BTreeSet::new();
+        for (place, item) in self.items.iter().enumerate() {
             match item {
-                Item::Call { id, .. } => open.push(id.as_str()),
+                Item::Call { id, .. } => {
+                    open.insert((id.as_str(), place));
+                }
                 Item::Result { id, .. } => {
-                    if let Some(index) = open.iter().position(|call| call == id) {
-                        open.remove(index);
+                    let id = id.as_str();
+                    if let Some(&oldest) = open.range((id, 0)..(id, place)).next() {
+                        open.remove(&oldest);
                     }
                 }
                 _ => {}
             }
         }
-        open
+        let mut open = Vec::from_iter(open);
+        open.sort_by_key(|(_, place)| *place);
+        open.into_iter().map(|(id, _)| id).collect()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Google's Gemini API.
 
+mod open_calls;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
@@ -8,6 +10,7 @@ use super::json::{array, elements, string, text};
 use super::{
     Conversation, Dialect, INPUT_TOKENS, Item, LISTED_MODEL, OUTPUT_TOKENS, Reply, WireError, sse,
 };
+use open_calls::OpenCalls;
 
 const STREAMED: &str = ":streamGenerateContent";
 
@@ -103,13 +106,7 @@ impl Dialect for Gemini {
 #[derive(Default)]
 struct History {
     items: Vec<Item>,
-    open: Vec<OpenCall>,
-}
-
-struct OpenCall {
-    id: String,
-    name: String,
-    id_on_wire: Option<String>,
+    open: OpenCalls,
 }
 
 impl History {
@@ -136,19 +133,14 @@ impl History {
             .or(id_on_wire.clone())
             .unwrap_or_else(|| format!("{name}-{}", self.items.len()));
         let arguments = call.get("args").cloned().unwrap_or_else(|| json!({}));
-        self.open.push(OpenCall { id: id.clone(), name: name.clone(), id_on_wire });
+        self.open.add(id.clone(), &name, id_on_wire);
         self.items.push(Item::Call { id, name, arguments });
         Ok(())
     }
 
-    /// A result belongs to the open call with its id or, where either has none, to the oldest of its name.
     fn result(&mut self, result: &Value) -> Result<(), WireError> {
         let (name, id_on_wire) = (string(result, "name")?, string(result, "id").ok());
-        let answered = self.open.iter().position(|call| match (&call.id_on_wire, &id_on_wire) {
-            (Some(asked), Some(answered)) => asked == answered,
-            _ => call.name == name,
-        });
-        let id = answered.map(|index| self.open.remove(index).id).or(id_on_wire).unwrap_or(name);
+        let id = self.open.answer(&name, id_on_wire.clone()).or(id_on_wire).unwrap_or(name);
         let response = &result["response"];
         let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
         let text = match response.as_object() {

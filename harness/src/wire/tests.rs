@@ -1,3 +1,5 @@
+use std::time::{Duration, Instant};
+
 use super::*;
 
 const GEMINI: &str = "/v1beta/models/m:streamGenerateContent?alt=sse";
@@ -150,6 +152,18 @@ fn a_gemini_result_keeps_the_chosen_id_when_the_client_drops_or_rewrites_it() {
             Item::Result { id: "c1".into(), text: "no".into(), is_error: true }
         );
     }
+}
+
+#[test]
+fn matching_results_to_calls_does_not_take_quadratic_time() {
+    let part = |kind: &str, number: u32| json!({kind: {"id": number.to_string(), "name": "sh"}});
+    let calls = (0..100_000).map(|number| part("functionCall", number));
+    let results = (11..100_000).rev().chain(0..9).map(|number| part("functionResponse", number));
+    let body = json!({"contents": [{"parts": Vec::from_iter(calls.chain(results))}]});
+    let began = Instant::now();
+    let conversation = gemini::Gemini.conversation(GEMINI, &body).unwrap();
+    assert_eq!(conversation.unanswered_calls(), ["9", "10"]);
+    assert!(began.elapsed() < Duration::from_secs(60));
 }
 
 #[test]
