@@ -44,11 +44,27 @@ impl Redactor {
 
 /// Spells out what a terminal or a page would obey: control and direction characters.
 pub fn printable(text: &str) -> String {
-    let obeyed = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    let obeyed = |c: char| match c {
+        // Direction marks, embeddings, overrides and isolates.
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            true
+        }
+        // Line and paragraph separators, and two that XML forbids.
+        '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}' => true,
+        _ => c.is_control(),
     };
     text.chars()
         .map(|c| if obeyed(c) { c.escape_default().to_string() } else { c.to_string() })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_kind_of_direction_character_is_spelled_out() {
+        assert_eq!(
+            super::printable("é\u{61c}\u{200e}\u{200f}\u{202e}\u{2067}"),
+            r"é\u{61c}\u{200e}\u{200f}\u{202e}\u{2067}"
+        );
+    }
 }
