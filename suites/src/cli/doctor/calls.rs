@@ -2,9 +2,8 @@
 
 use runcert_scenarios::checkup::Done;
 
-use super::contact::with_command;
 use super::finding::{Finding, Found};
-use super::halt;
+use super::observed::{arguments_of, halt, stdout_of};
 use super::offer::Offer;
 use crate::requirements::prelude::*;
 
@@ -122,11 +121,11 @@ pub(super) fn finishes(seen: &Evidence) -> Found {
 
 pub(super) fn resumes(seen: &Evidence) -> Found {
     let commands = &seen.manifest().commands;
-    let (finding, resumed) = with_command(Finding::new("resumes"), seen, "resume")?;
+    let finding = Finding::new("resumes").saw_any("arguments", arguments_of(seen, "resume")?);
     if commands.resume.is_none() {
         return Ok(finding.note("not tried; a `core` certificate needs `commands.resume`"));
     }
-    let (_, first) = with_command(Finding::new(""), seen, "run")?;
+    let (first, resumed) = (stdout_of(seen, "run")?, stdout_of(seen, "resume")?);
     let sessions = commands.session.as_ref().map(|id| (id.find(&first), id.find(&resumed)));
     let missed = |finding: Finding, purpose: &str, stdout: &str| {
         let advice = format!("make `commands.session` find the id on the stdout of `{purpose}`");

@@ -5,31 +5,17 @@ use runcert_harness::wire::Api;
 use serde_json::json;
 
 use super::finding::{Finding, Found};
-use super::halt;
+use super::observed::{arguments_of, halt, stdout_of};
 use crate::requirements::prelude::*;
 
 /// How many of a runner's stray requests are shown.
 const REQUESTS_SHOWN: usize = 5;
 const CELL_ADVICE: &str = "name an interpreter in `requires`, and other folders in `reach`";
 
-/// Adds the arguments that the program was launched with for `purpose`, and gives its stdout.
-pub(super) fn with_command(
-    finding: Finding,
-    seen: &Evidence,
-    purpose: &str,
-) -> Result<(Finding, String), Unjudged> {
-    let Some(command) = seen.matching(|command: &Command| command.purpose == purpose)?.pop() else {
-        return Ok((finding, String::new()));
-    };
-    let stdout = seen.matching(|output: &CommandOutput| {
-        output.command == command.number && output.stream == Stream::Stdout
-    });
-    let stdout = stdout?.pop().map(|output| output.fact.text.text).unwrap_or_default();
-    Ok((finding.saw("arguments", json!(command.arguments)), stdout))
-}
-
 pub(super) fn version(seen: &Evidence) -> Result<Vec<Finding>, Unjudged> {
-    let (finding, stdout) = with_command(Finding::new("tells its version"), seen, "version")?;
+    let finding =
+        Finding::new("tells its version").saw_any("arguments", arguments_of(seen, "version")?);
+    let stdout = stdout_of(seen, "version")?;
     Ok(vec![match (halt(seen)?, stdout.lines().next()) {
         (Some(halt), _) => finding
             .saw("then", halt)
@@ -40,7 +26,7 @@ pub(super) fn version(seen: &Evidence) -> Result<Vec<Finding>, Unjudged> {
 }
 
 pub(super) fn launches(seen: &Evidence) -> Found {
-    let (finding, _) = with_command(Finding::new("launches"), seen, "run")?;
+    let finding = Finding::new("launches").saw_any("arguments", arguments_of(seen, "run")?);
     if seen.first::<ModelRequest>()?.is_some() && seen.manifest().daemon.is_none()
         || seen.first::<Boot>()?.is_some()
     {

@@ -5,6 +5,7 @@ mod calls;
 mod contact;
 mod finding;
 mod host;
+mod observed;
 mod offer;
 
 use std::io::Write;
@@ -122,11 +123,6 @@ fn own_failure(seen: &Evidence) -> Judged {
     let halt = seen.matching(|halt: &Halt| halt.cause == Cause::Harness)?.pop();
     let failure = trouble.or(barred).or(halt.map(|halt| halt.fact.message));
     failure.map_or(Ok(()), |message| Err(Unjudged::because(message)))
-}
-
-/// What stopped the story, if anything did.
-fn halt(seen: &Evidence) -> Result<Option<String>, Unjudged> {
-    Ok(seen.first::<Halt>()?.map(|halt| halt.fact.message))
 }
 
 fn reason(why: &Unjudged) -> &str {

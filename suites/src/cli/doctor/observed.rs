@@ -1,0 +1,27 @@
+//! What several of the doctor's steps read from the evidence.
+
+use serde_json::{Value, json};
+
+use crate::requirements::prelude::*;
+
+/// What stopped the story, if anything did.
+pub(super) fn halt(seen: &Evidence) -> Result<Option<String>, Unjudged> {
+    Ok(seen.first::<Halt>()?.map(|halt| halt.fact.message))
+}
+
+/// The arguments that the program was last launched with for `purpose`.
+pub(super) fn arguments_of(seen: &Evidence, purpose: &str) -> Result<Option<Value>, Unjudged> {
+    Ok(last_command(seen, purpose)?.map(|command| json!(command.arguments)))
+}
+
+pub(super) fn stdout_of(seen: &Evidence, purpose: &str) -> Result<String, Unjudged> {
+    let Some(command) = last_command(seen, purpose)? else { return Ok(String::new()) };
+    let stdout = seen.matching(|output: &CommandOutput| {
+        output.command == command.number && output.stream == Stream::Stdout
+    });
+    Ok(stdout?.pop().map(|output| output.fact.text.text).unwrap_or_default())
+}
+
+fn last_command(seen: &Evidence, purpose: &str) -> Result<Option<At<Command>>, Unjudged> {
+    Ok(seen.matching(|command: &Command| command.purpose == purpose)?.pop())
+}
