@@ -16,10 +16,12 @@ else
     done
 fi
 
+began=$(mktemp)
+trap 'rm -f -- "$began"' EXIT
 code=0
 runcert "${arguments[@]}" || code=$?
-# After a usage error, what lies in the folder is not this run's.
-if [[ $code != 2 && -f $out/report.json ]]; then
+# A run that is refused, or that the host fails at its start, leaves an earlier run's report in place.
+if [[ $code != 2 && -f $out/report.json && ! $out/report.json -ot $began ]]; then
     cat -- "$out/summary.md" >>"$GITHUB_STEP_SUMMARY"
     echo "certified=$(jq --compact-output .certified <"$out/report.json")" >>"$GITHUB_OUTPUT"
 fi

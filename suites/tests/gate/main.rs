@@ -1,5 +1,6 @@
 //! The reports, `check`, baselines and shards, through the command line.
 
+mod action;
 mod baseline;
 mod check;
 mod forms;
@@ -53,7 +54,11 @@ impl Desk {
     /// Writes a program that runs `script` and then becomes the reference runner.
     fn wrapper(&self, name: &str, script: &str) {
         let reference = shlex::try_quote(env!("CARGO_BIN_EXE_runcert-reference")).unwrap();
-        self.write(name, &format!("#!/bin/sh\n{script}\nexec {reference} \"$@\"\n"));
+        self.program(name, &format!("{script}\nexec {reference} \"$@\""));
+    }
+
+    fn program(&self, name: &str, script: &str) {
+        self.write(name, &format!("#!/bin/sh\n{script}\n"));
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
