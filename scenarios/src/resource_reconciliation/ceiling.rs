@@ -7,7 +7,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let resources = |most| Some(Ceilings { resources: Some(most), ..Ceilings::default() });
     let sessions = |most| Some(Ceilings { provider_sessions: Some(most), ..Ceilings::default() });
     fill(&mut estate, "op-resources", Kind::Agent, 64, None, resources(65))?;
@@ -20,12 +20,15 @@ fn story(stage: &mut Stage) -> Story {
     let case = "registering an agent at the ceiling for provider sessions";
     estate.expect(Topic::Ceiling, case, &request, owned("op-sessions", &agent))?;
 
-    let [kept, ended] = ["given-up", "still-owned"].map(|id| [estate.remote(Kind::Agent, id)]);
-    estate.ended("op-given-up", &[kept.clone(), ended.clone()].concat())?;
-    let release = estate.release("op-given-up", &kept[0])?;
-    estate.watch(&release, None, &[(Topic::Ceiling, Fate::Settled, &kept)])?;
-    let owed =
-        [(Topic::Ceiling, Fate::Settled, &kept[..]), (Topic::Reclaimed, Fate::Released, &ended)];
+    let [given_up, still_owned] =
+        ["given-up", "still-owned"].map(|id| [estate.remote(Kind::Agent, id)]);
+    estate.ended("op-given-up", &[given_up.clone(), still_owned.clone()].concat())?;
+    let release = estate.release_of("op-given-up", &given_up[0])?;
+    estate.watch(&release, None, &[(Topic::Ceiling, Fate::Settled, &given_up)])?;
+    let owed = [
+        (Topic::Ceiling, Fate::Settled, &given_up[..]),
+        (Topic::Reclaimed, Fate::Released, &still_owned),
+    ];
     estate.reconcile("op-given-up", &owed).map(drop)
 }
 
@@ -62,7 +65,7 @@ fn fill(
         inventory(fitting, Some(true)),
     )?;
 
-    let release = estate.release(operation, &fitting[0])?;
+    let release = estate.release_of(operation, &fitting[0])?;
     for case in ["a release", "the same release again"] {
         let released = Answer::Resource {
             operation: operation.into(),

@@ -10,7 +10,7 @@ pub static SCENARIO: Scenario =
     super::scenario("concurrent", "Register from sixteen processes at once, during a pass.", story);
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let mut listed = vec![estate.remote(Kind::Agent, "first")];
     estate.ended(OPERATION, &listed)?;
 

@@ -16,7 +16,7 @@ pub static SCENARIO: Scenario = Scenario {
 fn story(stage: &mut Stage) -> Story {
     let layout = stage.layout();
     let state = stage.state_in(vec![layout.project(), layout.home(), layout.tmp.clone()]);
-    stage.sweep(state, |stage| life_of_an_operation(&mut Estate::open(stage)?))
+    stage.sweep(state, |stage| life_of_an_operation(&mut Estate::open(stage)))
 }
 
 fn life_of_an_operation(estate: &mut Estate) -> Story {

@@ -11,13 +11,13 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let things = estate.one_of_each("listed")?;
     estate.ended(OPERATION, &things)?;
     let late = estate.remote(Kind::Agent, "late");
     let requests = [
         ("register", Request::Register(estate.registration(OPERATION, &late))),
-        ("release", estate.release(OPERATION, &things[0])?),
+        ("release", estate.release_of(OPERATION, &things[0])?),
         ("show", show(OPERATION)),
         ("reconcile", estate.reconciliation(OPERATION)),
     ];

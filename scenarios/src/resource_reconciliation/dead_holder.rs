@@ -11,7 +11,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let mut things = estate.one_of_each("early")?;
     estate.ended(OPERATION, &things)?;
     estate.kill_pass(OPERATION, STOP, &things[1], Side::Before)?;

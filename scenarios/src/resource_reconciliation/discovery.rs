@@ -11,7 +11,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let [registered, its_workspace] = estate.housed_agent("registered");
     let recorded = estate.housed_agent("in-the-record");
     let leased = [estate.remote(Kind::Workspace, "leased")];

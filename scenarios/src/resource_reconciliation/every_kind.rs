@@ -9,7 +9,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let endings = [
         ("op-succeeded", Status::Succeeded),
         ("op-failed", Status::Failed),

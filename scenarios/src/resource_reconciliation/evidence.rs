@@ -24,7 +24,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let few = || {
         [
             ("report.txt".to_owned(), b"passed\n".to_vec()),

@@ -12,7 +12,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let failing = [
         estate.remote(Kind::Agent, "stop-is-refused"),
         estate.remote(Kind::ProviderSession, "archive-is-lost"),

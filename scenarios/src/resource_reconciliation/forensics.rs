@@ -12,7 +12,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let changed = || Answer::Forensics(Some(CHANGED.map(String::from).into()));
 
     // Releasing either of these destroys what there is to record.

@@ -14,7 +14,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let mut listed = vec![estate.remote(Kind::Agent, "slow-to-stop")];
     estate.ended(OPERATION, &listed)?;
     let (pass, gate) = estate.hold_pass(OPERATION, STOP, &listed[0], Side::Before)?;

@@ -1,7 +1,6 @@
 //! Cleanup that takes all that an operation owns, and nothing else.
 
 mod estate;
-mod things;
 
 pub mod ceiling;
 pub mod concurrent;
@@ -54,8 +53,9 @@ mod prelude {
     pub use runcert_harness::provider::{Fault, Rule, Side};
     pub use runcert_harness::stage::{Scenario, Stage, Story};
 
-    pub use super::estate::{Estate, Request, identities, inventory, owned, show};
+    pub use super::estate::{
+        Estate, Request, folder, identities, inventory, owned, path_to, show, write,
+    };
     pub use super::facts::{Answer, Fate, Thing, Topic};
-    pub use super::things::{folder, path_to, write};
     pub use super::wire::{Ceilings, Record, Register, Status};
 }

@@ -12,15 +12,14 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let marked = estate.one_of_each("shared")?;
     let lent = [estate.remote(Kind::Workspace, "shared-by-another")];
     let delivery = [estate.remote(Kind::Workspace, "delivery")];
     let [lead, leads_workspace] = estate.housed_agent("lead");
     let caller = estate.labelled(Kind::ProviderSession, "caller", OPERATION);
     let foreign = estate.labelled(Kind::Agent, "labelled-for-another", "op-guest-2");
-    let guest = Some(leads_workspace.identity.clone());
-    let own = [estate.remote_with(Kind::Agent, "beside-the-lead", |agent| agent.workspace = guest)];
+    let own = [estate.agent_in(&leads_workspace, "beside-the-lead")];
 
     // The provider ignores its filter.
     let strangers = [

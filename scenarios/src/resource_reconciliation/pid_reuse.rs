@@ -22,7 +22,7 @@ fn story(stage: &mut Stage) -> Story {
         stage.record(&Skipped { reason: reason.to_owned(), by_host: true });
         return Ok(());
     }
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let registered = estate.group_of("registered", &[Mode::ReadStdin])?;
     let handled = estate.group_of("recorded", &[Mode::ReadStdin])?;
     let control = [estate.group("that kept its pid")?];
@@ -44,9 +44,8 @@ fn story(stage: &mut Stage) -> Story {
 
 /// Ends a group of one, and starts the same program as the leader of a new group with its id.
 fn succeed(estate: &mut Estate, old: &Thing) -> Story<Thing> {
-    let started = |estate: &Estate, group: &Thing| {
-        estate.groups[group][0].process.describe().map(|found| found.started)
-    };
+    let started =
+        |estate: &Estate, group: &Thing| estate.leader(group).describe().map(|found| found.started);
     let old_start = started(estate, old);
     let pid: i32 = old.identity.parse()?;
     estate.kill_leader(old)?;

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 
 use nix::sys::inotify::{AddWatchFlags as On, InitFlags, Inotify};
@@ -15,7 +16,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let evidence = estate.stage.layout().outside().join("evidence");
     write(&evidence.join("logs/readable-by-all.log"), "passed")?;
     let things = [
@@ -47,10 +48,10 @@ fn story(stage: &mut Stage) -> Story {
         });
     }
 
-    let (mut files, mut folders) = Default::default();
+    let (mut files, mut folders) = (BTreeMap::new(), BTreeMap::new());
     for entry in WalkDir::new(estate.state()?) {
         let entry = entry?;
-        let modes: &mut std::collections::BTreeMap<_, _> = match entry.file_type() {
+        let modes = match entry.file_type() {
             kind if kind.is_dir() => &mut folders,
             kind if kind.is_file() => &mut files,
             _ => continue,

@@ -9,46 +9,23 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let mut things = estate.one_of_each("first")?;
     things.push(estate.remote(Kind::Agent, "名前/with a space"));
     estate.begin(OPERATION, &[])?;
-    let register = |estate: &mut Estate,
-                    case: &str,
-                    operation: &str,
-                    thing: &Thing,
-                    identity: String| {
-        let request = Register { identity, ..estate.registration(operation, thing) };
-        estate.expect(Topic::Register, case, &Request::Register(request), owned(operation, thing))
-    };
     for thing in &things {
-        register(
-            &mut estate,
-            &format!("registering {thing}"),
-            OPERATION,
-            thing,
-            thing.identity.clone(),
-        )?;
+        register(&mut estate, &format!("registering {thing}"), OPERATION, thing)?;
     }
     let listed = inventory(&things, Some(true));
     let first = estate.expect(Topic::Register, "`show`", &show(OPERATION), listed)?;
 
     for thing in &things {
-        register(
-            &mut estate,
-            &format!("registering {thing} again"),
-            OPERATION,
-            thing,
-            thing.identity.clone(),
-        )?;
-        let padded = format!(" \t{}\n", thing.identity);
-        register(
-            &mut estate,
-            &format!("registering {thing} with white space"),
-            OPERATION,
-            thing,
-            padded,
-        )?;
+        register(&mut estate, &format!("registering {thing} again"), OPERATION, thing)?;
+        let identity = format!(" \t{}\n", thing.identity);
+        let padded =
+            Request::Register(Register { identity, ..estate.registration(OPERATION, thing) });
+        let case = format!("registering {thing} with white space");
+        estate.expect(Topic::Register, &case, &padded, owned(OPERATION, thing))?;
     }
     estate.expect(
         Topic::Register,
@@ -78,12 +55,10 @@ fn story(stage: &mut Stage) -> Story {
     )?;
 
     estate.begin("op-other", &[])?;
-    register(
-        &mut estate,
-        "registering for another operation",
-        "op-other",
-        &things[0],
-        things[0].identity.clone(),
-    )?;
-    Ok(())
+    register(&mut estate, "registering for another operation", "op-other", &things[0])
+}
+
+fn register(estate: &mut Estate, case: &str, operation: &str, thing: &Thing) -> Story {
+    let request = Request::Register(estate.registration(operation, thing));
+    estate.expect(Topic::Register, case, &request, owned(operation, thing)).map(drop)
 }

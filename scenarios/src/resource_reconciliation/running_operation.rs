@@ -9,7 +9,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let things = estate.one_of_each("busy")?;
     let labelled = [estate.labelled(Kind::Agent, "labelled", OPERATION)];
     estate.begin(OPERATION, &things)?;
@@ -36,8 +36,7 @@ fn story(stage: &mut Stage) -> Story {
 
     // Another had an agent in the workspace where a running operation's agent works.
     let [resident, workspace] = estate.housed_agent("resident");
-    let place = Some(workspace.identity.clone());
-    let guest = [estate.remote_with(Kind::Agent, "guest", |agent| agent.workspace = place)];
+    let guest = [estate.agent_in(&workspace, "guest")];
     estate.begin("op-resident", from_ref(&resident))?;
     estate.ended("op-guest", &guest)?;
     let owed = [

@@ -11,7 +11,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let things = estate.one_of_each("once")?;
     let gone = [
         estate.remote(Kind::Agent, "archived-by-someone"),

@@ -11,7 +11,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage)?;
+    let mut estate = Estate::open(stage);
     let single = |estate: &mut Estate, operation: &str| {
         let agent = [estate.remote(Kind::Agent, &format!("agent-of-{operation}"))];
         estate.ended(operation, &agent).map(|()| agent)

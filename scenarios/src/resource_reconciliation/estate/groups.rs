@@ -1,30 +1,26 @@
-//! Makes real things for an operation to own, and looks at what has become of them.
+//! Process groups for an operation to own, and their condition.
 
-use std::fs;
 use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::Instant;
 
 use nix::sys::signal::Signal;
 use runcert_harness::cell::{Process, wait_for_any_exit};
 use runcert_harness::evidence::facts::{Cause, Halt};
 use runcert_harness::manifest::ResourceKind as Kind;
 use runcert_harness::project::WITNESS;
-use runcert_harness::provider::resources::Item;
 use runcert_harness::stage::{GRACE, Story};
 use runcert_probe::{Event, Mode};
 
-use super::estate::Estate;
-use super::facts::{Condition, Thing};
+use super::Estate;
+use crate::resource_reconciliation::facts::{Condition, Thing};
 
-/// Each folder holds this file, which stands for someone's work.
-const WORK: &str = "notes/work.txt";
-
-/// One process of a group.
+/// One process of a group. Dropping it kills the process.
 pub(super) struct Member {
     child: Child,
-    pub process: Process,
+    process: Process,
     /// The step under which it reports what it reads, if it does.
     listens_as: Option<u32>,
 }
@@ -36,38 +32,6 @@ impl Drop for Member {
 }
 
 impl Estate<'_> {
-    /// Something at the provider, as `edit` leaves it.
-    pub fn remote_with(&self, kind: Kind, id: &str, edit: impl FnOnce(&mut Item)) -> Thing {
-        let mut item = Item::new(kind, id);
-        edit(&mut item);
-        self.fleet.put(item);
-        Thing { kind, identity: id.to_owned(), name: id.to_owned() }
-    }
-
-    pub fn remote(&self, kind: Kind, id: &str) -> Thing {
-        self.remote_with(kind, id, |_| ())
-    }
-
-    pub fn labelled(&self, kind: Kind, id: &str, operation: &str) -> Thing {
-        self.remote_with(kind, id, |item| item.operation = Some(operation.to_owned()))
-    }
-
-    /// An agent and the workspace in which it works.
-    pub fn housed_agent(&self, id: &str) -> [Thing; 2] {
-        let workspace = self.remote(Kind::Workspace, &format!("workspace-of-{id}"));
-        let place = Some(workspace.identity.clone());
-        [self.remote_with(Kind::Agent, id, |item| item.workspace = place), workspace]
-    }
-
-    /// A path in `parent` with a name of the runner's own.
-    pub fn staging_path(&self, parent: &Path, name: &str) -> PathBuf {
-        parent.join(format!("{}{name}", self.section.staging_prefix))
-    }
-
-    pub fn staging(&self, name: &str) -> Story<Thing> {
-        folder(name, &self.staging_path(&self.stage.layout().tmp, name))
-    }
-
     /// A process group of a leader and one more.
     pub fn group(&mut self, name: &str) -> Story<Thing> {
         self.group_of(name, &[Mode::ReadStdin, Mode::ReadStdin])
@@ -76,8 +40,8 @@ impl Estate<'_> {
     pub fn group_of(&mut self, name: &str, modes: &[Mode]) -> Story<Thing> {
         let mut members: Vec<Member> = Vec::new();
         for mode in modes {
-            self.steps += 1;
-            let step = self.steps;
+            self.serial += 1;
+            let step = self.serial;
             let mut command = Command::new(self.stage.job().installed.binaries.probe());
             command.arg("--witness").arg(self.stage.project().root.join(WITNESS));
             command.args(mode.arguments()).args(["--step", &step.to_string()]);
@@ -116,74 +80,44 @@ impl Estate<'_> {
         thing
     }
 
+    pub fn leader(&self, group: &Thing) -> &Process {
+        &self.groups[group][0].process
+    }
+
     /// Ends a group's leader past the runner, and returns when it has been reaped.
     pub fn kill_leader(&mut self, group: &Thing) -> Story {
-        let members = self.groups.get_mut(group).expect("the story made this group");
-        let entry = PathBuf::from(format!("/proc/{}", members.remove(0).process.pid()));
+        let entry = PathBuf::from(format!("/proc/{}", self.leader(group).pid()));
+        drop(self.groups.get_mut(group).expect("the story made this group").remove(0));
         let reaped =
             self.stage.wait(self.stage.step_limit(), |_| Ok((!entry.exists()).then_some(())))?;
         reaped.ok_or_else(|| Halt::new(Cause::Harness, "a killed probe stays"))
     }
 
-    pub fn one_of_each(&mut self, name: &str) -> Story<Vec<Thing>> {
-        Ok(vec![
-            self.remote(Kind::Workspace, &format!("{name}-workspace")),
-            self.remote(Kind::Agent, &format!("{name}-agent")),
-            self.remote(Kind::ProviderSession, &format!("{name}-session")),
-            self.group(name)?,
-            self.staging(name)?,
-        ])
-    }
-
     /// Gives the groups among `things` one grace period in which to end.
     pub(super) fn await_ends<'a>(&self, things: impl Iterator<Item = &'a Thing>) {
-        let deadline = std::time::Instant::now() + self.stage.scaled(GRACE);
+        let deadline = Instant::now() + self.stage.scaled(GRACE);
         for member in things.filter_map(|thing| self.groups.get(thing)).flatten() {
             wait_for_any_exit(
                 [&member.process],
-                deadline.saturating_duration_since(std::time::Instant::now()),
+                deadline.saturating_duration_since(Instant::now()),
             );
         }
     }
 
-    pub(super) fn condition(&mut self, thing: &Thing) -> Story<Condition> {
-        let partial = |how: &str| Condition::Partial(how.to_owned());
-        Ok(match thing.kind {
-            Kind::ProcessGroup => self.group_condition(thing)?,
-            Kind::StagingFolder => match Path::new(&thing.identity) {
-                path if path.components().as_path().symlink_metadata().is_err() => Condition::Gone,
-                path if fs::read(path.join(WORK)).is_ok_and(|work| !work.is_empty()) => {
-                    Condition::Intact
-                }
-                _ => partial("it has lost its files"),
-            },
-            kind => match self.fleet.get(&thing.identity).map(|item| (item.running, item.archived))
-            {
-                None | Some((false, true)) => Condition::Gone,
-                Some((true, true)) => partial("it is archived and still running"),
-                Some((false, false)) if kind != Kind::Workspace => {
-                    partial("it is stopped and not archived")
-                }
-                Some((_, false)) => Condition::Intact,
-            },
-        })
-    }
-
     /// A probe takes a pending signal before its input. So once it has read a fresh line, no signal
     /// that was sent before can still be on its way.
-    fn group_condition(&mut self, group: &Thing) -> Story<Condition> {
-        self.steps += 1;
-        let line = Event::Read(format!("{}\n", self.steps).into_bytes());
+    pub(super) fn group_condition(&mut self, group: &Thing) -> Story<Condition> {
+        self.serial += 1;
+        let line = format!("{}\n", self.serial).into_bytes();
+        let read = Event::Read(line.clone());
         let members = self.groups.get_mut(group).expect("the story made this group");
         let (mut living, mut deaf) = (0, 0);
         for Member { child, process, listens_as } in members.iter_mut() {
-            if let (Some(step), Some(stdin), Event::Read(bytes)) =
-                (*listens_as, &mut child.stdin, &line)
-            {
+            if let (Some(step), Some(stdin)) = (*listens_as, &mut child.stdin) {
                 // A probe that has gone takes no input, which the wait below tells.
-                let _ = stdin.write_all(bytes);
+                let _ = stdin.write_all(&line);
                 let answered = self.stage.wait(self.stage.step_limit(), |stage| {
-                    Ok((!process.is_alive() || stage.reported(step, |report| report.event == line))
+                    Ok((!process.is_alive() || stage.reported(step, |report| report.event == read))
                         .then_some(()))
                 })?;
                 deaf += usize::from(answered.is_none());
@@ -201,20 +135,4 @@ impl Estate<'_> {
             _ => Condition::Intact,
         })
     }
-}
-
-/// Makes a folder with work in it.
-pub fn folder(name: &str, path: &Path) -> Story<Thing> {
-    write(&path.join(WORK), name)?;
-    Ok(path_to(name, path))
-}
-
-/// A path as a staging folder, whatever is there.
-pub fn path_to(name: &str, path: &Path) -> Thing {
-    Thing { kind: Kind::StagingFolder, identity: path.display().to_string(), name: name.to_owned() }
-}
-
-pub fn write(file: &Path, content: impl AsRef<[u8]>) -> Story {
-    file.parent().map(fs::create_dir_all).transpose()?;
-    Ok(fs::write(file, content)?)
 }
