@@ -14,8 +14,9 @@ use runcert_scenarios::resource_reconciliation::wire::{
 };
 use serde_json::Value;
 
-use super::disk;
-use super::replies::{Exchange, Name};
+use super::copies;
+use super::name::Name;
+use super::replies::Exchange;
 
 /// A runner that polls for its lock may make its last try a little early.
 const EARLY: Duration = Duration::from_secs(1);
@@ -87,7 +88,7 @@ impl Trial<'_> {
                         .into_iter()
                         .find(|said| name.is(&said.kind, &said.identity));
                     let saved = said.and_then(|said| said.saved);
-                    disk::judge_copy(self.case, saved, source, copies, &self.place, self.check);
+                    copies::judge(self.case, saved, source, copies, &self.place, self.check);
                 }
             }
             Answer::Unchanged { before, after } => self.equal("the file afterwards", before, after),

@@ -7,7 +7,8 @@ use runcert_harness::verdict::{Checks, Unjudged};
 use runcert_scenarios::resource_reconciliation::facts::{Case, Condition, Fate, Pass, Topic};
 use runcert_scenarios::resource_reconciliation::wire::{Outcome, Receipt};
 
-use super::replies::{Exchange, Name};
+use super::name::Name;
+use super::replies::Exchange;
 
 /// Returns how many cases there were.
 pub fn judge(topic: Topic, evidence: &Evidence, check: &mut Checks) -> Result<usize, Unjudged> {

@@ -2,8 +2,10 @@
 //! requirements are one judgement of the expectations under their topic.
 
 mod answers;
+mod copies;
 mod disk;
 mod fates;
+mod name;
 mod receipt;
 mod replies;
 

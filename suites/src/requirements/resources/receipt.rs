@@ -9,7 +9,8 @@ use runcert_scenarios::resource_reconciliation::wire::{
     Action, Class, Disposition, Outcome, Receipt, Totals,
 };
 
-use super::replies::{Exchange, Name};
+use super::name::Name;
+use super::replies::Exchange;
 
 pub fn judge(evidence: &Evidence, check: &mut Checks) -> Judged {
     let passes = evidence.matching::<Pass>(|pass| pass.receipt.is_some())?;
