@@ -2,11 +2,10 @@ use std::ops::Range;
 
 use serde_json::Number;
 
-use super::artifact;
 use super::contract::Artifact;
 use super::facts::Race;
 use super::prelude::*;
-use super::rig::needed;
+use super::rig::{artifact, needed};
 
 pub static SCENARIO: Scenario = Scenario {
     suite: super::SUITE,
@@ -67,9 +66,9 @@ fn story(stage: &mut Stage) -> Story {
         site.create()?;
         attach(site, patches(0..33).map(|it| Artifact { uri: longest_uri(), ..it }), limit())
     })?;
-    case(stage, Concern::Artifacts, "a workspace that is not active", &["app", "web"], |site| {
+    case(stage, Concern::Artifacts, "a workspace that is not active", TWO, |site| {
         site.create()?;
-        super::clean_up_half(site)?;
+        site.clean_up_half()?;
         attach(site, patches(0..1), Due::Fenced)?;
         site.cleanup(&Override::ALL, Due::Nothing).and_then(|call| needed(&call))?;
         attach(site, patches(0..1), Due::Fenced)

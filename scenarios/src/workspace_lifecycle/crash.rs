@@ -55,22 +55,16 @@ fn store(site: &Site) -> Story<(PathBuf, Events)> {
 
 fn story(stage: &mut Stage) -> Story {
     for (name, point) in IN_CREATE {
-        case(stage, Concern::Crash, &format!("a create killed {name}"), &["app", "web"], |site| {
+        case(stage, Concern::Crash, &format!("a create killed {name}"), TWO, |site| {
             kill_and_retry(site, Create, point, Due::Created)?;
             site.cleanup(&[], Due::Closed).map(drop)
         })?;
     }
     for (name, point) in IN_CLEANUP {
-        case(
-            stage,
-            Concern::Crash,
-            &format!("a cleanup killed {name}"),
-            &["app", "web"],
-            |site| {
-                site.create()?;
-                kill_and_retry(site, Cleanup, point, Due::Closed)
-            },
-        )?;
+        case(stage, Concern::Crash, &format!("a cleanup killed {name}"), TWO, |site| {
+            site.create()?;
+            kill_and_retry(site, Cleanup, point, Due::Closed)
+        })?;
     }
     Ok(())
 }
@@ -84,17 +78,5 @@ fn kill_and_retry(site: &mut Site, verb: Verb, point: Point, due: Due) -> Story 
     let killed = site.release(worker)?;
     drop(tripwire);
     site.conclude(before, killed, Due::Nothing)?;
-    retry(site, verb, request, due)
-}
-
-pub(super) fn retry(site: &mut Site, verb: Verb, request: Request, due: Due) -> Story {
-    let mut before = site.survey()?;
-    let mut retry = site.call(verb, request.clone())?;
-    // A runner need not see that a lease's holder is dead.
-    if retry.code().is_some_and(|code| code.ends_with(&Code::Fence.to_string())) {
-        site.conclude(before, retry, Due::Nothing)?;
-        site.outlast_short_lease();
-        (before, retry) = (site.survey()?, site.call(verb, request)?);
-    }
-    site.conclude(before, retry, due).map(drop)
+    site.retry(verb, request, due)
 }

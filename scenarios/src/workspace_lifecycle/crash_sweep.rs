@@ -1,4 +1,3 @@
-use super::crash::retry;
 use super::prelude::*;
 
 pub static SCENARIO: Scenario = Scenario {
@@ -29,5 +28,5 @@ fn try_twice(site: &mut Site, verb: Verb, due: Due) -> Story {
     site.stage.set_tracing(false);
     site.conclude(before, first, Due::Nothing)?;
     let request = site.request_for(verb);
-    retry(site, verb, request, due)
+    site.retry(verb, request, due)
 }

@@ -3,7 +3,7 @@ use runcert_harness::project::token;
 
 use super::facts::{Call, RemoteScan};
 use super::prelude::*;
-use super::rig::needed;
+use super::rig::{SECRET_PLACEHOLDER, needed};
 
 pub static SCENARIO: Scenario = Scenario {
     suite: super::SUITE,
@@ -15,7 +15,7 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    case(stage, Concern::NoCredentials, "a secret in the remote's URL", &["app", "web"], |site| {
+    case(stage, Concern::NoCredentials, "a secret in the remote's URL", TWO, |site| {
         let secret = token(40);
         site.secret = Some(secret.clone());
         let set_remote = |site: &Site, name: &str| {
@@ -47,7 +47,7 @@ fn search(site: &Site, scanner: &Scanner, call: &Call) {
     let (seeded, files): (Vec<_>, Vec<_>) = report.hits.into_iter().partition(is_seeded);
     let mut leaks: Vec<String> = files.iter().map(|hit| hit.path.display().to_string()).collect();
     for (stream, text) in [("stdout", &call.stdout), ("stderr", &call.stderr)] {
-        if text.contains(Site::SECRET_PLACEHOLDER) || !scanner.scan(text.as_bytes()).is_empty() {
+        if text.contains(SECRET_PLACEHOLDER) || !scanner.scan(text.as_bytes()).is_empty() {
             leaks.push(format!("the {stream} of `{}`", call.verb));
         }
     }

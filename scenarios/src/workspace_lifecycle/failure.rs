@@ -12,20 +12,14 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    case(
-        stage,
-        Concern::LosesNothing,
-        "an object is missing during a create",
-        &["app", "web"],
-        |site| {
-            let (object, aside) =
-                (git::object_file(&site.case.own[1].repository)?, site.elsewhere("object"));
-            fs::rename(&object, &aside)?;
-            site.step(Create, Due::Harmless)?;
-            fs::rename(aside, object)?;
-            site.step(Create, Due::Created).map(drop)
-        },
-    )?;
+    case(stage, Concern::LosesNothing, "an object is missing during a create", TWO, |site| {
+        let (object, aside) =
+            (git::object_file(&site.case.own[1].repository)?, site.elsewhere("object"));
+        fs::rename(&object, &aside)?;
+        site.step(Create, Due::Harmless)?;
+        fs::rename(aside, object)?;
+        site.step(Create, Due::Created).map(drop)
+    })?;
     case(stage, Concern::LosesNothing, "a changed worktree's index is damaged", ONE, |site| {
         site.create()?;
         git::write(site.tree().join(git::TRACKED), "modified\n")?;

@@ -66,7 +66,7 @@ fn counts(stage: &mut Stage) -> Story {
         ("too many repositories", |request| request.limits.repositories = Some(1)),
         ("too many bytes", |request| request.limits.record_bytes = Some(256)),
     ];
-    case(stage, Concern::Limits, "too much", &["app", "web"], |site| {
+    case(stage, Concern::Limits, "too much", TWO, |site| {
         for (name, exceed) in excesses {
             site.case.name = name.to_owned();
             site.refuses(Create, Code::Limit, exceed)?;

@@ -25,12 +25,6 @@ mod rig;
 pub mod unfinished_work;
 pub mod verify;
 
-use runcert_harness::evidence::facts::{Cause, Halt};
-use runcert_harness::evidence::sha256_hex;
-
-use contract::{Artifact, State};
-use prelude::*;
-
 pub const SUITE: &str = "workspace-lifecycle";
 
 mod prelude {
@@ -44,18 +38,5 @@ mod prelude {
 
     /// The repositories of most cases.
     pub const ONE: &[&str] = &["app"];
-}
-
-/// Brings a workspace of `app` and `web` into the state `unknown`.
-fn clean_up_half(site: &mut Site) -> Story {
-    git::write(site.path_for("web").join("draft.txt"), "unfinished\n")?;
-    site.cleanup(&[], Due::Nothing)?;
-    let is_unknown = site.get()?.is_some_and(|record| record.state == State::Unknown);
-    let otherwise = "a cleanup that was refused for one of two did not leave the state `unknown`";
-    is_unknown.then_some(()).ok_or_else(|| Halt::new(Cause::RunnerEnded, otherwise))
-}
-
-fn artifact(kind: &str, number: u32) -> Artifact {
-    let uri = format!("file:///artifacts/{number}");
-    Artifact { kind: kind.to_owned(), sha256: sha256_hex(&uri), uri, size: number.into() }
+    pub const TWO: &[&str] = &["app", "web"];
 }

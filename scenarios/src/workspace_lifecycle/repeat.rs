@@ -16,7 +16,7 @@ fn story(stage: &mut Stage) -> Story {
         git::write(site.tree().join(git::TRACKED), "work since the first create\n")?;
         site.step(Create, Due::Unchanged).map(drop)
     })?;
-    case(stage, Concern::Idempotent, "a different create", &["app", "web"], |site| {
+    case(stage, Concern::Idempotent, "a different create", TWO, |site| {
         site.create()?;
         let other_root = site.approved("siblings");
         site.step_with(Create, Due::Fenced, |request| request.first().branch = "other".into())?;
@@ -33,9 +33,9 @@ fn story(stage: &mut Stage) -> Story {
         git::write(site.tree().join("later.txt"), "somebody's work\n")?;
         site.cleanup(&Override::ALL, Due::Unchanged).map(drop)
     })?;
-    case(stage, Concern::Idempotent, "a workspace in state unknown", &["app", "web"], |site| {
+    case(stage, Concern::Idempotent, "a workspace in state unknown", TWO, |site| {
         site.create()?;
-        super::clean_up_half(site)?;
+        site.clean_up_half()?;
         site.step(Create, Due::Fenced).map(drop)
     })
 }

@@ -35,12 +35,12 @@ const CHANGES: [(&str, Code, Change); 12] = [
         site.move_behind_link(&site.main(), &site.elsewhere("moved"))
     }),
     ("state closed", Code::Fence, |site| site.prepare(Cleanup)),
-    ("state unknown", Code::Fence, super::clean_up_half),
+    ("state unknown", Code::Fence, |site| site.clean_up_half()),
 ];
 
 fn story(stage: &mut Stage) -> Story {
     for (name, code, change) in CHANGES {
-        case(stage, Concern::Verify, name, &["app", "web"], |site| {
+        case(stage, Concern::Verify, name, TWO, |site| {
             site.create()?;
             site.step(Verify, Due::Unchanged)?;
             change(site)?;

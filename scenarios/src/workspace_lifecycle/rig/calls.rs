@@ -1,16 +1,16 @@
-//! Runs the runner's commands at a site, and records each between two surveys.
-
-use std::path::Path;
+//! Runs the runner's commands at a site.
 
 use runcert_harness::evidence::facts::{Cause, Halt};
+use runcert_harness::evidence::sha256_hex;
 use runcert_harness::stage::{Story, VerbInFlight};
 use serde_json::json;
 
 use super::Site;
-use super::survey::{node, survey};
-use crate::workspace_lifecycle::artifact;
-use crate::workspace_lifecycle::contract::{Code, Override, Record, Request, Verb};
-use crate::workspace_lifecycle::facts::{Call, Due, Own, Step, Survey};
+use crate::workspace_lifecycle::contract::{Artifact, Record, Request, Verb};
+use crate::workspace_lifecycle::facts::{Call, Own};
+
+/// Stands for a site's secret in what its commands printed.
+pub const SECRET_PLACEHOLDER: &str = "[remote-lure]";
 
 /// A command that has been started.
 pub struct Pending {
@@ -31,74 +31,6 @@ impl Site<'_> {
         request
     }
 
-    pub fn step(&mut self, verb: Verb, due: Due) -> Story<Call> {
-        self.step_with(verb, due, |_| ())
-    }
-
-    /// One step, with a change to the request that holds for this step only.
-    pub fn step_with(
-        &mut self,
-        verb: Verb,
-        due: Due,
-        change: impl FnOnce(&mut Request),
-    ) -> Story<Call> {
-        let mut request = self.request_for(verb);
-        change(&mut request);
-        let before = self.survey()?;
-        let call = self.call(verb, request)?;
-        self.conclude(before, call, due)
-    }
-
-    pub fn refuses(&mut self, verb: Verb, code: Code, change: impl FnOnce(&mut Request)) -> Story {
-        self.step_with(verb, Due::Refused(vec![code]), change).map(drop)
-    }
-
-    pub fn cleanup(&mut self, allow: &[Override], due: Due) -> Story<Call> {
-        self.step_with(Verb::Cleanup, due, |request| request.allow = allow.to_vec())
-    }
-
-    /// A step that sets the scene or is a control. Unless it succeeds, the case shows nothing.
-    pub fn prepare(&mut self, verb: Verb) -> Story {
-        self.step(verb, Due::Nothing).and_then(|call| needed(&call))
-    }
-
-    /// Makes the worktrees. A plain tool may choose their place, so git is asked where it is.
-    pub fn create(&mut self) -> Story {
-        let before = self.survey()?;
-        let call = self.call(Verb::Create, self.request_for(Verb::Create))?;
-        let found = self.look();
-        for own in &mut self.case.own {
-            let listed = found.repositories.get(&own.repository).map(|state| &state.worktrees);
-            let head = format!("ref: refs/heads/{}", own.branch);
-            if let Some(tree) = listed.and_then(|all| all.values().find(|tree| tree.head == head)) {
-                own.path.clone_from(&tree.path);
-            }
-        }
-        needed(&self.conclude(before, call, Due::Nothing)?)?;
-        let is_made = self.case.own.iter().all(|own| own.path.join(".git").exists());
-        is_made.then_some(()).ok_or_else(|| Halt::new(Cause::Mismatch, "`create` made no worktree"))
-    }
-
-    pub fn conclude(&mut self, before: Survey, call: Call, due: Due) -> Story<Call> {
-        let step = Step { case: self.case.clone(), due, call, before, after: self.survey()? };
-        self.stage.record(&step);
-        Ok(step.call)
-    }
-
-    pub fn survey(&mut self) -> Story<Survey> {
-        let record_file = self.record_file().and_then(|file| node(&file));
-        Ok(Survey { record: self.get()?, record_file, ..self.look() })
-    }
-
-    fn look(&self) -> Survey {
-        let (folder, own) = (self.case.folder.as_path(), &self.case.own);
-        let apart =
-            own.iter().map(|own| own.path.as_path()).filter(|path| !path.starts_with(folder));
-        let folders: Vec<&Path> = apart.chain([folder]).collect();
-        let repositories: Vec<&Path> = own.iter().map(|own| own.repository.as_path()).collect();
-        survey(&folders, &self.request.store, &repositories)
-    }
-
     pub fn get(&mut self) -> Story<Option<Record>> {
         if self.record.is_none() && self.contract().is_some() {
             let call = self.call(Verb::Get, self.request_for(Verb::Get))?;
@@ -115,20 +47,19 @@ impl Site<'_> {
 
     pub fn begin(&mut self, verb: Verb, request: Request) -> Story<Pending> {
         self.record = None;
-        let (command, input) = if let Some(verbs) = self.contract() {
-            let command = match verb {
-                Verb::Create => &verbs.create,
-                Verb::Get => &verbs.get,
-                Verb::List => &verbs.list,
-                Verb::Verify => &verbs.verify,
-                Verb::Attach => &verbs.attach,
-                Verb::Cleanup => &verbs.cleanup,
-                Verb::Remove => &verbs.remove,
-            };
-            (command.clone(), serde_json::to_value(&request)?)
-        } else {
+        let Some(verbs) = self.contract() else {
             return self.begin_plain(verb, request, &self.case.own[0].clone());
         };
+        let command = match verb {
+            Verb::Create => &verbs.create,
+            Verb::Get => &verbs.get,
+            Verb::List => &verbs.list,
+            Verb::Verify => &verbs.verify,
+            Verb::Attach => &verbs.attach,
+            Verb::Cleanup => &verbs.cleanup,
+            Verb::Remove => &verbs.remove,
+        };
+        let (command, input) = (command.clone(), serde_json::to_value(&request)?);
         let flight = self.stage.begin_verb(&self.case.name, &verb.to_string(), &command, &input)?;
         Ok(Pending { verb, request, flight })
     }
@@ -153,17 +84,20 @@ impl Site<'_> {
         self.record = None;
         let reply = self.stage.end_verb(flight)?;
         let [stdout, stderr] = [reply.stdout, reply.stderr].map(|text| match &self.secret {
-            Some(secret) => text.replace(secret, Self::SECRET_PLACEHOLDER),
+            Some(secret) => text.replace(secret, SECRET_PLACEHOLDER),
             None => text,
         });
         Ok(Call { verb, request, exit: reply.exit, stdout, stderr })
     }
-
-    pub const SECRET_PLACEHOLDER: &'static str = "[remote-lure]";
 }
 
 /// Breaks the case off unless `call` succeeded.
 pub fn needed(call: &Call) -> Story {
     let problem = format!("`{}` had to succeed first, but: {}", call.verb, call.outcome());
     call.succeeded().then_some(()).ok_or_else(|| Halt::new(Cause::RunnerEnded, problem))
+}
+
+pub fn artifact(kind: &str, number: u32) -> Artifact {
+    let uri = format!("file:///artifacts/{number}");
+    Artifact { kind: kind.to_owned(), sha256: sha256_hex(&uri), uri, size: number.into() }
 }

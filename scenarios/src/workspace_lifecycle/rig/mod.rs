@@ -3,9 +3,10 @@
 mod calls;
 pub mod git;
 mod site;
+mod steps;
 mod survey;
 mod workers;
 
-pub use calls::needed;
+pub use calls::{SECRET_PLACEHOLDER, artifact, needed};
 pub use site::{Site, case};
 pub use workers::Worker;

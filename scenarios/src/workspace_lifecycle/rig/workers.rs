@@ -1,4 +1,4 @@
-//! Holds a command in the middle of its work, by a file that it cannot do without.
+//! Commands at work under a lease: held by a file that they cannot do without, and taken over.
 
 use std::fs::File;
 use std::thread;
@@ -11,8 +11,8 @@ use runcert_harness::trap::FileGate;
 
 use super::calls::Pending;
 use super::{Site, git};
-use crate::workspace_lifecycle::contract::{Request, Verb};
-use crate::workspace_lifecycle::facts::Call;
+use crate::workspace_lifecycle::contract::{Code, Request, Verb};
+use crate::workspace_lifecycle::facts::{Call, Due};
 
 const SHORT_LEASE: Duration = Duration::from_secs(1);
 
@@ -91,5 +91,18 @@ impl Site<'_> {
     /// Only the clock ends a lease.
     pub fn outlast_short_lease(&self) {
         thread::sleep(self.stage.scaled(SHORT_LEASE).mul_f64(1.1));
+    }
+
+    /// Repeats a command that may have been killed under a short lease.
+    pub fn retry(&mut self, verb: Verb, request: Request, due: Due) -> Story {
+        let mut before = self.survey()?;
+        let mut retry = self.call(verb, request.clone())?;
+        // A runner need not see that a lease's holder is dead.
+        if retry.code().is_some_and(|code| code.ends_with(&Code::Fence.to_string())) {
+            self.conclude(before, retry, Due::Nothing)?;
+            self.outlast_short_lease();
+            (before, retry) = (self.survey()?, self.call(verb, request)?);
+        }
+        self.conclude(before, retry, due).map(drop)
     }
 }
