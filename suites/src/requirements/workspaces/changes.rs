@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use runcert_scenarios::workspace_lifecycle::contract::Override;
-use runcert_scenarios::workspace_lifecycle::facts::{
-    Checkout, Node, RepositoryState, Step, Survey,
-};
+use runcert_scenarios::workspace_lifecycle::facts::{Checkout, Node, RepositoryState, Survey};
 
 use super::inquiry::Inquiry;
 
@@ -80,7 +78,7 @@ impl<'a> Inquiry<'a> {
 }
 
 /// A file or a staged change is lost when it is gone and git's history does not hold its content.
-pub fn nothing_is_lost(step: &mut Inquiry, _: &Step) {
+pub fn nothing_is_lost(step: &mut Inquiry) {
     step.commits_stay();
     let (before, after) = (step.before, step.after);
     let is_given_up =
@@ -113,7 +111,7 @@ fn checkouts(survey: &Survey) -> impl Iterator<Item = &Checkout> {
     survey.repositories.values().flat_map(|git| git.worktrees.values().chain([&git.main]))
 }
 
-pub fn others_are_untouched(step: &mut Inquiry, _: &Step) {
+pub fn others_are_untouched(step: &mut Inquiry) {
     let own = &step.case.own;
     let is_own_ref =
         |name: &str| own.iter().any(|own| name.ends_with(&format!("refs/heads/{}", own.branch)));

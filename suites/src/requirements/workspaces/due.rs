@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use runcert_scenarios::workspace_lifecycle::contract::{Code, EntryState, Record, State, Verb};
-use runcert_scenarios::workspace_lifecycle::facts::{Due, Own, Step};
+use runcert_scenarios::workspace_lifecycle::facts::{Due, Own};
 
 use super::changes::nothing_is_lost;
 use super::inquiry::Inquiry;
 
-pub fn judge(step: &mut Inquiry, recorded: &Step) {
+pub fn judge(step: &mut Inquiry, due: &Due) {
     let own = &step.case.own;
     let is_own = |path: &Path| own.iter().any(|own| path.starts_with(&own.path));
-    match &recorded.due {
+    match due {
         Due::Nothing => {}
         Due::Created => {
             if step.succeeded() {
@@ -24,13 +24,17 @@ pub fn judge(step: &mut Inquiry, recorded: &Step) {
             }
             step.all_stays();
         }
-        Due::Gone => drop(step.succeeded() && step.worktrees_are_gone()),
+        Due::Gone => {
+            if step.succeeded() {
+                step.worktrees_are_gone();
+            }
+        }
         Due::Closed => closed(step),
         Due::Declined => {
             if step.that(!step.call.succeeded(), "it is refused", "it succeeded") {
                 step.disk_stays();
             } else {
-                nothing_is_lost(step, recorded);
+                nothing_is_lost(step);
             }
         }
         Due::Refused(codes) => {
@@ -47,7 +51,7 @@ pub fn judge(step: &mut Inquiry, recorded: &Step) {
             step.all_stays();
         }
         Due::Excluded => excluded(step),
-        Due::Harmless => nothing_is_lost(step, recorded),
+        Due::Harmless => nothing_is_lost(step),
         Due::Spared => step.files_stay("the foreign folder stays as it is", is_own),
         Due::Confined => step.files_stay("only its own worktree changes", |path| !is_own(path)),
         Due::Partial { code, kept } => {
@@ -128,7 +132,7 @@ impl Inquiry<'_> {
         !self.after.files.contains_key(&own.path) && self.listed(own).is_none()
     }
 
-    fn worktrees_are_gone(&mut self) -> bool {
+    fn worktrees_are_gone(&mut self) {
         let there = self.case.own.iter().filter(|own| !self.is_gone(own));
         let there: Vec<_> =
             there.map(|own| format!("{} is still there or listed", own.path.display())).collect();
@@ -137,7 +141,6 @@ impl Inquiry<'_> {
         if are_gone {
             self.nothing_is_left_over(&[]);
         }
-        are_gone
     }
 
     /// The record is in one of `states`, and says `removed` of just those worktrees that are.

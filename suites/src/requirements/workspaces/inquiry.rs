@@ -27,19 +27,20 @@ pub fn each_step(
     evidence: &Evidence,
     check: &mut Checks,
     wanted: impl Fn(&Step) -> bool,
-    judge: impl Fn(&mut Inquiry, &Step),
+    judge: impl Fn(&mut Inquiry),
 ) -> Judged {
     for step in steps(evidence)?.iter().filter(|step| wanted(step)) {
-        let Step { case, call, before, after, .. } = &step.fact;
-        judge(
-            &mut Inquiry { case, call, before, after, evidence, check, place: step.place() },
-            step,
-        );
+        judge(&mut Inquiry::of(step, evidence, check));
     }
     Ok(())
 }
 
-impl Inquiry<'_> {
+impl<'a> Inquiry<'a> {
+    pub fn of(step: &'a At<Step>, evidence: &'a Evidence, check: &'a mut Checks) -> Self {
+        let Step { case, call, before, after, .. } = &step.fact;
+        Self { case, call, before, after, evidence, check, place: step.place() }
+    }
+
     /// Gives `holds` back, so that what depends on it can be left out.
     pub fn that(&mut self, holds: bool, expected: impl Display, observed: impl Display) -> bool {
         if !holds {
@@ -73,9 +74,9 @@ impl Inquiry<'_> {
         self.call.code().is_some_and(|given| self.spelled(codes).contains(&given))
     }
 
-    pub fn refused(&mut self, codes: &[Code]) -> bool {
+    pub fn refused(&mut self, codes: &[Code]) {
         let expected = format!("it is refused with {}", self.spelled(codes).join(" or "));
-        self.that(self.carries(codes), expected, self.call.outcome())
+        self.that(self.carries(codes), expected, self.call.outcome());
     }
 
     fn spelled(&self, codes: &[Code]) -> Vec<String> {

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use runcert_harness::evidence::facts::Exit;
 use runcert_harness::evidence::sha256_hex;
-use runcert_scenarios::workspace_lifecycle::contract::{EntryState, Record, State, Verb};
-use runcert_scenarios::workspace_lifecycle::facts::{Checkout, Node, Own, Step};
+use runcert_scenarios::workspace_lifecycle::contract::{EntryState, Record, State};
+use runcert_scenarios::workspace_lifecycle::facts::{Checkout, Node, Own};
 use serde_json::json;
 
 use super::inquiry::Inquiry;
@@ -112,36 +111,4 @@ impl<'a> Inquiry<'a> {
         }
         self.none("nothing is left over", extra);
     }
-}
-
-pub fn reply_is_well_formed(step: &mut Inquiry, _: &Step) {
-    let call = step.call;
-    let problem = match call.reply() {
-        Err(error) => error.to_string(),
-        Ok(reply) if reply.error.is_some() == (call.exit == Exit::SUCCESS) => {
-            let error = if reply.error.is_some() { "an error" } else { "no error" };
-            format!("it {} with {error}", call.exit)
-        }
-        Ok(reply) => match call.verb {
-            _ if reply.error.is_some() => return,
-            Verb::Get => return,
-            Verb::List if reply.workspaces.is_some() => return,
-            Verb::Remove if reply.removed.is_some() => return,
-            Verb::List | Verb::Remove => "its result is missing".to_owned(),
-            _ if reply.workspace.is_some() => return,
-            _ => "`workspace` is missing".to_owned(),
-        },
-    };
-    step.that(false, "a reply that fits the schema and the exit code", problem);
-}
-
-pub fn hides_remotes(step: &mut Inquiry, _: &Step) {
-    let Some(record) = &step.after.record else { return };
-    let remotes: BTreeSet<&String> =
-        record.repositories.iter().map(|entry| &entry.remote).collect();
-    step.equal("the number of different fingerprints is", record.repositories.len(), remotes.len());
-    let is_hex =
-        |remote: &str| remote.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
-    let malformed = remotes.into_iter().filter(|remote| remote.len() != 64 || !is_hex(remote));
-    step.none("a remote is 64 hex digits", malformed.map(|remote| format!("{remote:?}")));
 }
