@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use nix::sys::signal::Signal;
 use runcert_harness::evidence::facts::Exit;
 use serde::{Deserialize, Serialize};
 
@@ -220,8 +221,9 @@ impl Call {
         self.exit == Exit::SUCCESS && self.code().is_none()
     }
 
+    /// The stories kill with SIGKILL only. Any other death is the runner's own.
     pub fn was_killed(&self) -> bool {
-        matches!(self.exit, Exit::Signal(_))
+        self.exit == Exit::Signal(Signal::SIGKILL as i32)
     }
 
     /// How it ended, in a few words.
