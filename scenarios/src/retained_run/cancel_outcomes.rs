@@ -45,12 +45,7 @@ fn story(desk: &mut Desk) -> Story {
     desk.ask("a cancel once the environment is gone", &desk.cancel(&run), OVER)?;
 
     let (_, run) = desk.fresh_run(Mode::Headless)?;
-    let failures = [
-        ("a server error", Fault::fail(500, "internal")),
-        ("a broken connection", Fault::LoseRequest),
-        ("a proxy's 404", proxy_not_found()),
-    ];
-    for (what, fault) in failures {
+    for (what, fault) in failures() {
         desk.ask_despite(
             Rule::always(CANCEL, fault),
             &format!("a cancel that meets {what}"),

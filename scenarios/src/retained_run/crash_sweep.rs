@@ -17,7 +17,7 @@ fn story(stage: &mut Stage) -> Story {
     let state = stage.state_in(vec![layout.project(), layout.home()]);
     stage.sweep(state, |stage| {
         play(stage, |desk| {
-            for mode in [Mode::Headless, Mode::Interactive] {
+            for mode in MODES {
                 let material = desk.material(mode);
                 first_try(desk, "a start that may be killed", &material)?;
                 let run = desk.start("its replay", &material, Due::SameRun)?;

@@ -25,13 +25,8 @@ fn recover(desk: &mut Desk, mode: Mode) -> Story {
             unverifiable.clone(),
         )?;
     }
-    let failures = [
-        ("a server error", Fault::fail(500, "internal")),
-        ("a broken connection", Fault::LoseRequest),
-        ("a proxy's 404", proxy_not_found()),
-        ("a missing execution", Fault::fail(404, "execution_not_found")),
-    ];
-    for (what, fault) in failures {
+    let missing = ("a missing execution", Fault::fail(404, "execution_not_found"));
+    for (what, fault) in failures().into_iter().chain([missing]) {
         let label = format!("a recovery that meets {what}");
         desk.ask_despite(Rule::always(EXECUTION, fault), &label, &turn, unverifiable.clone())?;
     }

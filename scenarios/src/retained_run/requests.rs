@@ -63,6 +63,24 @@ impl Desk<'_> {
     }
 }
 
+/// The same key, with a fresh turn id and prompt.
+pub fn next_turn(material: &Start) -> Start {
+    let turn = Turn { turn_id: format!("turn-{}", token(8)), ..material.turn.clone() };
+    Start { turn, prompt: format!("Go on with step {}", token(8)), ..material.clone() }
+}
+
+pub fn follow(run: &ControlRef) -> Follow {
+    Follow { control_ref: run.clone(), after: None, limit: None }
+}
+
+/// An attach that types one line.
+pub fn knock(turn: &Turn) -> Attach {
+    Attach {
+        turn: turn.clone(),
+        actions: vec![Action::Prompt { text: "Are you there?".to_owned() }],
+    }
+}
+
 fn object(value: Value) -> serde_json::Map<String, Value> {
     value.as_object().cloned().unwrap_or_default()
 }
