@@ -91,14 +91,16 @@ pub(super) fn read_admissions(folder: &Path) -> Vec<Value> {
     let files = entries.filter(|entry| {
         entry.file_type().is_file() && entry.path().extension() == Some("json".as_ref())
     });
-    files
-        .filter_map(|file| fs::read_to_string(file.path()).ok())
-        .map(|text| parsed(&text))
-        .collect()
+    files.filter_map(|file| read_text(file.path())).map(|text| parsed(&text)).collect()
 }
 
 pub(super) fn read_journal(file: &Path) -> Vec<Value> {
-    fs::read_to_string(file).unwrap_or_default().lines().map(parsed).collect()
+    read_text(file).unwrap_or_default().lines().map(parsed).collect()
+}
+
+/// One stray byte must not hide the rest of a file from the judge.
+fn read_text(file: &Path) -> Option<String> {
+    fs::read(file).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn parsed(text: &str) -> Value {
