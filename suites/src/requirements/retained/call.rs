@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::rc::Rc;
 
+use runcert_harness::evidence::At;
 use runcert_harness::evidence::facts::{Exit, Trouble, VerbCall, VerbReply};
-use runcert_harness::evidence::{At, sha256_hex};
 use runcert_harness::provider::retained::RunState;
 use runcert_harness::provider::{ProviderCall, Route};
 use runcert_scenarios::retained_run::facts::Case;
@@ -178,15 +178,4 @@ impl Call {
         let text: String = format!("{}{}", reply.stdout, reply.stderr).chars().take(300).collect();
         format!("`{}` {} and printed: {}", self.asked.verb, reply.exit, text.trim())
     }
-}
-
-pub fn digest(text: &str) -> String {
-    format!("sha256:{}", sha256_hex(text.as_bytes()))
-}
-
-/// Of the value with its members sorted and no white space.
-pub fn canonical_digest(value: impl Serialize) -> String {
-    let mut value = json!(value);
-    value.sort_all_objects();
-    digest(&value.to_string())
 }

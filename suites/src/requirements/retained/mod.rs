@@ -4,6 +4,7 @@
 pub mod admission;
 pub mod batch;
 mod call;
+mod digests;
 pub mod events;
 pub mod identity;
 pub mod interactive;
@@ -26,6 +27,7 @@ mod prelude {
     pub use serde::Deserialize;
     pub use serde_json::{Value, json};
 
-    pub(super) use super::call::{Call, EFFECTS, all_calls, calls, canonical_digest, digest};
+    pub(super) use super::call::{Call, EFFECTS, all_calls, calls};
+    pub(super) use super::digests::{canonical_digest, digest};
     pub(super) use super::must;
 }
