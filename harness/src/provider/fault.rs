@@ -1,12 +1,11 @@
 //! The ways in which the provider goes wrong, and the calls that they apply to.
 
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::call::error_body;
-use super::{ProviderCall, Route, locked};
+use super::{Gate, ProviderCall, Route};
 
 pub(super) type Edit = Arc<dyn Fn(&mut Value) + Send + Sync>;
 
@@ -86,48 +85,5 @@ impl Rule {
             self.left -= 1;
             self.fault.clone()
         })
-    }
-}
-
-/// Holds a call at an exact point, so that a scenario can act there.
-#[derive(Clone, Default)]
-pub struct Gate(Arc<(Mutex<GateState>, Condvar)>);
-
-#[derive(Default)]
-struct GateState {
-    reached: bool,
-    passes: Option<bool>,
-}
-
-impl Gate {
-    /// Whether a call has come to the gate, or does so within `limit`.
-    pub fn reached_within(&self, limit: Duration) -> bool {
-        let (state, changed) = &*self.0;
-        let waited = changed.wait_timeout_while(locked(state), limit, |state| !state.reached);
-        waited.unwrap_or_else(PoisonError::into_inner).0.reached
-    }
-
-    /// Lets the call go on.
-    pub fn open(&self) {
-        self.decide(true);
-    }
-
-    /// Breaks the connection. A call that was held before its effect never has one.
-    pub fn cut(&self) {
-        self.decide(false);
-    }
-
-    fn decide(&self, passes: bool) {
-        locked(&self.0.0).passes.get_or_insert(passes);
-        self.0.1.notify_all();
-    }
-
-    fn arrive(&self) -> bool {
-        let (state, changed) = &*self.0;
-        let mut state = locked(state);
-        state.reached = true;
-        changed.notify_all();
-        let decided = changed.wait_while(state, |state| state.passes.is_none());
-        decided.unwrap_or_else(PoisonError::into_inner).passes == Some(true)
     }
 }

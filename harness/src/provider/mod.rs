@@ -5,6 +5,7 @@
 
 mod call;
 mod fault;
+mod gate;
 pub mod resources;
 pub mod retained;
 #[cfg(test)]
@@ -17,7 +18,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde_json::Value;
 
 pub use call::{Answer, Delivery, ProviderAnswer, ProviderCall, Route};
-pub use fault::{Fault, Gate, Rule, Side};
+pub use fault::{Fault, Rule, Side};
+pub use gate::Gate;
 
 use crate::evidence::Recorder;
 use crate::http::{self, Request, Responder, Response};

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::provider::Route;
+use crate::{json_objects, json_words};
 
 pub const OFFER: Route = Route("GET /v1/provider");
 pub const CREATE: Route = Route("POST /v1/environments");
@@ -27,30 +28,6 @@ pub const ATTACH: Route =
 pub const ACT: Route = Route("POST /v1/attachments/{attachment}/actions");
 pub const OUTPUT: Route = Route("GET /v1/attachments/{attachment}/output");
 pub const DETACH: Route = Route("DELETE /v1/attachments/{attachment}");
-
-/// Declares JSON objects whose members are in camel case.
-#[macro_export]
-macro_rules! json_objects {
-    ($($object:item)+) => {
-        $(
-            #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-            #[serde(rename_all = "camelCase")]
-            $object
-        )+
-    };
-}
-
-/// Declares closed sets of JSON strings, spelled in the given case.
-#[macro_export]
-macro_rules! json_words {
-    ($case:literal: $($words:item)+) => {
-        $(
-            #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-            #[serde(rename_all = $case)]
-            $words
-        )+
-    };
-}
 
 json_words! { "snake_case":
     pub enum Mode { Headless, Interactive }

@@ -1,26 +1,26 @@
 //! The scripted provider's environments, and the runs in them that outlive a runner.
 
 pub mod api;
+mod macros;
 mod operations;
 mod process;
 mod routes;
 mod run;
+mod state;
 mod terminal;
 mod world;
 
-use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Condvar, Mutex};
 
 pub use process::Launcher;
 pub use run::{OnCancel, Plan, Run};
+pub use state::State;
 pub use world::{EnvironmentState, ProcessState, RunState, World};
 
-use self::api::RunStatus;
 use super::{Answer, Provider, ProviderCall, Route, locked};
+use crate::evidence::Recorder;
 use crate::evidence::facts::Trouble;
-use crate::evidence::{Recorder, sha256_hex};
-use crate::project::token;
 
 /// The name that the provider gives for itself.
 pub const NAME: &str = "scripted";
@@ -28,18 +28,6 @@ pub const NAME: &str = "scripted";
 /// A scenario's hand on the provider's side.
 #[derive(Clone)]
 pub struct Remote(Arc<(Mutex<State>, Condvar)>);
-
-pub struct State {
-    launcher: Launcher,
-    salt: String,
-    environments: Vec<EnvironmentState>,
-    runs: Vec<Run>,
-    /// The run that each open attachment is bound to.
-    attachments: HashMap<String, usize>,
-    /// By prompt. A run without a plan goes on until it is ended.
-    pub plans: HashMap<String, Plan>,
-    pub offers_terminals: bool,
-}
 
 /// Why a route gives no ordinary answer.
 enum Failure {
@@ -82,16 +70,7 @@ const ROUTES: [(Route, Handler); 14] = [
 
 impl Remote {
     pub fn serve(provider: &Provider, launcher: Launcher, recorder: &Recorder) -> Self {
-        let state = State {
-            launcher,
-            salt: token(16),
-            environments: Vec::new(),
-            runs: Vec::new(),
-            attachments: HashMap::new(),
-            plans: HashMap::new(),
-            offers_terminals: true,
-        };
-        let remote = Self(Arc::new((Mutex::new(state), Condvar::new())));
+        let remote = Self(Arc::new((Mutex::new(State::new(launcher)), Condvar::new())));
         for (route, handler) in ROUTES {
             let (remote, recorder) = (remote.clone(), recorder.clone());
             provider.route(route, move |call| match remote.change(|state| handler(state, call)) {
@@ -122,60 +101,5 @@ impl Remote {
             environments: state.environments.clone(),
             runs: state.runs.iter().map(Run::snapshot).collect(),
         }
-    }
-}
-
-impl State {
-    /// The process that now stands behind an execution.
-    pub fn run(&mut self, environment_id: &str, execution_id: &str) -> Option<&mut Run> {
-        self.runs.iter_mut().rfind(|run| run.state.is(environment_id, execution_id))
-    }
-
-    /// Ends an execution's process, and starts the same program under the same ids.
-    pub fn replace_process(&mut self, environment_id: &str, execution_id: &str) -> io::Result<()> {
-        let run = self.run(environment_id, execution_id).ok_or(io::ErrorKind::NotFound)?;
-        run.end(RunStatus::Failed)?;
-        let dispatch = run.state.dispatch.clone();
-        self.runs.push(Run::launch(&self.launcher, environment_id, dispatch)?);
-        Ok(())
-    }
-
-    /// Known beforehand to a scenario, and to no runner.
-    pub fn next_environment_id(&self, key: &str) -> String {
-        let earlier =
-            self.environments.iter().filter(|found| found.created_from.idempotency_key == key);
-        let digest = sha256_hex(format!("{}{}{key}", self.salt, earlier.count()).as_bytes());
-        format!("env-{}", &digest[..16])
-    }
-
-    pub fn destroy(&mut self, environment_id: &str) -> io::Result<()> {
-        let named = self.environments.iter_mut().filter(|found| found.id == environment_id);
-        named.for_each(|environment| environment.destroyed = true);
-        let mut inside =
-            self.runs.iter_mut().filter(|run| run.state.environment_id == environment_id);
-        inside.try_for_each(|run| run.end(RunStatus::Cancelled))
-    }
-
-    pub fn end_every_run(&mut self) -> io::Result<()> {
-        self.runs.iter_mut().try_for_each(|run| run.end(RunStatus::Cancelled))
-    }
-
-    fn called_environment(&self, call: &ProviderCall) -> Result<&EnvironmentState, Answer> {
-        let mut existing = self.environments.iter().filter(|found| !found.destroyed);
-        let found = existing.find(|found| found.id == call.parameter("environment"));
-        found.ok_or_else(|| Answer::error(404, "environment_not_found"))
-    }
-
-    fn called_index(&self, call: &ProviderCall) -> Result<usize, Answer> {
-        let environment = self.called_environment(call)?;
-        let found = self
-            .runs
-            .iter()
-            .rposition(|run| run.state.is(&environment.id, call.parameter("execution")));
-        found.ok_or_else(|| Answer::error(404, "execution_not_found"))
-    }
-
-    fn called_run(&mut self, call: &ProviderCall) -> Result<&mut Run, Answer> {
-        self.called_index(call).map(|index| &mut self.runs[index])
     }
 }
