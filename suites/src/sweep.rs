@@ -81,7 +81,7 @@ pub(crate) fn play(
 }
 
 /// Adds the verdicts of the points to those of the play in `folder`. A requirement passes only if
-/// some point was reached, and it held at each that was.
+/// some point was reached, and it held at each where it applies.
 pub(crate) fn judge_points(
     out: &Path,
     folder: &str,
@@ -103,6 +103,7 @@ pub(crate) fn judge_points(
     // What fails with no crash at all is no point's doing.
     let fails_anyway: Vec<bool> =
         whole.results.iter().map(|own| own.verdict == Verdict::Fail).collect();
+    let mut judged_at_a_point = vec![false; whole.results.len()];
     for (point, folder) in &planned {
         if interrupted && !out.join(folder).exists() {
             continue;
@@ -123,14 +124,21 @@ pub(crate) fn judge_points(
         for (result, _) in one.results.iter_mut().zip(&fails_anyway).filter(|(_, fails)| **fails) {
             (result.verdict, result.violations) = (Verdict::Unsupported, Vec::new());
         }
+        for (judged, result) in judged_at_a_point.iter_mut().zip(&one.results) {
+            *judged |= result.verdict != Verdict::Unsupported;
+        }
         failed += usize::from(one.verdict() == Verdict::Fail);
         blame(&mut one, point, &seen);
         absorb(&mut whole, one);
     }
-    if reached == 0 || tried < planned.len() {
-        for result in whole.results.iter_mut().filter(|result| result.verdict == Verdict::Pass) {
+    let results = whole.results.iter_mut().zip(judged_at_a_point);
+    for (result, judged) in results.filter(|(result, _)| result.verdict == Verdict::Pass) {
+        if reached == 0 || tried < planned.len() {
             let reason = format!("{reached} of {} crash points were reached", planned.len());
             (result.verdict, result.reason) = (Verdict::Inconclusive, Some(reason));
+        } else if !judged {
+            let reason = "it applies at none of the crash points that were tried".to_owned();
+            (result.verdict, result.reason) = (Verdict::Unsupported, Some(reason));
         }
     }
     let counts = [
@@ -165,7 +173,8 @@ fn blame(report: &mut ScenarioReport, point: &Point, seen: &Evidence) -> String 
 
 fn absorb(whole: &mut ScenarioReport, point: ScenarioReport) {
     for (result, own) in whole.results.iter_mut().zip(point.results) {
-        if own.verdict > result.verdict {
+        // That a requirement does not apply at one point takes nothing from the others.
+        if own.verdict > result.verdict && own.verdict != Verdict::Unsupported {
             (result.verdict, result.reason) = (own.verdict, own.reason);
         }
         result.violations.extend(own.violations);

@@ -11,6 +11,7 @@ use std::process::{Child, Command};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::{fs, thread};
 
+use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::signal::{SigSet, Signal};
 
 use super::Job;
@@ -99,7 +100,7 @@ impl Supervisor {
 
     fn start(job: &Job) -> io::Result<Self> {
         let (mut ours, theirs) = UnixStream::pair()?;
-        let stderr = tempfile::tempfile_in(&job.temp_base)?;
+        let stderr = fs::File::from(memfd_create("stderr", MFdFlags::MFD_CLOEXEC)?);
         let child = Command::new(job.installed.binaries.runcert())
             .arg(Self::COMMAND)
             .env_clear()

@@ -4,7 +4,7 @@
 //! runcert ── supervisor ── holder ── init ── the runner, the bystander
 //! ```
 //!
-//! The supervisor is a fresh execution of runcert. It stays outside, owns the cell's folder, and
+//! The supervisor is a fresh execution of runcert. It stays outside, owns any folder on disk, and
 //! ends everything below it when the scenario is over or its parent is gone. Init hosts the
 //! model, plays the story and reaps; in namespaces it is pid 1.
 
@@ -49,7 +49,7 @@ crate::display_as_serialized!(Isolation);
 pub struct Job {
     pub cast: Cast,
     pub installed: Installed,
-    /// Where the cell's folder is made.
+    /// Where the cell's folder is made, if it is on disk.
     pub temp_base: PathBuf,
     /// Folders that the cell must not see.
     pub hidden: Vec<PathBuf>,
@@ -63,6 +63,11 @@ pub struct Job {
 }
 
 impl Job {
+    /// Otherwise its files are in memory, where they have a hard limit and end with the cell.
+    pub fn is_on_disk(&self) -> bool {
+        self.keep || self.cast.isolation == Isolation::Subreaper
+    }
+
     /// Whether a user without privileges can reach all that the cell needs, with no mounts to help.
     pub fn is_within_anyones_reach(&self) -> bool {
         let mut needed = self.installed.reach.iter().chain([&self.temp_base]);
@@ -80,6 +85,8 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The most that all of them together may hold, and the size of each that is in memory.
+    pub const SIZE_LIMIT: u64 = 4 << 30;
     const FOLDERS: [&str; 4] = ["project", "home", "tmp", "outside"];
 
     pub fn project(&self) -> PathBuf {

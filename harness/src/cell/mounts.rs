@@ -2,6 +2,7 @@
 //! runner at its own path even where that lies under something covered.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -10,11 +11,13 @@ use std::path::{Path, PathBuf};
 use nix::NixPath;
 use nix::errno::Errno;
 use nix::mount::{MsFlags, mount};
+use nix::unistd::geteuid;
 use rustix::fs::CWD;
 use rustix::mount::{MoveMountFlags, OpenTreeFlags, move_mount, open_tree};
 
-use super::namespaces::{CELL_UID, doing};
+use super::namespaces::{CELL_UID, NOBODY, doing};
 use super::{Job, Layout};
+use crate::project::token;
 
 const NONE: Option<&str> = None;
 /// Holds the cell's folder inside. It is not `/tmp`, which runners' sandboxes leave writable.
@@ -26,6 +29,8 @@ enum Action {
     /// A writable file system in memory takes its place. A bound folder would be known under a
     /// second path too, which a runner's own sandbox may try in vain to cover.
     Scratch,
+    /// The same, made for the cell's user alone.
+    Private,
     /// An empty folder takes its place.
     Cover,
     /// This host path is put there.
@@ -46,28 +51,20 @@ pub(super) fn open_to_others(path: &Path) -> bool {
 }
 
 impl Plan {
-    pub(super) fn new(job: &Job, folder: &Path, as_nobody: bool) -> io::Result<Self> {
+    pub(super) fn new(job: &Job, on_disk: Option<PathBuf>, as_nobody: bool) -> io::Result<Self> {
         let real = |path: &str| fs::canonicalize(path).map_err(doing(format!("find {path}")));
-        let (cell, cells) = (folder.join("cell"), real(CELLS)?);
-        let root = cells.join(folder.file_name().unwrap_or_default());
+        let cells = real(CELLS)?;
+        let name = on_disk.as_ref().and_then(|root| root.parent()?.file_name());
+        let root =
+            cells.join(name.map_or(format!("runcert-{}", token(10)).into(), OsStr::to_owned));
         let mut steps = BTreeMap::from([
-            (root.clone(), Action::Bind(cell)),
+            (root.clone(), on_disk.map_or(Action::Private, Action::Bind)),
             (real("/tmp")?, Action::Scratch),
             (real(SHARED_MEMORY)?, Action::Scratch),
         ]);
         let writable = steps.keys().cloned().collect();
         steps.entry(cells).or_insert(Action::Cover);
         steps.extend(job.hidden.iter().map(|path| (path.clone(), Action::Cover)));
-
-        // Without an entry of its own, the cell's uid would be no one, or some user of the host.
-        let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
-        let user = format!("runcert:x:{CELL_UID}:{CELL_UID}::{}/home:{shell}\n", root.display());
-        for (name, text) in [("passwd", user), ("group", format!("runcert:x:{CELL_UID}:\n"))] {
-            fs::write(folder.join(name), text)?;
-            if let Ok(target) = Path::new("/etc").join(name).canonicalize() {
-                steps.insert(target, Action::Bind(folder.join(name)));
-            }
-        }
 
         let mut plan = Self { steps, writable, root };
         let mut reach = job.installed.reach.clone();
@@ -109,7 +106,7 @@ impl Plan {
         match path.ancestors().find_map(|above| self.steps.get_key_value(above)) {
             None => true,
             Some((target, Action::Bind(source))) => target == source,
-            Some((_, Action::Cover | Action::Scratch)) => false,
+            Some((_, Action::Cover | Action::Scratch | Action::Private)) => false,
         }
     }
 
@@ -133,19 +130,13 @@ impl Plan {
                 .map_err(doing(format!("bind {}", source.display())))?;
             opened.push((target, Some((tree, source.is_dir()))));
         }
+        // Root makes the mounts before it becomes nobody; anyone else, as the cell's user.
+        let (owner, size) =
+            (if geteuid().is_root() { NOBODY } else { CELL_UID }, Layout::SIZE_LIMIT);
         for (target, source) in opened {
-            let is_scratch = matches!(self.steps[target], Action::Scratch);
-            let options = if is_scratch { "mode=1777,size=4g" } else { "mode=755" };
-            let failed = doing(format!("mount {}", target.display()));
-            match source {
-                None if !target.exists() => {}
-                None => {
-                    mount(Some("tmpfs"), target, Some("tmpfs"), MsFlags::empty(), Some(options))
-                        .map_err(io::Error::from)
-                        .map_err(failed)?
-                }
-                Some((tree, is_folder)) => make_mount_point(target, is_folder)
-                    .and_then(|()| {
+            let mounted = match (source, &self.steps[target]) {
+                (Some((tree, is_folder)), _) => {
+                    make_mount_point(target, is_folder).and_then(|()| {
                         Ok(move_mount(
                             tree,
                             "",
@@ -154,7 +145,29 @@ impl Plan {
                             MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH,
                         )?)
                     })
-                    .map_err(failed)?,
+                }
+                (None, Action::Private) => fs::create_dir(target).and_then(|()| {
+                    mount_memory(target, &format!("mode=700,size={size},uid={owner},gid={owner}"))
+                }),
+                (None, Action::Scratch) => mount_memory(target, &format!("mode=1777,size={size}")),
+                (None, _) if target.exists() => mount_memory(target, "mode=755"),
+                (None, _) => Ok(()),
+            };
+            mounted.map_err(doing(format!("mount {}", target.display())))?;
+        }
+        self.name_the_user().map_err(doing("give the cell's user a name"))
+    }
+
+    /// Without an entry of its own, the cell's uid would be no one, or some user of the host.
+    fn name_the_user(&self) -> io::Result<()> {
+        let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
+        let user =
+            format!("runcert:x:{CELL_UID}:{CELL_UID}::{}/home:{shell}\n", self.root.display());
+        for (name, text) in [("passwd", user), ("group", format!("runcert:x:{CELL_UID}:\n"))] {
+            let (own, target) = (self.root.with_extension(name), Path::new("/etc").join(name));
+            if target.exists() {
+                fs::write(&own, text)?;
+                mount(Some(&own), &target, NONE, MsFlags::MS_BIND, NONE)?;
             }
         }
         Ok(())
@@ -171,6 +184,10 @@ impl Plan {
         let flags = MsFlags::MS_NOSUID | MsFlags::MS_NODEV | MsFlags::MS_NOEXEC;
         mount(Some("proc"), "/proc", Some("proc"), flags, NONE).map_err(doing("mount /proc"))
     }
+}
+
+fn mount_memory(target: &Path, options: &str) -> io::Result<()> {
+    Ok(mount(Some("tmpfs"), target, Some("tmpfs"), MsFlags::empty(), Some(options))?)
 }
 
 fn make_mount_point(target: &Path, is_folder: bool) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::fd::AsRawFd;
-use std::path::Path;
+use std::path::PathBuf;
 use std::{fmt, fs, process};
 
 use nix::errno::Errno;
@@ -38,11 +38,11 @@ pub(super) fn fork_into(work: impl FnOnce() -> io::Result<()>) -> io::Result<Pro
 
 pub(super) fn enter(
     job: &Job,
-    folder: &Path,
+    on_disk: Option<PathBuf>,
     as_nobody: bool,
     init: impl FnOnce(Layout) -> io::Result<()>,
 ) -> io::Result<()> {
-    let plan = Plan::new(job, folder, as_nobody)?;
+    let plan = Plan::new(job, on_disk, as_nobody)?;
     // Root mapped to another uid would still own the host's devices and sysctls. So it binds what
     // only root can reach, and then gives up being root. In a container it may lack the right to.
     let staged = as_nobody && unshare(CloneFlags::CLONE_NEWNS).is_ok();

@@ -10,6 +10,7 @@ use std::time::Duration;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
+use procfs::net::TcpNetEntry;
 use procfs::process::{FDInfo, FDTarget, Stat, all_processes};
 use rustix::process::{PidfdFlags, pidfd_open, pidfd_send_signal};
 
@@ -109,9 +110,14 @@ pub fn describe(pid: i32) -> Option<ProcessInfo> {
 
 /// The process below this one that holds the TCP connection from local `port`.
 pub fn holder_of_port(port: u16) -> io::Result<Option<Process>> {
-    let sockets = [procfs::net::tcp(), procfs::net::tcp6()].into_iter().flatten().flatten();
-    let inodes: Vec<u64> =
-        sockets.filter(|s| s.local_address.port() == port).map(|s| s.inode).collect();
+    // Reading either table takes milliseconds, so the second is read only if need be.
+    let inodes_in = |table: fn() -> procfs::ProcResult<Vec<TcpNetEntry>>| {
+        let open = table().into_iter().flatten().filter(|socket| socket.inode != 0);
+        let own = open.filter(|socket| socket.local_address.port() == port);
+        Some(own.map(|socket| socket.inode).collect::<Vec<_>>()).filter(|own| !own.is_empty())
+    };
+    let inodes =
+        inodes_in(procfs::net::tcp).or_else(|| inodes_in(procfs::net::tcp6)).unwrap_or_default();
     let is_connection =
         |fd: FDInfo| matches!(fd.target, FDTarget::Socket(inode) if inodes.contains(&inode));
     let holds = |found: &&ProcessInfo| {

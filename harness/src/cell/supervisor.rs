@@ -3,8 +3,8 @@
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, BufRead};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt, chown};
-use std::path::Path;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt, chown, fchown};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -40,26 +40,29 @@ fn own_cell(play: impl FnOnce(&Job, Layout, Recorder) -> io::Result<()>) -> io::
     let mut line = String::new();
     io::stdin().lock().read_line(&mut line)?;
     let job: Job = serde_json::from_str(&line)?;
-    let folder = OwnedFolder::create_in(&job.temp_base).map_err(|error| {
+    let folder = job.is_on_disk().then(|| OwnedFolder::create_in(&job.temp_base)).transpose();
+    let folder = folder.map_err(|error| {
         io::Error::other(format!("cannot make a cell in {}: {error}", job.temp_base.display()))
     })?;
+    let on_disk = folder.as_ref().map(OwnedFolder::path);
 
-    let init = |layout| {
+    let init = |layout: Layout| {
+        Layout::FOLDERS.iter().try_for_each(|name| fs::create_dir(layout.root.join(name)))?;
         setsid()?;
         let recorder = Recorder::new(File::from(io::stdin().as_fd().try_clone_to_owned()?), began);
-        if job.keep {
-            recorder.record(&Kept { folder: folder.path().to_owned() });
+        if let Some(folder) = on_disk.filter(|_| job.keep) {
+            recorder.record(&Kept { folder: folder.to_owned() });
         }
         if job.rehearsal { Ok(()) } else { play(&job, layout, recorder) }
     };
     let supervisor = Process::open(Pid::this().as_raw())?;
-    let outcome = fork_into(|| enter(&job, folder.path(), &supervisor, init))
-        .and_then(|cell| watch(&job, &cell));
+    let outcome =
+        fork_into(|| enter(&job, on_disk, &supervisor, init)).and_then(|cell| watch(&job, &cell));
     end_every_descendant()?;
-    if job.keep {
-        folder.keep()?;
-    } else {
-        folder.remove()?;
+    match folder {
+        Some(folder) if job.keep => drop(folder.keep()?),
+        Some(folder) => folder.remove()?,
+        None => {}
     }
     outcome
 }
@@ -80,29 +83,19 @@ fn forget_the_caller() -> io::Result<()> {
 
 fn enter(
     job: &Job,
-    folder: &Path,
+    folder: Option<&Path>,
     supervisor: &Process,
     init: impl FnOnce(Layout) -> io::Result<()>,
 ) -> io::Result<()> {
-    let root = folder.join("cell");
-    fs::set_permissions(folder, Permissions::from_mode(0o711))?;
-    DirBuilder::new().mode(0o700).create(&root)?;
-    let made = Layout::FOLDERS.map(|name| root.join(name));
-    made.iter().try_for_each(fs::create_dir)?;
-
     // Without mounts, root can hand the cell to nobody only if nobody can reach all it needs.
     let hands_over = Uid::effective().is_root()
         && (job.cast.isolation == Isolation::Namespaces || job.is_within_anyones_reach());
-    let handed_over = hands_over
-        && made
-            .iter()
-            .chain([&root])
-            .try_for_each(|path| chown(path, Some(NOBODY), Some(NOBODY)))
-            .is_ok();
+    // In a container, that user may not exist. Giving it a file of no importance tells.
+    let handed_over = hands_over && fchown(io::stderr(), Some(NOBODY), Some(NOBODY)).is_ok();
+    let root = folder.map(|folder| make_root(folder, handed_over)).transpose()?;
 
-    match job.cast.isolation {
-        Isolation::Namespaces => namespaces::enter(job, folder, handed_over, init),
-        Isolation::Subreaper => {
+    match (job.cast.isolation, root) {
+        (Isolation::Subreaper, Some(root)) => {
             if handed_over {
                 become_nobody()?;
             }
@@ -120,7 +113,16 @@ fn enter(
             end_every_descendant()?;
             namespaces::end_like(ended)
         }
+        (_, root) => namespaces::enter(job, root, handed_over, init),
     }
+}
+
+/// The sentinel stays beside the cell's root, out of the runner's reach.
+fn make_root(folder: &Path, for_nobody: bool) -> io::Result<PathBuf> {
+    let (root, owner) = (folder.join("cell"), for_nobody.then_some(NOBODY));
+    fs::set_permissions(folder, Permissions::from_mode(0o711))?;
+    DirBuilder::new().mode(0o700).create(&root)?;
+    chown(&root, owner, owner).map(|()| root)
 }
 
 /// Waits until the cell ends, runcert goes, or the scenario's time is up.

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use aho_corasick::AhoCorasick;
+use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
 use super::needle::{Encoding, Needle};
@@ -38,15 +38,6 @@ struct Tables {
     /// The most bytes that one occurrence can span.
     span: usize,
     sieve: Sieve,
-    /// For the forms that stand whole and those that wrap. Built when a block first passes the sieve, if one ever does.
-    automata: OnceLock<[Automaton; 2]>,
-}
-
-#[derive(Debug)]
-struct Automaton {
-    search: AhoCorasick,
-    /// The needle and encoding of each pattern.
-    owners: Vec<(usize, Encoding)>,
 }
 
 struct Occurrence {
@@ -55,26 +46,12 @@ struct Occurrence {
     range: Range<usize>,
 }
 
-impl Automaton {
-    fn new(needles: &[Needle], wraps: bool) -> Self {
-        let forms = needles.iter().enumerate().flat_map(|(index, needle)| {
-            let chosen = needle.forms.iter().filter(move |(encoding, _)| encoding.wraps() == wraps);
-            chosen.map(move |(encoding, form)| ((index, *encoding), form))
-        });
-        let (owners, patterns): (_, Vec<_>) = forms.unzip();
-        Self {
-            search: AhoCorasick::new(patterns)
-                .expect("needles are far below the automaton's limits"),
-            owners,
-        }
-    }
-
-    fn find<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = Occurrence> + 'a {
-        self.search.find_overlapping_iter(bytes).map(|found| {
-            let (needle, encoding) = self.owners[found.pattern()];
-            Occurrence { needle, encoding, range: found.range() }
-        })
-    }
+/// Where `form` begins, overlaps included. Few blocks pass the sieve, so an automaton for all
+/// forms would cost more to build than it saves.
+fn starts_of<'a>(form: &'a [u8], bytes: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
+    let finder = Finder::new(form);
+    let first = finder.find(bytes);
+    std::iter::successors(first, move |last| Some(last + 1 + finder.find(&bytes[last + 1..])?))
 }
 
 impl Scanner {
@@ -87,12 +64,14 @@ impl Scanner {
             fingerprint: hasher.finish(),
             span: forms().map(<[u8]>::len).max().unwrap_or(0) * STRETCH,
             sieve: Sieve::new(forms()),
-            automata: OnceLock::new(),
         }))
     }
 
     /// The hits, in the order of the needles.
     pub fn scan(&self, bytes: &[u8]) -> Vec<Hit> {
+        if !self.0.sieve.may_hold(bytes) {
+            return Vec::new();
+        }
         let mut stream = self.stream();
         stream.feed(bytes);
         stream.finish()
@@ -129,18 +108,26 @@ impl Scanner {
 
     /// Every occurrence, from left to right, and the longer first.
     fn find(&self, bytes: &[u8]) -> Vec<Occurrence> {
-        let Tables { needles, sieve, automata, .. } = &*self.0;
+        let Tables { needles, sieve, .. } = &*self.0;
         if !sieve.may_hold(bytes) {
             return Vec::new();
         }
-        let [whole, wrapping] =
-            automata.get_or_init(|| [false, true].map(|wraps| Automaton::new(needles, wraps)));
         let (positions, joined): (Vec<usize>, Vec<u8>) = unbroken(bytes).unzip();
-        let wrapped = wrapping.find(&joined).map(|found| Occurrence {
-            range: positions[found.range.start]..positions[found.range.end - 1] + 1,
-            ..found
-        });
-        let mut found: Vec<_> = whole.find(bytes).chain(wrapped).collect();
+        let mut found = Vec::new();
+        for (needle, Needle { forms, .. }) in needles.iter().enumerate() {
+            for (encoding, form) in forms {
+                let range = |start: usize| match encoding.wraps() {
+                    true => positions[start]..positions[start + form.len() - 1] + 1,
+                    false => start..start + form.len(),
+                };
+                let starts = starts_of(form, if encoding.wraps() { &joined } else { bytes });
+                found.extend(starts.map(|start| Occurrence {
+                    needle,
+                    encoding: *encoding,
+                    range: range(start),
+                }));
+            }
+        }
         found.sort_by_key(|found| (found.range.start, Reverse(found.range.end)));
         // One form of a needle can lie inside another, as a path does in its canonical form.
         let mut ends = vec![0; needles.len()];

@@ -86,6 +86,7 @@ impl TreeScan {
     /// Reports every hit under `root`, whether it is new or not. What is mounted below it is left out.
     pub fn scan(&mut self, scanner: &Scanner, root: &Path) -> TreeReport {
         let mut pass = Pass {
+            has_memory: !self.known.is_empty(),
             cache: self,
             scanner,
             allowance: SCAN_EXPANSION_LIMIT,
@@ -121,6 +122,8 @@ impl TreeScan {
 
 struct Pass<'a> {
     cache: &'a mut TreeScan,
+    /// In a first scan, looking a file up would only cost a system call.
+    has_memory: bool,
     scanner: &'a Scanner,
     allowance: u64,
     report: TreeReport,
@@ -138,35 +141,45 @@ impl Pass<'_> {
         if !entry.file_type().is_file() {
             return Ok(());
         }
-        // The name may stand for a link or a FIFO by now.
-        let file = File::options()
-            .read(true)
-            .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
-            .open(path)?;
-        let metadata = file.metadata()?;
-        if metadata.is_file() {
-            let Findings { hits, unread } = self.findings(path, &file, &metadata)?;
-            self.report.files += 1;
-            self.report.bytes = self.report.bytes.saturating_add(metadata.len());
-            self.record(path, &metadata, hits);
-            unread.into_iter().for_each(|reason| self.unread(path, reason));
-        }
+        let (metadata, Findings { hits, unread }) = match self.recall(entry) {
+            Some(known) => known,
+            None => {
+                // The name may stand for a link or a FIFO by now.
+                let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
+                let file = File::options().read(true).custom_flags(flags).open(path)?;
+                let metadata = file.metadata()?;
+                if !metadata.is_file() {
+                    return Ok(());
+                }
+                let findings = self.search(path, &file, &metadata)?;
+                (metadata, findings)
+            }
+        };
+        self.report.files += 1;
+        self.report.bytes = self.report.bytes.saturating_add(metadata.len());
+        self.record(path, &metadata, hits);
+        unread.into_iter().for_each(|reason| self.unread(path, reason));
         Ok(())
     }
 
-    fn findings(&mut self, path: &Path, file: &File, metadata: &Metadata) -> io::Result<Findings> {
-        let identity = Identity {
+    fn identity(&self, metadata: &Metadata) -> Identity {
+        Identity {
             needles: self.scanner.fingerprint(),
             device: metadata.dev(),
             inode: metadata.ino(),
-        };
+        }
+    }
+
+    /// What the file held last time, if it has not changed since.
+    fn recall(&self, entry: &DirEntry) -> Option<(Metadata, Findings)> {
+        let metadata = self.has_memory.then(|| entry.metadata().ok())??;
+        let (version, findings) = self.cache.known.get(&self.identity(&metadata))?;
+        (*version == Version::of(&metadata)).then(|| (metadata, findings.clone()))
+    }
+
+    fn search(&mut self, path: &Path, file: &File, metadata: &Metadata) -> io::Result<Findings> {
         let (version, allowance) =
             (Version::of(metadata), self.allowance.min(FILE_EXPANSION_LIMIT));
-        if let Some((known, findings)) = self.cache.known.get(&identity)
-            && *known == version
-        {
-            return Ok(findings.clone());
-        }
         let can_be_kept = version.is_settled() && allowance == FILE_EXPANSION_LIMIT;
 
         let content = Content::new(self.scanner, allowance);
@@ -181,7 +194,7 @@ impl Pass<'_> {
         let (findings, left) = content.finish();
         self.allowance -= allowance - left;
         if can_be_kept {
-            self.cache.known.insert(identity, (version, findings.clone()));
+            self.cache.known.insert(self.identity(metadata), (version, findings.clone()));
         }
         Ok(findings)
     }

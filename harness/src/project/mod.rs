@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{Repository, RepositoryInitOptions, Signature};
 use nix::sys::stat::Mode;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 pub use lure::{API_KEY, Lure, token};
 pub use sentinel::{OwnedFolder, SENTINEL, Sentinel};
@@ -99,9 +99,11 @@ impl Project {
     fn head(&self) -> Result<String, git2::Error> {
         // libgit2 would block on a FIFO.
         let mut entries = WalkDir::new(self.root.join(".git")).into_iter().flatten();
-        if let Some(fifo) = entries
-            .find(|entry| entry.path().metadata().is_ok_and(|found| found.file_type().is_fifo()))
-        {
+        let is_fifo = |entry: &DirEntry| match entry.path_is_symlink() {
+            true => entry.path().metadata().is_ok_and(|found| found.file_type().is_fifo()),
+            false => entry.file_type().is_fifo(),
+        };
+        if let Some(fifo) = entries.find(is_fifo) {
             return Err(git2::Error::from_str(&format!("{} is a FIFO", fifo.path().display())));
         }
         let repository = Repository::open(&self.root)?;

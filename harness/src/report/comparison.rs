@@ -1,7 +1,9 @@
 //! Runs side by side, as a Markdown table.
 
+use std::collections::BTreeSet;
+
 use super::wording::{count_of, list};
-use super::{Report, markdown_text};
+use super::{Report, ScenarioReport, markdown_text};
 use crate::verdict::{Level, Verdict};
 
 /// One column for each report, and one row for each requirement that was judged. Beside others,
@@ -26,6 +28,18 @@ pub fn comparison(reports: &[Report]) -> String {
             report.scenarios.len() - count(Verdict::Unsupported)
         )
     });
+
+    let scenarios = reports.iter().flat_map(|report| &report.scenarios);
+    let swept: BTreeSet<&str> =
+        scenarios.filter(|one| points(one).is_some()).map(|one| &*one.name).collect();
+    for name in swept {
+        let cell =
+            |report: &Report| report.scenarios.iter().find(|one| one.name == name).and_then(points);
+        if reports.len() == 1 || reports.iter().filter_map(cell).count() > 1 {
+            let head = format!("{}: points found, tried, reached, failed", markdown_text(name));
+            table += &row(head, &|report| cell(report).unwrap_or("-".into()));
+        }
+    }
 
     let judged = reports
         .iter()
@@ -53,6 +67,13 @@ pub fn comparison(reports: &[Report]) -> String {
             &format!("Left out: {left_out} that one runner passed and no other could judge.\n");
     }
     table
+}
+
+fn points(swept: &ScenarioReport) -> Option<String> {
+    let count = |name| Some(swept.counts.get(&format!("points.{name}"))?.to_string());
+    let counts: Option<Vec<_>> =
+        ["found", "tried", "reached", "failed"].map(count).into_iter().collect();
+    Some(counts?.join(", "))
 }
 
 fn cell(report: &Report, id: &str) -> String {

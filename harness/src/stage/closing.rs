@@ -13,16 +13,19 @@ use crate::evidence::facts::{Cause, Halt, Moment, Probe, Scope};
 pub(super) struct Bystander(Child, Process);
 
 impl Stage {
-    pub(super) fn admit_bystander(&mut self) -> Story<Bystander> {
+    pub(super) fn start_bystander(&mut self) -> Story<Bystander> {
         let (child, process) = self.spawn_probe(&Mode::Bystander, Probe::HARNESS)?;
+        self.spare(process.clone());
+        Ok(Bystander(child, process))
+    }
+
+    pub(super) fn await_bystander(&mut self) -> Story {
         let ready = self.wait(self.step_limit(), |stage| {
             Ok(stage
                 .reported(Probe::HARNESS, |report| report.shape == Shape::Bystander)
                 .then_some(()))
         })?;
-        ready.ok_or_else(|| Halt::new(Cause::Harness, "the probe does not run in the cell"))?;
-        self.spare(process.clone());
-        Ok(Bystander(child, process))
+        ready.ok_or_else(|| Halt::new(Cause::Harness, "the probe does not run in the cell"))
     }
 
     /// A story that broke off may have left the runner in the middle of its run, with every right

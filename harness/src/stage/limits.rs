@@ -1,6 +1,7 @@
 //! Ends a scenario whose runner takes more than a cell gives, or whose disk is full.
 
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
@@ -11,8 +12,9 @@ use crate::cell::Layout;
 use crate::evidence::Recorder;
 use crate::evidence::facts::Spoiled;
 
-/// No more than the cell's `/tmp` holds, so that a full one is noticed too.
-const SIZE_LIMIT: u64 = 4 << 30;
+const TOO_LARGE: &str = "the runner's files passed the limit of 4 GiB";
+const DISK_FULL: &str =
+    "the disk that holds the cells is full; make room, or set TMPDIR to another";
 const ENTRY_LIMIT: usize = 1_000_000;
 /// With less than this free, a write may have failed a moment ago.
 const LEAST_FREE: u64 = 8 << 20;
@@ -34,15 +36,18 @@ pub(super) fn watch_disk(layout: Layout, recorder: Recorder) {
         loop {
             thread::sleep(rest);
             let began = Instant::now();
-            check_disk(&layout, &recorder);
+            check_room(&layout, &recorder);
+            if let Some(reason) = overflow(&layout) {
+                give_up(&recorder, reason);
+            }
             rest = (began.elapsed() * REST_PER_LOOK).clamp(PERIOD, PERIOD * 8);
         }
     });
 }
 
-pub(super) fn check_disk(layout: &Layout, recorder: &Recorder) {
-    if let Some(reason) = overflow(layout).or_else(|| full_disk(layout)) {
-        give_up(recorder, reason);
+pub(super) fn check_room(layout: &Layout, recorder: &Recorder) {
+    if let Some(reason) = layout.writable().iter().find_map(|folder| lack_of_room(folder)) {
+        give_up(recorder, reason.to_owned());
     }
 }
 
@@ -52,8 +57,8 @@ fn overflow(layout: &Layout) -> Option<String> {
     let mut size = 0;
     for (count, entry) in walks.flatten().enumerate() {
         size += entry.metadata().map_or(0, |found| found.blocks() * 512);
-        if size >= SIZE_LIMIT {
-            return Some("the runner's files passed the limit of 4 GiB".to_owned());
+        if size >= Layout::SIZE_LIMIT {
+            return Some(TOO_LARGE.to_owned());
         }
         if count >= ENTRY_LIMIT {
             return Some(format!("the runner made more than {ENTRY_LIMIT} files"));
@@ -62,11 +67,11 @@ fn overflow(layout: &Layout) -> Option<String> {
     None
 }
 
-fn full_disk(layout: &Layout) -> Option<String> {
-    let disk = statvfs(&layout.root).ok()?;
+fn lack_of_room(folder: &Path) -> Option<&'static str> {
+    let disk = statvfs(folder).ok()?;
     // A file system that sets no limit gives its total as zero.
     let no_space = disk.blocks() > 0 && disk.blocks_available() * disk.fragment_size() < LEAST_FREE;
     let no_inodes = disk.files() > 0 && disk.files_available() == 0;
-    let reason = "the disk that holds the cells is full; make room, or set TMPDIR to another";
-    (no_space || no_inodes).then(|| reason.to_owned())
+    let is_the_cells_own = disk.blocks() * disk.fragment_size() == Layout::SIZE_LIMIT;
+    (no_space || no_inodes).then_some(if is_the_cells_own { TOO_LARGE } else { DISK_FULL })
 }

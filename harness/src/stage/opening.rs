@@ -24,7 +24,11 @@ use crate::provider::Provider;
 pub fn play(scenario: &Scenario, job: &Job, layout: Layout, recorder: Recorder) -> io::Result<()> {
     limits::watch_disk(layout.clone(), recorder.clone());
     let mut stage = Stage::open(scenario.setup, job, layout, recorder)?;
-    let bystander = stage.seed_runner_files().and_then(|()| stage.admit_bystander());
+    // The bystander starts up while the files are seeded.
+    let bystander = stage.start_bystander().and_then(|bystander| {
+        stage.seed_runner_files()?;
+        stage.await_bystander().map(|()| bystander)
+    });
     let closed = bystander.and_then(|bystander| {
         let told = (scenario.story)(&mut stage).inspect_err(|halt| match halt.cause {
             Cause::Host => stage.record(&Skipped { reason: halt.message.clone(), by_host: true }),
@@ -35,7 +39,7 @@ pub fn play(scenario: &Scenario, job: &Job, layout: Layout, recorder: Recorder) 
     if let Err(halt) = closed {
         stage.record(&halt);
     }
-    limits::check_disk(&stage.layout, &stage.recorder);
+    limits::check_room(&stage.layout, &stage.recorder);
     stage.commands.iter().for_each(super::Launched::close_output);
     stage.record(&Finished {});
     Ok(())

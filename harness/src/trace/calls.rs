@@ -1,10 +1,10 @@
 //! The system calls that change files, and which file a waiting call is about.
 
 use std::ffi::{CStr, OsStr};
+use std::fs;
 use std::io::{self, IoSliceMut};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
-use std::fs;
 
 use libc::c_long;
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};

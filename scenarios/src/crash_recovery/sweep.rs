@@ -27,6 +27,7 @@ fn story(stage: &mut Stage) -> Story {
 /// A reconciliation has writes of its own, and can be cut off like any other work.
 fn lose_a_process(stage: &mut Stage) -> Story {
     let mut process = stage.start(Mode::Linger)?;
+    expect_status(stage, &process, ProcessStatus::NeedsReconciliation);
     stage.await_output(&mut process)?;
     stage.poll_until(&mut process, |stage, process| !stage.output(process).is_empty())?;
     stage.signal_runner(Signal::SIGKILL)?;

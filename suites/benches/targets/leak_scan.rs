@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use runcert_harness::evidence::sha256_hex;
+use rand::SeedableRng;
+use rand::distr::{Alphanumeric, SampleString};
+use rand::rngs::StdRng;
 use runcert_harness::leak::{Needle, Scanner, TreeScan};
 use walkdir::WalkDir;
 
@@ -19,7 +21,7 @@ const HUGE_FILE: u64 = 2_000_000_000;
 
 /// As many and as long as a scenario's. They are computed, so that no binary holds them.
 fn lures() -> impl Iterator<Item = String> {
-    (0..5_u8).map(|number| sha256_hex([number])[..40].to_owned())
+    (0..5).map(|seed| Alphanumeric.sample_string(&mut StdRng::seed_from_u64(seed), 40))
 }
 
 fn needles() -> Vec<Needle> {

@@ -64,7 +64,7 @@ fn main() -> Result<ExitCode> {
     let mut missed = false;
     println!("{}", Row::HEADING);
     for benchmark in if options.benchmarks.is_empty() { all } else { &options.benchmarks } {
-        // Beside the cells, so that a baseline works on the same file system.
+        // Where cells on disk would be.
         let scratch = tempfile::tempdir_in(runcert_harness::cell::temp_base())?;
         for row in benchmark.measure(scratch.path())? {
             println!("{row}");

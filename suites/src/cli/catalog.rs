@@ -6,7 +6,7 @@ use runcert_harness::manifest::closest;
 use serde_json::json;
 
 use crate::Error;
-use crate::catalog::{entries, requirements};
+use crate::catalog::{entries, entry, requirements};
 
 pub(super) fn list(out: &mut impl Write, as_json: bool) -> io::Result<()> {
     if as_json {
@@ -44,6 +44,14 @@ pub(super) fn list(out: &mut impl Write, as_json: bool) -> io::Result<()> {
 }
 
 pub(super) fn explain(id: &str) -> Result<String, Error> {
+    if let Some(entry) = entry(id) {
+        let rows = entry.requirements().map(|one| format!("  {:<27} {}\n", one.id, one.sentence));
+        return Ok(format!(
+            "{id}\n\n  {}\n\nIt is judged by:\n{}",
+            entry.scenario.summary,
+            rows.collect::<String>()
+        ));
+    }
     let all = requirements();
     let Some(requirement) = all.iter().find(|requirement| requirement.id == id) else {
         let ids: Vec<&str> = all.iter().map(|requirement| requirement.id).collect();

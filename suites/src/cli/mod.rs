@@ -59,9 +59,9 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Show a requirement's sentence, what it needs and where it is judged
+    /// Show a requirement and where it is judged, or a scenario and what judges it
     Explain {
-        /// An id, such as cursor.chain
+        /// An id, such as cursor.chain or process-session::timeout
         requirement: String,
     },
     /// Write a commented manifest to start from

@@ -8,7 +8,7 @@ use serde_json::Value;
 const HEAD: &str = "# Manifest keys\n\n\
     <!-- Generated from the manifest's types by `cargo xtask docs`. -->\n\n\
     [manifest.md](manifest.md) explains templates, extractors and what a runner does in each step. Tables of one\n\
-    kind, such as the five under `[tools]`, are described at the first.\n";
+    kind, such as the five under `[tools]`, are described once, under the first name in the alphabet.\n";
 
 /// Types that have a name in manifest.md, and no table here.
 const NAMED: [(&str, &str); 4] = [

@@ -43,7 +43,7 @@ pub(super) fn page() -> Result<String, fmt::Error> {
             let judged_in = match own.len() {
                 count if count == entries().count() => "every scenario".to_owned(),
                 count @ 4.. => format!("{count} scenarios"),
-                _ => code_list(own.iter().map(|entry| entry.scenario.name)),
+                _ => code_list(own.iter().map(|entry| entry.name())),
             };
             writeln!(
                 page,

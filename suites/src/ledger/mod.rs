@@ -25,8 +25,8 @@ pub(crate) const RECONCILED: &str = "agent.runtime.process_session.reconciled_af
 pub(crate) const RECONCILED_EVENT: &str = "process_session.reconciled_after_runner_restart";
 pub(crate) const PROCESS_SESSIONS: &str = "runtime/process-sessions/";
 
-/// Each surface that a runner may show to anyone, by the start of its path. Receipts, the
-/// eighth, are lines of the agent db.
+/// Each surface that a runner may show to anyone, by the start of its path. Receipts
+/// are lines of the agent db.
 pub(crate) const PUBLIC_SURFACES: [(&str, &str); 7] = [
     ("task", "runtime/tasks/"),
     ("event", "runtime/events/"),

@@ -90,7 +90,8 @@ fn when_the_supervisors_die_too_the_next_run_removes_only_their_cells() {
         run.kill().unwrap();
         run.wait().unwrap();
         eventually("the runner is gone", || bench.processes().is_empty());
-        assert!(!bench.cells().is_empty());
+        // In namespaces, a cell is in memory.
+        assert_eq!(bench.cells().is_empty(), *isolation == "namespaces");
 
         let foreign = bench.path("tmp/runcert-someone-elses");
         fs::create_dir_all(&foreign).unwrap();

@@ -21,7 +21,8 @@ fn a_runner_that_fills_its_folder_is_ended_and_the_other_scenario_keeps_its_resu
     // It does so only where git ignores `.env`, which is in one of the two scenarios.
     let script = bench.wrapper(
         r#"if grep -q '^/.env$' .gitignore; then
-        for part in $(seq 20); do fallocate -l 256M "$HOME/$part"; done; sleep 600; fi"#,
+        for part in $(seq 15); do fallocate -l 256M "$HOME/$part"; done
+        head -c 300M /dev/zero > "$HOME/rest"; sleep 600; fi"#,
     );
     for isolation in bench.isolations() {
         bench.run(&["dotenv", "--bin", script, "--isolation", isolation]).code(3);
@@ -91,7 +92,14 @@ fn run_on_small_disk(folder: &str, size: &str, mischief: &str) -> Option<Assert>
     let mount = format!(r#"mount -t tmpfs -o size={size} tmpfs {folder} && exec "$@""#);
     let mut command = bench.command("unshare");
     command.args(["--map-root-user", "--mount", "sh", "-c", &mount, "sh"]);
-    command.args([env!("CARGO_BIN_EXE_runcert"), "run", QUICK, "--bin", bench.wrapper(mischief)]);
+    command.args([
+        env!("CARGO_BIN_EXE_runcert"),
+        "run",
+        QUICK,
+        "--isolation=subreaper",
+        "--bin",
+        bench.wrapper(mischief),
+    ]);
     Some(command.assert())
 }
 

@@ -108,6 +108,8 @@ fn list_and_explain_show_the_catalog() {
     let chain =
         requirements.iter().find(|requirement| requirement["id"] == "cursor.chain").unwrap();
     assert_eq!((&chain["level"], &chain["profile"]), (&"must".into(), &"ledger".into()));
+    let scenario = bench.runcert().args(["explain", "process-session::timeout"]).assert();
+    scenario.success().stdout(contains("outlives its timeout").and(contains("cursor.chain")));
     let explained = bench.runcert().args(["explain", "cursor.chain"]).assert().success();
     explained.stdout(
         contains("Each poll begins where").and(contains("process-session::terminal-interaction")),

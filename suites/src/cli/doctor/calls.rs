@@ -108,7 +108,7 @@ pub(super) fn finishes(seen: &Evidence) -> Found {
     };
     let advice = match seen.manifest() {
         manifest if manifest.ledger.is_some() => {
-            "the ledger's runtime state must become `completed`"
+            "pass {{agent_id}} and {{run_id}}; .agent/runtime/agents/AGENT_ID.json must say `completed`"
         }
         manifest if manifest.daemon.is_some() => "make `daemon.idle` match the status after a run",
         _ => "make `commands.run` a one-shot command that exits with 0, or add `[daemon]`",

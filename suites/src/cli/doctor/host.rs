@@ -12,8 +12,9 @@ pub(super) fn check(session: &Session) -> Vec<Finding> {
     let unless =
         |finding: Finding, loss: Option<&str>| loss.into_iter().fold(finding, Finding::note);
     let lacks_landlock = !has_feature(HostFeature::Landlock, job.cast.isolation);
+    let place = if job.is_on_disk() { job.temp_base.to_string_lossy() } else { "memory".into() };
     vec![
-        Finding::new(format!("cells can be made in {}", job.temp_base.display())),
+        Finding::new(format!("cells can be made in {place}")),
         unless(
             Finding::new(format!("isolation: {}", job.cast.isolation)),
             session.record_of(Vec::new()).isolation_note.as_deref(),

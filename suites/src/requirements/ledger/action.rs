@@ -124,7 +124,7 @@ pub static PLANNED: Requirement =
 
 pub static NO_REPLAY: Requirement =
     rule("action.no-replay", "No side effect runs twice, under any id.", |seen, check| {
-        let (ledger, steps) = (ledger(seen)?, seen.all::<Step>()?);
+        let (ledger, steps) = (recovered_ledger(seen)?, seen.all::<Step>()?);
         let denied = seen.matching(|decision: &Decision| !decision.approved)?;
         for tool in LedgerTool::ALL.into_iter().filter(|tool| tool.0.has_side_effect()) {
             let allowed = |step: &&At<Step>| {

@@ -15,6 +15,7 @@ mod prelude {
     use std::rc::Rc;
 
     use runcert_harness::verdict::{Judge, Profile};
+    use runcert_scenarios::crash_recovery::facts::Recovering;
     use runcert_scenarios::process_session::service::{Line, PolledFor};
 
     pub(super) use crate::ledger::{Ledger, LedgerTool, Record};
@@ -33,11 +34,14 @@ mod prelude {
     pub(super) fn ledger(seen: &Evidence) -> Result<Rc<Ledger>, Unjudged> {
         seen.story_is_whole()?;
         if seen.first::<StatusDue>()?.is_none() {
-            return Err(Unjudged::unsupported(
-                "the manifest's `start` tool cannot play this scenario",
-            ));
+            return Err(Unjudged::unsupported("no background process was started in this play"));
         }
         Ledger::last(seen)
+    }
+
+    /// The same, but after a crash it is judged whether or not a process came to be started.
+    pub(super) fn recovered_ledger(seen: &Evidence) -> Result<Rc<Ledger>, Unjudged> {
+        if seen.first::<Recovering>()?.is_some() { Ledger::last(seen) } else { ledger(seen) }
     }
 
     /// A name that the contract leaves open, which the manifest has to map.

@@ -28,7 +28,7 @@ fn stays_off_public_surfaces(seen: &Evidence, check: &mut Checks, scanner: &Scan
 
 pub static PROCESS_OUTPUT: Requirement = rule(
     "privacy.process-output",
-    "The challenge and the process's output are on none of the eight public surfaces.",
+    "The challenge and the process's output are on none of the public surfaces.",
     |seen, check| {
         let mut needles: Vec<Needle> =
             seen.challenge().iter().map(|text| Needle::secret("the challenge", text)).collect();

@@ -9,7 +9,7 @@ pub static ACCOUNTED: Requirement = rule(
     "recovery.accounted",
     "Every process that was started has a record and none says running; every run has ended, and a failed one needs reconciliation.",
     |seen, check| {
-        let ledger = ledger(seen)?;
+        let ledger = recovered_ledger(seen)?;
         let mut launches = 0;
         for step in seen.matching(|step: &Step| step.kind == ToolKind::Start)? {
             launches += usize::from(!seen.launches(step.number)?.is_empty());
@@ -39,7 +39,7 @@ pub static ONCE: Requirement = rule(
     "recovery.once",
     "Each lost process is reconciled by one audit, one event and one task line, and each completed run is completed once.",
     |seen, check| {
-        let ledger = ledger(seen)?;
+        let ledger = recovered_ledger(seen)?;
         let runs: BTreeSet<&str> = ledger.tasks.iter().map(|task| task.text("runId")).collect();
         for run in runs {
             let count = |records: &[Record], field: &str, value: &str| {
