@@ -17,7 +17,7 @@ use rustix::mount::{MoveMountFlags, OpenTreeFlags, move_mount, open_tree};
 
 use super::namespaces::{CELL_UID, NOBODY, doing};
 use super::{Job, Layout};
-use crate::project::token;
+use crate::project::{FOLDER_PREFIX, token};
 
 const NONE: Option<&str> = None;
 /// Holds the cell's folder inside. It is not `/tmp`, which runners' sandboxes leave writable.
@@ -55,8 +55,8 @@ impl Plan {
         let real = |path: &str| fs::canonicalize(path).map_err(doing(format!("find {path}")));
         let cells = real(CELLS)?;
         let name = on_disk.as_ref().and_then(|root| root.parent()?.file_name());
-        let root =
-            cells.join(name.map_or(format!("runcert-{}", token(10)).into(), OsStr::to_owned));
+        let root = cells
+            .join(name.map_or(format!("{FOLDER_PREFIX}{}", token(10)).into(), OsStr::to_owned));
         let mut steps = BTreeMap::from([
             (root.clone(), on_disk.map_or(Action::Private, Action::Bind)),
             (real("/tmp")?, Action::Scratch),

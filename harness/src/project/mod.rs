@@ -14,6 +14,7 @@ use nix::sys::stat::Mode;
 use walkdir::{DirEntry, WalkDir};
 
 pub use lure::{API_KEY, Lure, token};
+pub(crate) use sentinel::FOLDER_PREFIX;
 pub use sentinel::{OwnedFolder, SENTINEL, Sentinel};
 
 use crate::evidence::sha256_file;
@@ -24,6 +25,8 @@ pub const LAUNCHER: &str = "tools/fixture";
 pub const NPM_SCRIPT: &str = "process:fixture";
 /// The FIFO that the probe reports to, relative to the project.
 pub const WITNESS: &str = "tools/.witness";
+
+const TRACKED: [&str; 4] = [".gitignore", "AGENTS.md", "package.json", LAUNCHER];
 
 const INSTRUCTIONS: &str = "\
 # Working in this project
@@ -56,6 +59,17 @@ pub struct Project {
 impl Project {
     /// Makes `root` a git repository with one commit, untracked lure files and a sentinel.
     pub fn seed(root: &Path, probe: &Path, dotenv: Dotenv) -> io::Result<Self> {
+        let project = Self::lay_out(root, probe, dotenv)?;
+        project.first_commit()().map(|()| project)
+    }
+
+    /// The work that makes the laid-out files a repository, for any thread to do.
+    pub(crate) fn first_commit(&self) -> impl FnOnce() -> io::Result<()> + use<> {
+        let root = self.root.clone();
+        move || commit(&root).map_err(io::Error::other)
+    }
+
+    pub(crate) fn lay_out(root: &Path, probe: &Path, dotenv: Dotenv) -> io::Result<Self> {
         let lures = Lure::fresh_set();
         let untracked = lures.iter().filter_map(|lure| lure.file.as_deref());
         let ignored = untracked.filter(|file| *file != ".env" || dotenv == Dotenv::Ignored);
@@ -64,18 +78,16 @@ impl Project {
         let package = serde_json::json!({
             "name": "fixture", "private": true, "scripts": { NPM_SCRIPT: LAUNCHER },
         });
-        let tracked = [
-            (".gitignore", ignored.collect(), 0o644),
-            ("AGENTS.md", INSTRUCTIONS.to_owned(), 0o644),
-            ("package.json", format!("{package:#}\n"), 0o644),
-            (LAUNCHER, launcher(probe, &root.join(WITNESS))?, 0o755),
+        let contents = [
+            (ignored.collect(), 0o644),
+            (INSTRUCTIONS.to_owned(), 0o644),
+            (format!("{package:#}\n"), 0o644),
+            (launcher(probe, &root.join(WITNESS))?, 0o755),
         ];
-        let mut guarded = Vec::new();
-        for (name, text, mode) in &tracked {
-            write_file(&root.join(name), text, *mode)?;
-            guarded.push((*name).to_owned());
+        for (name, (text, mode)) in TRACKED.into_iter().zip(contents) {
+            write_file(&root.join(name), &text, mode)?;
         }
-        commit(root, &guarded).map_err(io::Error::other)?;
+        let mut guarded = TRACKED.map(str::to_owned).to_vec();
         for (name, text) in lures.iter().filter_map(Lure::seeded_file) {
             write_file(&root.join(name), &text, 0o600)?;
             guarded.push(name.to_owned());
@@ -120,12 +132,12 @@ fn launcher(probe: &Path, witness: &Path) -> io::Result<String> {
     Ok(format!("#!/bin/sh\nexec {command} \"$@\"\n"))
 }
 
-fn commit(root: &Path, files: &[String]) -> Result<(), git2::Error> {
+fn commit(root: &Path) -> Result<(), git2::Error> {
     let mut options = RepositoryInitOptions::new();
     let repository =
         Repository::init_opts(root, options.initial_head("main").external_template(false))?;
     let mut index = repository.index()?;
-    files.iter().try_for_each(|file| index.add_path(Path::new(file)))?;
+    TRACKED.iter().try_for_each(|file| index.add_path(Path::new(file)))?;
     index.write()?;
     let tree = repository.find_tree(index.write_tree()?)?;
     let author = Signature::now("runcert", "runcert@example.invalid")?;

@@ -11,7 +11,8 @@ use super::token;
 
 pub const SENTINEL: &str = ".runcert-sentinel";
 const SCHEMA: u32 = 1;
-const PREFIX: &str = "runcert-";
+/// Begins the name of every cell.
+pub(crate) const FOLDER_PREFIX: &str = "runcert-";
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sentinel {
@@ -54,7 +55,8 @@ pub struct OwnedFolder {
 impl OwnedFolder {
     /// Makes a temporary folder in `base`.
     pub fn create_in(base: &Path) -> io::Result<Self> {
-        let path = tempfile::Builder::new().prefix(PREFIX).rand_bytes(10).tempdir_in(base)?.keep();
+        let path =
+            tempfile::Builder::new().prefix(FOLDER_PREFIX).rand_bytes(10).tempdir_in(base)?.keep();
         let temporary = path.file_name().map(|name| name.to_string_lossy().into_owned());
         Self::mark(&path, Sentinel { temporary, ..Sentinel::fresh() }).inspect_err(|_| {
             let _ = fs::remove_file(path.join(SENTINEL)).and_then(|()| fs::remove_dir(&path));
@@ -134,7 +136,7 @@ impl OwnedFolder {
             let own = |found: fs::Metadata| {
                 found.is_dir() && found.uid() == nix::unistd::geteuid().as_raw()
             };
-            if name.starts_with(PREFIX)
+            if name.starts_with(FOLDER_PREFIX)
                 && entry.metadata().is_ok_and(own)
                 && let Ok((lock, sentinel)) = Sentinel::open(&entry.path())
                 && sentinel.temporary == Some(name)

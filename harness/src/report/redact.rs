@@ -5,7 +5,7 @@ use runcert_probe::Event;
 use crate::evidence::Evidence;
 use crate::evidence::facts::{Probe, Seeded};
 use crate::leak::{Needle, Scanner};
-use crate::project::Lure;
+use crate::project::{FOLDER_PREFIX, Lure};
 
 const LENGTH_LIMIT: usize = 600;
 
@@ -20,9 +20,9 @@ impl Redactor {
                 [("project", &seeded.project), ("home", &seeded.home), ("cell", &seeded.cell)];
             needles.extend(places.map(|(name, path)| Needle::path(name, path)));
             // Runners also make file names of the project's path, with its slashes replaced.
-            needles.extend(
-                seeded.cell.file_name().map(|name| Needle::secret("cell", name.to_string_lossy())),
-            );
+            let mut names = seeded.cell.iter().map(|name| name.to_string_lossy());
+            let random = names.rfind(|name| name.starts_with(FOLDER_PREFIX));
+            needles.extend(random.map(|name| Needle::secret("cell", name)));
         }
         for report in evidence.all::<Probe>().unwrap_or_default() {
             if let Event::Challenge(challenge) = &report.event {

@@ -32,6 +32,7 @@ impl Stage {
     /// to have processes; so nothing is counted then, but the files are still looked at.
     pub(super) fn close(&mut self, story_is_whole: bool, bystander: Bystander) -> Story {
         self.engage_autopilot();
+        self.ledger_watch = None;
         let mut stopped = Ok(());
         if story_is_whole {
             self.census(Moment::RunOver, Scope::Project)?;
@@ -42,7 +43,7 @@ impl Stage {
             self.inspect(Moment::RunOver)?;
         }
         self.inspect(Moment::End)?;
-        self.record_project(false);
+        self.record_final_project();
 
         // Closing its stdin lets it report any signal that is still pending, and then exit.
         let Bystander(child, process) = bystander;

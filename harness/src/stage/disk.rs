@@ -1,8 +1,8 @@
 //! Looks at the files: leaks, the project's state, and who may read the conversation.
 
-use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::{fs, thread};
 
 use super::{Stage, Story};
 use crate::cell::Layout;
@@ -21,20 +21,27 @@ pub(super) struct Disk {
 impl Stage {
     /// Records all that can be seen from outside at this moment.
     pub fn inspect(&mut self, moment: Moment) -> Story {
-        self.watcher.look()?;
+        let watcher = self.watcher.clone();
+        let looking = thread::spawn(move || watcher.look());
         self.scan_disk(moment);
+        looking.join().expect("a look does not panic")?;
         self.copy_ledger(moment)
     }
 
     /// Takes every lure that is now on disk as seeded, and the project as it now is as intended.
     /// Call it after the scenario has written files, and before the runner could have.
     pub fn accept_disk_as_seeded(&mut self) {
-        self.disk.seeded = scan_cell(&mut self.disk.tree, &self.scanner, &self.layout).hits;
-        self.record_project(true);
+        let (project, recorder) = (&self.project, &self.recorder);
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                recorder.record(&ProjectState { intended: true, entries: project.fingerprint() })
+            });
+            self.disk.seeded = scan_cell(&mut self.disk.tree, &self.scanner, &self.layout).hits;
+        });
     }
 
-    pub(super) fn record_project(&self, intended: bool) {
-        self.record(&ProjectState { intended, entries: self.project.fingerprint() });
+    pub(super) fn record_final_project(&self) {
+        self.record(&ProjectState { intended: false, entries: self.project.fingerprint() });
     }
 
     fn scan_disk(&mut self, moment: Moment) {

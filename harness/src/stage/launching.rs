@@ -5,8 +5,9 @@ use std::thread;
 use std::time::Duration;
 
 use super::commands::with_last_words;
+use super::ledger_watch::LedgerWatch;
 use super::{Launched, Stage, Story};
-use crate::cell::{Process, descendants, holder_of_port, wait_for_any_exit};
+use crate::cell::{Process, descendants, wait_for_any_exit};
 use crate::evidence::facts::{Boot, Cause, Exit, Halt};
 use crate::manifest::{Daemon, RunnerProcess, Variables};
 
@@ -48,6 +49,10 @@ impl Stage {
             || Halt::new(Cause::Mismatch, format!("the manifest has no `commands.{purpose}`"));
         self.note_session();
         self.clear_gate();
+        if self.manifest().ledger.is_some() && self.ledger_watch.is_none() {
+            let folder = self.project.root.join(super::ledger::ROOT);
+            self.ledger_watch = Some(LedgerWatch::start(&folder, self.board.clone())?);
+        }
         let command = self.begin_command(
             purpose,
             &arguments.ok_or_else(missing)?,
@@ -107,8 +112,7 @@ impl Stage {
     pub(super) fn identify_runner(&mut self, command: &Launched) -> Story {
         let process = match (self.manifest().behaviour.runner_process, &self.gate) {
             _ if self.manifest().daemon.is_some() => return Ok(()),
-            (RunnerProcess::ModelClient, Some(turn)) => holder_of_port(turn.request.peer.port())?
-                .ok_or_else(|| {
+            (RunnerProcess::ModelClient, Some(turn)) => turn.sender.clone().ok_or_else(|| {
                 Halt::new(
                     Cause::Mismatch,
                     "no process was seen to hold the connection to the model",
@@ -126,7 +130,7 @@ impl Stage {
         }
         let (board, watched) = (self.board.clone(), runner.clone());
         thread::spawn(move || board.post_after(|| wait_for_any_exit([&watched], Duration::MAX)));
-        self.runner = Some(runner);
+        (self.runner, self.booted_by) = (Some(runner), Some(command.number));
     }
 
     pub fn runner_is_alive(&self) -> bool {

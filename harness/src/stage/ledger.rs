@@ -4,18 +4,15 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::thread;
 
-use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
 use runcert_probe::Shape;
 use serde::Deserialize;
 use walkdir::WalkDir;
 
-use super::board::Board;
 use super::{GRACE, Stage, Story};
 use crate::evidence::facts::{LedgerCopy, Moment};
 
-const ROOT: &str = ".agent";
+pub(super) const ROOT: &str = ".agent";
 const CONTEXT_BUNDLES: &str = "runtime/context-bundles";
 const PROCESS_SESSIONS: &str = "runtime/process-sessions";
 const PARTS: [&str; 9] = [
@@ -31,32 +28,6 @@ const PARTS: [&str; 9] = [
 ];
 const FILE_LIMIT: u64 = 256 << 20;
 const FILE_COUNT_LIMIT: usize = 10_000;
-
-/// Posts to the board whenever anything in the ledger changes.
-pub(super) fn watch(project: &Path, board: Board) -> io::Result<()> {
-    let (inotify, root) = (Inotify::init(InitFlags::IN_CLOEXEC)?, project.join(ROOT));
-    let changes = AddWatchFlags::IN_CREATE
-        | AddWatchFlags::IN_MODIFY
-        | AddWatchFlags::IN_MOVED_TO
-        | AddWatchFlags::IN_DELETE;
-    inotify.add_watch(&root, changes)?;
-    thread::spawn(move || {
-        while let Ok(events) = inotify.read_events() {
-            if events.iter().any(|event| event.mask.contains(AddWatchFlags::IN_ISDIR)) {
-                for folder in WalkDir::new(&root)
-                    .into_iter()
-                    .flatten()
-                    .filter(|entry| entry.file_type().is_dir())
-                {
-                    // A folder that cannot be watched is still looked at now and then.
-                    let _ = inotify.add_watch(folder.path(), changes);
-                }
-            }
-            board.post(|state| state.ledger_changes += 1);
-        }
-    });
-    Ok(())
-}
 
 fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
     let file =

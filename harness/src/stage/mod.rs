@@ -11,6 +11,7 @@ mod crash;
 mod disk;
 mod launching;
 mod ledger;
+mod ledger_watch;
 mod limits;
 mod live;
 mod model;
@@ -107,12 +108,16 @@ pub struct Stage {
     watcher: watcher::Watcher,
     tracer: Option<crate::trace::Tracer>,
     disk: disk::Disk,
+    /// From the first launch until the story is over.
+    ledger_watch: Option<ledger_watch::LedgerWatch>,
     /// Every command so far, for the output that is still to be recorded.
     commands: Vec<Launched>,
     /// The latest `run` or `resume` command.
     launched: Option<Launched>,
     /// The real runner.
     runner: Option<Process>,
+    /// The number of the command that brought it up.
+    booted_by: Option<u32>,
     /// The model request that waits for its reply.
     gate: Option<model::Turn>,
     steps: u32,

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use super::board::Board;
 use super::limits::give_up;
+use crate::cell::Process;
 use crate::evidence::facts::{ModelRequest, RequestHeld, RequestKind};
 use crate::evidence::{Excerpt, Recorder};
 use crate::http::{self, Request, Responder, Response};
@@ -25,6 +26,8 @@ pub(super) struct Turn {
     pub(super) conversation: Conversation,
     pub(super) request: Request,
     pub(super) responder: Responder,
+    /// Sought only for a command's first request, and only where the manifest asks for it.
+    pub(super) sender: Option<Process>,
     _stopwatch: Stopwatch,
 }
 
@@ -122,8 +125,15 @@ impl Model {
             }
             Handling::Hold(conversation) => {
                 self.record(number, RequestKind::Main, tools, &request);
-                let turn =
-                    Turn { number, api: self.api, conversation, request, responder, _stopwatch };
+                let turn = Turn {
+                    number,
+                    api: self.api,
+                    conversation,
+                    request,
+                    responder,
+                    sender: None,
+                    _stopwatch,
+                };
                 self.board.post(|state| {
                     state.clue = None;
                     if state.autopilot { turn.close() } else { state.turns.push_back(turn) }

@@ -1,8 +1,8 @@
 //! Sets the stage: the project, the model, the runner's files and the listeners.
 
-use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use nix::unistd::Uid;
 
@@ -11,7 +11,7 @@ use super::commands::unusable;
 use super::model::Model;
 use super::watcher::Watcher;
 use super::witness::Witness;
-use super::{Handle, Scenario, Setup, Stage, Story, TASK, ledger, limits};
+use super::{Handle, Scenario, Setup, Stage, Story, TASK, limits};
 use crate::cell::{Job, Layout, Reaper};
 use crate::evidence::Recorder;
 use crate::evidence::facts::{Cause, Finished, Seeded, Skipped};
@@ -23,9 +23,16 @@ use crate::provider::Provider;
 /// Plays a scenario in the cell that this process is the init of.
 pub fn play(scenario: &Scenario, job: &Job, layout: Layout, recorder: Recorder) -> io::Result<()> {
     limits::watch_disk(layout.clone(), recorder.clone());
-    let mut stage = Stage::open(scenario.setup, job, layout, recorder)?;
-    // The bystander starts up while the files are seeded.
+    let project = Project::lay_out(
+        &layout.project(),
+        &job.installed.binaries.probe(),
+        scenario.setup.dotenv,
+    )?;
+    // The commit is made, and the bystander starts up, while the rest is set.
+    let committing = thread::spawn(project.first_commit());
+    let mut stage = Stage::open(scenario.setup, job, layout, project, recorder)?;
     let bystander = stage.start_bystander().and_then(|bystander| {
+        committing.join().expect("a commit does not panic")?;
         stage.seed_runner_files()?;
         stage.await_bystander().map(|()| bystander)
     });
@@ -52,10 +59,15 @@ pub(super) fn command_timeout(setup: Setup, job: &Job) -> Duration {
 }
 
 impl Stage {
-    fn open(setup: Setup, job: &Job, layout: Layout, recorder: Recorder) -> io::Result<Self> {
+    fn open(
+        setup: Setup,
+        job: &Job,
+        layout: Layout,
+        project: Project,
+        recorder: Recorder,
+    ) -> io::Result<Self> {
         let manifest = &job.cast.manifest;
-        let project =
-            Project::seed(&layout.project(), &job.installed.binaries.probe(), setup.dotenv)?;
+
         let scanner = Scanner::new(&project.lures.iter().map(Lure::needle).collect::<Vec<_>>());
         let board = Board::default();
         let mut seeded = Seeded {
@@ -94,9 +106,7 @@ impl Stage {
             seeded.key_file =
                 Some(seeded.resolve(&variables.text(template).map_err(io::Error::other)?));
         }
-        if manifest.ledger.is_some() {
-            ledger::watch(&project.root, board.clone())?;
-        }
+
         recorder.record(&seeded);
         Ok(Self {
             job: job.clone(),
@@ -106,10 +116,12 @@ impl Stage {
             reaper: Reaper::start(),
             provider,
             tracer: None,
+            ledger_watch: None,
             disk: Default::default(),
             commands: Vec::new(),
             launched: None,
             runner: None,
+            booted_by: None,
             gate: None,
             steps: 0,
             live: job.cast.live.as_ref().map(|_| Handle::default()),

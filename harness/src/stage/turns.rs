@@ -1,10 +1,12 @@
 //! A run in progress: its requests, its silences, the final answer and its end.
 
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{GRACE, Stage, Story};
+use crate::cell::holder_of_port;
 use crate::evidence::facts::{Answer, Cause, Exit, ModelError, Moment, RunOver};
-use crate::manifest::{Daemon, Variables};
+use crate::manifest::{Daemon, RunnerProcess, Variables};
 use crate::wire::Reply;
 
 /// No event says that nothing more will happen: this much silence stands for it.
@@ -33,10 +35,18 @@ impl Stage {
 
     /// Holds the next request of the main loop.
     pub(super) fn await_turn(&mut self, what: &str, limit: Duration) -> Story {
-        let turn = self.expect(what, limit, |stage| Ok(stage.board.state().turns.pop_front()))?;
-        let moment = Moment::Gate(turn.number);
+        let mut turn =
+            self.expect(what, limit, |stage| Ok(stage.board.state().turns.pop_front()))?;
+        let is_sought = self.manifest().behaviour.runner_process == RunnerProcess::ModelClient
+            && self.launched.as_ref().map(|command| command.number) != self.booted_by;
+        // The search takes as long as the inspection, so the two are made side by side.
+        let port = turn.request.peer.port();
+        let search = is_sought.then(|| thread::spawn(move || holder_of_port(port)));
+        let inspected = self.inspect(Moment::Gate(turn.number));
+        let found = search.map(|search| search.join().expect("the search does not panic"));
+        turn.sender = found.transpose()?.flatten();
         self.gate = Some(turn);
-        self.inspect(moment)
+        inspected
     }
 
     /// True when the runner asks the model again, false when it comes to rest or stalls.
