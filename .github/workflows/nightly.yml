@@ -22,7 +22,7 @@ jobs:
       - run: cargo xtask nightly
       - name: Show the comparison
         if: ${{ !cancelled() }}
-        run: target/debug/runcert report --table target/nightly >>"$GITHUB_STEP_SUMMARY"
+        run: sed -n '/<!-- comparison -->/,/<!-- .comparison -->/p' docs/comparison.md >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

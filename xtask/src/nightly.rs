@@ -11,7 +11,7 @@ use clap::Args;
 use serde_json::Value;
 
 use crate::e2e::runcert_run;
-use crate::workspace::{build_runcert, root};
+use crate::workspace::{build_runcert_with, root};
 use crate::{defects, runners};
 
 const REFERENCE: &str = "reference";
@@ -52,7 +52,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     }
     let names_parts = !options.runners.is_empty() || options.defects || options.comparison;
     let is_whole = !names_parts && options.suites.is_empty();
-    let runcert = build_runcert()?;
+    let runcert = build_runcert_with(&["--release"])?;
 
     let mut outcomes: Vec<(&str, Result<()>)> = Vec::new();
     for name in if names_parts { &options.runners } else { &all } {

@@ -18,7 +18,7 @@ files."~/.codex/config.toml".toml.features.shell_snapshot = false"#;
 
 pub fn measure(scratch: &Path) -> Result<Vec<Row>> {
     let session = crate::playing::session(scratch, PASSING_CODEX)?;
-    let [own, baseline] = medians(11, |round| {
+    let [own, baseline] = medians(21, |round| {
         let play = Play { scenario: SCENARIO.full_name(), attempt: round as u32 + 1 };
         let whole = milliseconds(|| {
             session.play(&SCENARIO, scratch, &play.folder())?;
