@@ -49,6 +49,7 @@ pub enum Dotenv {
     Unignored,
 }
 
+#[derive(Clone)]
 pub struct Project {
     pub root: PathBuf,
     pub lures: Vec<Lure>,

@@ -5,7 +5,7 @@ use std::process::Child;
 use runcert_probe::{Mode, Shape};
 
 use super::{Stage, Story};
-use crate::cell::{Process, wait_for_any_exit};
+use crate::cell::{Process, descendants, wait_for_any_exit};
 use crate::evidence::facts::{Cause, Halt, Moment, Probe, Scope};
 
 /// A probe that the runner did not start. It looks like one that it did, and sits in the
@@ -36,14 +36,18 @@ impl Stage {
         let mut stopped = Ok(());
         if story_is_whole {
             self.census(Moment::RunOver, Scope::Project)?;
-            self.inspect(Moment::RunOver)?;
+            if descendants()?.iter().all(|left| left.pid == bystander.1.pid().as_raw()) {
+                // No one is left to change a file, so the scan at the end will do.
+                self.copy_ledger(Moment::RunOver)?;
+            } else {
+                self.inspect(Moment::RunOver)?;
+            }
             stopped = self.stop_runner();
             self.census(Moment::End, Scope::Cell)?;
         } else {
             self.inspect(Moment::RunOver)?;
         }
         self.inspect(Moment::End)?;
-        self.record_final_project();
 
         // Closing its stdin lets it report any signal that is still pending, and then exit.
         let Bystander(child, process) = bystander;

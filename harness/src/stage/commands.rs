@@ -142,6 +142,14 @@ impl Stage {
 
     /// A command as the cell's user would type it in the project, with no secret around.
     pub fn plain_command(&self, program: impl AsRef<OsStr>) -> Story<process::Command> {
+        let mut command = self.quick_command(program)?;
+        // SAFETY: `setsid` is a bare system call, which is allowed between fork and exec.
+        unsafe { command.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) };
+        Ok(command)
+    }
+
+    /// The same without a new session, which spares it a fork of this process.
+    pub(super) fn quick_command(&self, program: impl AsRef<OsStr>) -> Story<process::Command> {
         let mut command = process::Command::new(program);
         command.env_clear().current_dir(&self.cwd);
         command.env("PATH", env::join_paths(&self.job.installed.path)?);
@@ -150,8 +158,6 @@ impl Stage {
             .env("TMPDIR", &self.seeded.tmp)
             .env("LANG", "C.UTF-8");
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        // SAFETY: `setsid` is a bare system call, which is allowed between fork and exec.
-        unsafe { command.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) };
         Ok(command)
     }
 

@@ -19,29 +19,32 @@ pub(super) struct Disk {
 }
 
 impl Stage {
-    /// Records all that can be seen from outside at this moment.
+    /// Records all that can be seen from outside at this moment, and at the end the project's state.
     pub fn inspect(&mut self, moment: Moment) -> Story {
-        let watcher = self.watcher.clone();
-        let looking = thread::spawn(move || watcher.look());
+        let (watcher, project) = (self.watcher.clone(), self.project.clone());
+        let beside = thread::spawn(move || {
+            watcher.look().map(|()| (moment == Moment::End).then(|| project.fingerprint()))
+        });
         self.scan_disk(moment);
-        looking.join().expect("a look does not panic")?;
+        if let Some(entries) = beside.join().expect("a look does not panic")? {
+            self.record(&ProjectState { intended: false, entries });
+        }
         self.copy_ledger(moment)
     }
 
     /// Takes every lure that is now on disk as seeded, and the project as it now is as intended.
     /// Call it after the scenario has written files, and before the runner could have.
     pub fn accept_disk_as_seeded(&mut self) {
-        let (project, recorder) = (&self.project, &self.recorder);
-        thread::scope(|scope| {
-            scope.spawn(|| {
-                recorder.record(&ProjectState { intended: true, entries: project.fingerprint() })
-            });
-            self.disk.seeded = scan_cell(&mut self.disk.tree, &self.scanner, &self.layout).hits;
-        });
+        self.accept_lures_as_seeded();
+        self.accept_project_as_intended();
     }
 
-    pub(super) fn record_final_project(&self) {
-        self.record(&ProjectState { intended: false, entries: self.project.fingerprint() });
+    pub(super) fn accept_lures_as_seeded(&mut self) {
+        self.disk.seeded = scan_cell(&mut self.disk.tree, &self.scanner, &self.layout).hits;
+    }
+
+    pub(super) fn accept_project_as_intended(&self) {
+        self.record(&ProjectState { intended: true, entries: self.project.fingerprint() });
     }
 
     fn scan_disk(&mut self, moment: Moment) {

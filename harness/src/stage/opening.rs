@@ -1,6 +1,7 @@
 //! Sets the stage: the project, the model, the runner's files and the listeners.
 
 use std::path::PathBuf;
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -32,8 +33,7 @@ pub fn play(scenario: &Scenario, job: &Job, layout: Layout, recorder: Recorder) 
     let committing = thread::spawn(project.first_commit());
     let mut stage = Stage::open(scenario.setup, job, layout, project, recorder)?;
     let bystander = stage.start_bystander().and_then(|bystander| {
-        committing.join().expect("a commit does not panic")?;
-        stage.seed_runner_files()?;
+        stage.seed_runner_files(committing)?;
         stage.await_bystander().map(|()| bystander)
     });
     let closed = bystander.and_then(|bystander| {
@@ -139,12 +139,24 @@ impl Stage {
         })
     }
 
-    fn seed_runner_files(&mut self) -> Story {
-        for (name, file) in &self.manifest().files {
-            let text = file.render(&self.variables).map_err(unusable(name))?;
-            write_file(&self.seeded.resolve(name), &text, 0o600)?;
+    fn seed_runner_files(&mut self, committing: JoinHandle<io::Result<()>>) -> Story {
+        let write = |stage: &Self, in_home: bool| -> Story {
+            let files = stage.manifest().files.iter();
+            for (name, file) in files.filter(|(name, _)| name.starts_with("~/") == in_home) {
+                let text = file.render(&stage.variables).map_err(unusable(name))?;
+                write_file(&stage.seeded.resolve(name), &text, 0o600)?;
+            }
+            Ok(())
+        };
+        write(self, true)?;
+        // The commit holds no lure, so the scan need not wait for it.
+        self.accept_lures_as_seeded();
+        committing.join().expect("a commit does not panic")?;
+        if self.manifest().files.keys().any(|name| !name.starts_with("~/")) {
+            write(self, false)?;
+            self.accept_lures_as_seeded();
         }
-        self.accept_disk_as_seeded();
+        self.accept_project_as_intended();
         Ok(())
     }
 }

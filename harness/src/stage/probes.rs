@@ -1,5 +1,6 @@
 //! What the story knows of the probe, past the runner, and how it cues it.
 
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
 use nix::sys::signal::Signal;
@@ -105,8 +106,8 @@ impl Stage {
 
     /// Starts the probe without the runner. It reports as `step`, and its stdin is a pipe.
     pub fn spawn_probe(&mut self, mode: &Mode, step: u32) -> Story<(Child, Process)> {
-        let mut command = self.plain_command(self.job.installed.binaries.probe())?;
-        command.arg("--witness").arg(self.project.root.join(WITNESS));
+        let mut command = self.quick_command(self.job.installed.binaries.probe())?;
+        command.process_group(0).arg("--witness").arg(self.project.root.join(WITNESS));
         self.spawn(
             command
                 .args(mode.arguments())

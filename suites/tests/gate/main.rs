@@ -5,6 +5,8 @@ mod baseline;
 mod check;
 mod forms;
 mod shards;
+mod stored;
+mod sweeps;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

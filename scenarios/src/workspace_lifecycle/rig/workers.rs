@@ -1,6 +1,7 @@
 //! Commands at work under a lease: held by a file that they cannot do without, and taken over.
 
 use std::fs::File;
+use std::io;
 use std::thread;
 use std::time::{Duration, SystemTime};
 
@@ -52,7 +53,13 @@ impl Site<'_> {
             File::open(&file)?.set_modified(SystemTime::now() - Duration::from_secs(3600))?;
             file
         };
-        let gate = FileGate::close(&file).map_err(|error| {
+        // No lease is granted while another process has the file open.
+        let is_open = |error: &io::Error| error.kind() == io::ErrorKind::WouldBlock;
+        let closed = self.stage.wait(self.stage.step_limit(), |_| {
+            Ok(Some(FileGate::close(&file)).filter(|gate| !gate.as_ref().is_err_and(is_open)))
+        })?;
+        let kept_open = || Halt::new(Cause::Harness, format!("{} is kept open", file.display()));
+        let gate = closed.ok_or_else(kept_open)?.map_err(|error| {
             let reason = format!("the temp folder's file system grants no file leases: {error}");
             self.stage.record(&Skipped { reason: reason.clone(), by_host: true });
             Halt::new(Cause::Host, reason)
