@@ -50,7 +50,11 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let runcert = build_runcert_with(&["--release"])?;
     if options.loaded {
         for _ in 0..thread::available_parallelism()?.get() {
-            thread::spawn(|| std::iter::repeat(()).for_each(|()| hint::spin_loop()));
+            thread::spawn(|| {
+                loop {
+                    hint::spin_loop();
+                }
+            });
         }
     }
     let (mut first, mut odd_runs) = (None, 0);
