@@ -25,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 pub use host::{has_feature, namespace_advice, temp_base};
 pub use launch::{Interrupt, Supervisor};
+pub(crate) use process::is_connected_from;
 pub use process::{Process, descendants, describe, holder_of_port, wait_for_any_exit, zombies};
 pub use reaper::Reaper;
 pub use runner::{Binaries, Installed, NotInstalled};

@@ -10,7 +10,7 @@ use std::time::Duration;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
-use procfs::net::TcpNetEntry;
+use procfs::net::{TcpNetEntry, TcpState};
 use procfs::process::{FDInfo, FDTarget, Stat, all_processes};
 use rustix::process::{PidfdFlags, pidfd_open, pidfd_send_signal};
 
@@ -110,14 +110,7 @@ pub fn describe(pid: i32) -> Option<ProcessInfo> {
 
 /// The process below this one that holds the TCP connection from local `port`.
 pub fn holder_of_port(port: u16) -> io::Result<Option<Process>> {
-    // Reading either table takes milliseconds, so the second is read only if need be.
-    let inodes_in = |table: fn() -> procfs::ProcResult<Vec<TcpNetEntry>>| {
-        let open = table().into_iter().flatten().filter(|socket| socket.inode != 0);
-        let own = open.filter(|socket| socket.local_address.port() == port);
-        Some(own.map(|socket| socket.inode).collect::<Vec<_>>()).filter(|own| !own.is_empty())
-    };
-    let inodes =
-        inodes_in(procfs::net::tcp).or_else(|| inodes_in(procfs::net::tcp6)).unwrap_or_default();
+    let inodes: Vec<u64> = sockets_at(port).iter().map(|socket| socket.inode).collect();
     let is_connection =
         |fd: FDInfo| matches!(fd.target, FDTarget::Socket(inode) if inodes.contains(&inode));
     let holds = |found: &&ProcessInfo| {
@@ -128,6 +121,21 @@ pub fn holder_of_port(port: u16) -> io::Result<Option<Process>> {
     let holder =
         descendants()?.iter().filter(holds).min_by_key(|found| (found.started, found.pid)).cloned();
     Ok(holder.as_ref().and_then(Process::open_described))
+}
+
+/// Whether the client's end of the TCP connection from local `port` is still open.
+pub(crate) fn is_connected_from(port: u16) -> bool {
+    sockets_at(port).iter().any(|socket| socket.state == TcpState::Established)
+}
+
+/// Those that a process has open. Reading a table takes milliseconds, so IPv6 comes only if need be.
+fn sockets_at(port: u16) -> Vec<TcpNetEntry> {
+    let mut tables = [procfs::net::tcp, procfs::net::tcp6].into_iter().map(|read| {
+        let mut sockets = read().unwrap_or_default();
+        sockets.retain(|socket| socket.inode != 0 && socket.local_address.port() == port);
+        sockets
+    });
+    tables.find(|sockets| !sockets.is_empty()).unwrap_or_default()
 }
 
 fn is_zombie(stat: &Stat) -> bool {

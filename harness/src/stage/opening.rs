@@ -67,7 +67,6 @@ impl Stage {
         recorder: Recorder,
     ) -> io::Result<Self> {
         let manifest = &job.cast.manifest;
-
         let scanner = Scanner::new(&project.lures.iter().map(Lure::needle).collect::<Vec<_>>());
         let board = Board::default();
         let mut seeded = Seeded {
@@ -106,7 +105,6 @@ impl Stage {
             seeded.key_file =
                 Some(seeded.resolve(&variables.text(template).map_err(io::Error::other)?));
         }
-
         recorder.record(&seeded);
         Ok(Self {
             job: job.clone(),

@@ -3,10 +3,8 @@
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use procfs::net::TcpState;
-
-use super::model::Turn;
 use super::{Launched, Stage, Story};
+use crate::cell::is_connected_from;
 use crate::evidence::facts::{Cause, Decision, Exit, FurtherTask};
 use crate::manifest::Variables;
 use crate::project::token;
@@ -109,7 +107,7 @@ impl Stage {
     /// The requests that wait for a reply. One can arrive after its sender was killed, and is dropped.
     fn waiting_requests(&self) -> usize {
         let mut state = self.board.state();
-        state.turns.retain(is_awaited);
+        state.turns.retain(|turn| is_connected_from(turn.request.peer.port()));
         state.turns.len()
     }
 
@@ -185,13 +183,4 @@ impl Stage {
         self.ended_at = Instant::now();
         Ok(())
     }
-}
-
-/// Whether the client's end of the connection is still open.
-fn is_awaited(turn: &Turn) -> bool {
-    let mut sockets = [procfs::net::tcp(), procfs::net::tcp6()].into_iter().flatten().flatten();
-    sockets.any(|socket| {
-        socket.local_address.port() == turn.request.peer.port()
-            && socket.state == TcpState::Established
-    })
 }

@@ -119,6 +119,7 @@ fn loads(manifest: &Manifest) -> Finding {
 /// What is runcert's or the host's fault is not laid at the manifest's door.
 fn own_failure(seen: &Evidence) -> Judged {
     let trouble = seen.first::<Trouble>()?.map(|trouble| trouble.fact.message);
+    let trouble = seen.first::<Spoiled>()?.map(|spoiled| spoiled.fact.reason).or(trouble);
     let barred = seen.first::<Skipped>()?.map(|skipped| skipped.fact.reason);
     let halt = seen.matching(|halt: &Halt| halt.cause == Cause::Harness)?.pop();
     let failure = trouble.or(barred).or(halt.map(|halt| halt.fact.message));
