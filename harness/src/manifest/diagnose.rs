@@ -91,17 +91,10 @@ impl<'a> Document<'a> {
         &self,
         error: &serde_path_to_error::Error<toml::de::Error>,
     ) -> ManifestError {
-        let mut key: Vec<String> = error.path().iter().map(segment_name).collect();
+        let key: Vec<String> = error.path().iter().map(segment_name).collect();
         let message = error.inner().message();
         let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
         let (problem, help) = match (message.rsplit_once(", expected "), quoted.as_slice()) {
-            // The regex crate draws the pattern, and names the fault on its last line.
-            _ if message.starts_with("regex parse error") => {
-                key.push("regex".to_owned());
-                let fault = message.lines().last().unwrap_or_default();
-                let help = "escape a literal bracket with a backslash; there is no look-around";
-                (fault.trim_start_matches("error: "), help.to_owned())
-            }
             (Some((problem, _)), [wrong, choices @ ..]) if message.starts_with("unknown") => {
                 let strayed = message.starts_with("unknown field") && is_top_level(wrong);
                 let help = "move it to the top of the file, above the first [table]";

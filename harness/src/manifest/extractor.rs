@@ -1,6 +1,7 @@
 //! Reads one value out of a runner's text.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use regex::Regex;
 use schemars::JsonSchema;
@@ -11,7 +12,21 @@ use serde_json::Value;
 #[serde(try_from = "Written", into = "Written")]
 pub struct Extractor {
     pointer: Option<String>,
-    regex: Option<Regex>,
+    regex: Option<Pattern>,
+}
+
+/// Compiled at its first use: each cell and each judge reads the manifest anew, and needs few of
+/// its regexes. Loading a manifest has checked them all.
+#[derive(Clone, Debug)]
+struct Pattern {
+    text: String,
+    compiled: OnceLock<Option<Regex>>,
+}
+
+impl Pattern {
+    fn compiled(&self) -> Option<&Regex> {
+        self.compiled.get_or_init(|| Regex::new(&self.text).ok()).as_ref()
+    }
 }
 
 /// Reads one value out of a runner's text, by a JSON pointer, a regex, or one after the other.
@@ -38,14 +53,14 @@ impl TryFrom<Written> for Extractor {
             }
             _ => {}
         }
-        let regex = regex.as_deref().map(Regex::new).transpose().map_err(|e| e.to_string())?;
+        let regex = regex.map(|text| Pattern { text, compiled: OnceLock::new() });
         Ok(Self { pointer, regex })
     }
 }
 
 impl From<Extractor> for Written {
     fn from(Extractor { pointer, regex }: Extractor) -> Self {
-        Self { pointer, regex: regex.map(|regex| regex.as_str().to_owned()) }
+        Self { pointer, regex: regex.map(|regex| regex.text) }
     }
 }
 
@@ -71,18 +86,21 @@ impl Extractor {
 
     /// `line` without what the regex matches at its start.
     pub(super) fn strip<'a>(&self, line: &'a str) -> &'a str {
-        let found = self.regex.as_ref().and_then(|regex| regex.find(line));
+        let found = self.regex.as_ref().and_then(|regex| regex.compiled()?.find(line));
         found.filter(|found| found.start() == 0).map_or(line, |found| &line[found.end()..])
     }
 
     /// `text` with `by` in place of each match of the regex.
     pub fn replace_all<'a>(&self, text: &'a str, by: &str) -> Cow<'a, str> {
-        self.regex.as_ref().map_or(text.into(), |regex| regex.replace_all(text, by))
+        self.regex
+            .as_ref()
+            .and_then(Pattern::compiled)
+            .map_or(text.into(), |regex| regex.replace_all(text, by))
     }
 
     fn capture(&self, text: &str) -> Option<String> {
         let Some(regex) = &self.regex else { return Some(text.to_owned()) };
-        let groups = regex.captures(text)?;
+        let groups = regex.compiled()?.captures(text)?;
         let found = groups.iter().skip(1).flatten().next().or(groups.get(0))?;
         Some(found.as_str().to_owned())
     }

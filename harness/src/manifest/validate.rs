@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path};
 
+use regex::Regex;
 use toml::de::{DeTable, DeValue};
 
 use super::diagnose::{Document, ManifestError};
@@ -39,12 +40,23 @@ impl Validator<'_> {
             if is_data {
                 self.template(name, &key)?;
             }
-            // An extractor's braces are its own.
-            if is_data || !matches!(name, "regex" | "pointer") {
-                self.value(value.get_ref(), &key)?;
+            match value.get_ref() {
+                // An extractor's braces are its own.
+                DeValue::String(text) if !is_data && name == "regex" => self.regex(text, &key)?,
+                DeValue::String(_) if !is_data && name == "pointer" => {}
+                value => self.value(value, &key)?,
             }
         }
         Ok(())
+    }
+
+    fn regex(&self, text: &str, key: &[&str]) -> Checked {
+        let Err(error) = Regex::new(text) else { return Ok(()) };
+        // The regex crate draws the pattern, and names the fault on its last line.
+        let message = error.to_string();
+        let fault = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        let help = "escape a literal bracket with a backslash; there is no look-around";
+        Err(self.document.mistake(key, fault, help))
     }
 
     fn value(&self, value: &DeValue, key: &[&str]) -> Checked {

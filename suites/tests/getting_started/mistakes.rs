@@ -26,6 +26,7 @@ const AFTER_EXTENDING: &[Case] = &[
     ("[commands]\nsession = '/id'", "5: commands.session", "write an extractor"),
     ("[commands]\nsession = { pointer = 'id' }", "5: commands.session", "write \"/id\""),
     ("[commands]\nsession = { regex = '(' }", "5: commands.session.regex", "unclosed group"),
+    ("[tools.poll]\nkeep.regex = { regex = '(' }", "5: tools.poll.keep.regex.regex", "unclosed"),
     ("[results]\nended = { regex = 7 }", "5: results.ended.regex", "text in quotes"),
     ("[env]\nDEBUG = 1", "5: env.DEBUG", "text in quotes"),
     ("[env]\n'A=B' = ''", "5: env.\"A=B\"", "NAME = "),
