@@ -14,6 +14,8 @@ fn evidence_report_and_baseline_of_format_1_give_the_same_verdicts() {
     desk.runcert("check old").code(1).stdout(contains("FAIL secret.at-rest")).stderr(is_empty());
     desk.runcert("check old --baseline old/baseline.toml").success().stderr(is_empty());
     desk.runcert("report old --gate --out merged").code(1);
-    let results = |name| desk.json(name)["scenarios"][0]["results"].take();
-    assert_eq!(results("merged/report.json"), results("old/report.json"));
+    let results = |name| desk.json(name)["scenarios"][0]["results"].to_string();
+    // A merged report leads to the evidence from where the merge was made.
+    let merged = results("merged/report.json").replace("old/evidence/", "evidence/");
+    assert_eq!(merged, results("old/report.json"));
 }
