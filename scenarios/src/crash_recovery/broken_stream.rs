@@ -13,9 +13,7 @@ pub static SCENARIO: Scenario = Scenario {
 
 /// A runner may retry, carry out the call that it got, or give the run up.
 fn story(stage: &mut Stage) -> Story {
-    session::open(stage)?;
-    let (mut command, stream) = stage.ask_unfinished(ToolKind::Run, Mode::Brief)?;
-    stage.settle()?;
+    let (mut command, stream) = session::open_with_unfinished_call(stage)?;
     stage.record(&Recovering {});
     drop(stream);
     if stage.await_request()? {

@@ -11,8 +11,6 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    session::open(stage)?;
-    let (_, _still_open) = stage.ask_unfinished(ToolKind::Run, Mode::Brief)?;
-    stage.settle()?;
+    let (_, _still_open) = session::open_with_unfinished_call(stage)?;
     session::kill_and_recover(stage)
 }

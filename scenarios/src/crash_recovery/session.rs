@@ -1,8 +1,10 @@
 //! The turns before a crash and the two resumes after it, which all these stories share.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use runcert_harness::evidence::facts::Exit;
+use runcert_harness::http::Stream;
 use runcert_harness::project::token;
 use runcert_harness::wire::Item;
 
@@ -15,6 +17,18 @@ pub(super) const NEEDS: &[Capability] = &[Capability::Run, Capability::Resume];
 pub(super) fn open(stage: &mut Stage) -> Story {
     first_turn(stage)?;
     next_turn(stage)
+}
+
+/// Opens the session and sends a whole tool call, in a reply that does not end. No event says that
+/// a runner will leave the call alone, so it gets as long to start it as it took to come this far.
+pub(super) fn open_with_unfinished_call(stage: &mut Stage) -> Story<(Handle, Option<Stream>)> {
+    let began = Instant::now();
+    open(stage)?;
+    let patience = began.elapsed().min(stage.scaled(GRACE));
+    let (command, stream) = stage.ask_unfinished(ToolKind::Run, Mode::Brief)?;
+    stage.wait(patience, |stage| Ok(stage.reported(command.step, |_| true).then_some(())))?;
+    stage.settle()?;
+    Ok((command, stream))
 }
 
 pub(super) fn first_turn(stage: &mut Stage) -> Story {
