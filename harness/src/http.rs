@@ -98,7 +98,10 @@ impl Stream {
     pub fn write(&mut self, bytes: &[u8]) {
         let (flushed, wait) = mpsc::channel();
         self.push(Piece::Data { bytes: bytes.to_vec(), flushed: Some(flushed) });
-        let _ = wait.recv_timeout(FLUSH_PATIENCE);
+        // A piece that is sent just as the connection ends stays in the channel, and is never dropped.
+        if !self.0.is_closed() {
+            let _ = wait.recv_timeout(FLUSH_PATIENCE);
+        }
     }
 
     pub fn finish(self) {
