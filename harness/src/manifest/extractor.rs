@@ -1,7 +1,7 @@
 //! Reads one value out of a runner's text.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
 use schemars::JsonSchema;
@@ -20,7 +20,8 @@ pub struct Extractor {
 #[derive(Clone, Debug)]
 struct Pattern {
     text: String,
-    compiled: OnceLock<Option<Regex>>,
+    /// Shared, as the stage clones parts of the manifest at every look.
+    compiled: Arc<OnceLock<Option<Regex>>>,
 }
 
 impl Pattern {
@@ -53,7 +54,7 @@ impl TryFrom<Written> for Extractor {
             }
             _ => {}
         }
-        let regex = regex.map(|text| Pattern { text, compiled: OnceLock::new() });
+        let regex = regex.map(|text| Pattern { text, compiled: Arc::default() });
         Ok(Self { pointer, regex })
     }
 }
