@@ -75,13 +75,16 @@ impl Supervisor {
 
     /// Plays one scenario and leaves its sealed evidence in `folder`.
     pub fn record(job: &Job, folder: &Path, interrupt: &Interrupt) -> io::Result<()> {
-        let mut store = Store::create(folder, &job.cast)?;
-        let supervisor = Self::start(job)?;
-        interrupt.note(None, Some(&supervisor.lifeline));
-        let received = store.receive(BufReader::new(&*supervisor.lifeline), |request| {
-            supervisor.relay(job, request)
-        });
-        let ended = supervisor.end();
+        let store = Store::create(folder, &job.cast)?;
+        Self::load(job)?.assign(job)?.save(job, store, interrupt)
+    }
+
+    /// Saves all that the cell sends, until it has ended.
+    pub(super) fn save(self, job: &Job, mut store: Store, interrupt: &Interrupt) -> io::Result<()> {
+        interrupt.note(None, Some(&self.lifeline));
+        let received =
+            store.receive(BufReader::new(&*self.lifeline), |request| self.relay(job, request));
+        let ended = self.end();
         match received.and(ended) {
             // The last line may be torn, so nothing can follow it.
             Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => return Err(error),
@@ -93,13 +96,15 @@ impl Supervisor {
 
     /// Builds an empty cell, to learn whether the host allows the job's isolation.
     pub fn rehearse(job: &Job) -> io::Result<()> {
-        let supervisor = Self::start(&Job { rehearsal: true, keep: false, ..job.clone() })?;
+        let supervisor =
+            Self::load(job)?.assign(&Job { rehearsal: true, keep: false, ..job.clone() })?;
         let drained = io::copy(&mut &*supervisor.lifeline, &mut io::sink());
         supervisor.end().and(drained.map(drop))
     }
 
-    fn start(job: &Job) -> io::Result<Self> {
-        let (mut ours, theirs) = UnixStream::pair()?;
+    /// Starts the process, which waits to be assigned a job.
+    pub(super) fn load(job: &Job) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
         let stderr = fs::File::from(memfd_create("stderr", MFdFlags::MFD_CLOEXEC)?);
         let child = Command::new(job.installed.binaries.runcert())
             .arg(Self::COMMAND)
@@ -111,10 +116,18 @@ impl Supervisor {
             .stdout(stderr.try_clone()?)
             .stderr(stderr.try_clone()?)
             .spawn()?;
+        Ok(Self { child, lifeline: Arc::new(ours), stderr })
+    }
+
+    pub(super) fn is_alive(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    pub(super) fn assign(self, job: &Job) -> io::Result<Self> {
         let mut line = serde_json::to_vec(job)?;
         line.push(b'\n');
-        ours.write_all(&line)?;
-        Ok(Self { child, lifeline: Arc::new(ours), stderr })
+        (&*self.lifeline).write_all(&line)?;
+        Ok(self)
     }
 
     /// On a thread of its own, so that a slow model holds up neither the evidence nor an interrupt.
@@ -129,7 +142,7 @@ impl Supervisor {
         });
     }
 
-    fn end(mut self) -> io::Result<()> {
+    pub(super) fn end(mut self) -> io::Result<()> {
         cut(&self.lifeline);
         let status = self.child.wait()?;
         if status.success() {

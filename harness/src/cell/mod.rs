@@ -1,12 +1,13 @@
 //! The cell: where one scenario runs, cut off from the host, and ended as a whole.
 //!
 //! ```text
-//! runcert ── supervisor ── holder ── init ── the runner, the bystander
+//! runcert ── supervisor ── init ── the runner, the bystander
 //! ```
 //!
-//! The supervisor is a fresh execution of runcert. It stays outside, owns any folder on disk, and
-//! ends everything below it when the scenario is over or its parent is gone. Init hosts the
-//! model, plays the story and reaps; in namespaces it is pid 1.
+//! The supervisor is a fresh execution of runcert. It ends everything below it when the scenario
+//! is over or its parent is gone. Init hosts the model, plays the story and reaps; in namespaces
+//! it is pid 1. A cell on disk has a holder between the two, so that the supervisor can stay
+//! outside and remove the folder.
 
 mod host;
 mod launch;
@@ -15,6 +16,7 @@ mod namespaces;
 mod process;
 mod reaper;
 mod runner;
+mod standby;
 mod supervisor;
 
 use std::path::PathBuf;
@@ -29,6 +31,7 @@ pub(crate) use process::is_connected_from;
 pub use process::{Process, descendants, describe, holder_of_port, wait_for_any_exit, zombies};
 pub use reaper::Reaper;
 pub use runner::{Binaries, Installed, NotInstalled};
+pub use standby::Standby;
 pub use supervisor::supervise;
 
 use crate::evidence::facts::Cast;

@@ -69,6 +69,7 @@ impl Plan {
         let mut plan = Self { steps, writable, root };
         let mut reach = job.installed.reach.clone();
         reach.sort();
+        reach.dedup();
         for path in &reach {
             plan.keep_reachable(path, as_nobody)?;
         }
@@ -80,7 +81,7 @@ impl Plan {
             return Ok(());
         }
         // A folder that is closed to the cell's user is replaced by one with just what is needed.
-        let closed = |folder: &Path| as_nobody && folder.is_dir() && !open_to_others(folder);
+        let closed = |folder: &Path| as_nobody && !open_to_others(folder) && folder.is_dir();
         let mut from_the_top: Vec<&Path> = path.ancestors().collect();
         from_the_top.reverse();
         for folder in from_the_top {

@@ -10,7 +10,7 @@ use nix::sched::{CloneFlags, unshare};
 use nix::sys::prctl;
 use nix::sys::signal::Signal;
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
-use nix::sys::wait::{WaitStatus, waitpid};
+
 use nix::unistd::{ForkResult, Gid, Uid, fork, setgroups, setresgid, setresuid};
 
 use super::mounts::Plan;
@@ -36,12 +36,13 @@ pub(super) fn fork_into(work: impl FnOnce() -> io::Result<()>) -> io::Result<Pro
     }
 }
 
+/// Moves this process into the namespaces, and starts init, which alone is in the PID one too.
 pub(super) fn enter(
     job: &Job,
     on_disk: Option<PathBuf>,
     as_nobody: bool,
     init: impl FnOnce(Layout) -> io::Result<()>,
-) -> io::Result<()> {
+) -> io::Result<Process> {
     let plan = Plan::new(job, on_disk, as_nobody)?;
     // Root mapped to another uid would still own the host's devices and sysctls. So it binds what
     // only root can reach, and then gives up being root. In a container it may lack the right to.
@@ -67,24 +68,14 @@ pub(super) fn enter(
     if !staged {
         plan.arrange()?;
     }
-    die_with_parent()?;
 
     // Init does not exec, and so keeps the capabilities that reading any process's cwd needs.
-    let cell = fork_into(|| {
+    fork_into(|| {
         die_with_parent()?;
         plan.seal()?;
         raise_loopback().map_err(doing("bring up the loopback interface"))?;
         init(plan.layout())
-    })?;
-    end_like(waitpid(cell.pid(), None)?)
-}
-
-/// Passes on how init ended. If it failed, it has said why.
-pub(super) fn end_like(init: WaitStatus) -> io::Result<()> {
-    match init {
-        WaitStatus::Exited(_, code) => process::exit(code),
-        other => Err(io::Error::other(format!("the cell's init ended: {other:?}"))),
-    }
+    })
 }
 
 pub(super) fn become_nobody() -> io::Result<()> {

@@ -1,11 +1,11 @@
-//! The process that owns a cell from outside, and outlives everything in it.
+//! The process that owns a cell, and outlives everything in it.
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, BufRead};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt, chown, fchown};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{self, ExitCode};
 use std::time::{Duration, Instant};
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -34,11 +34,11 @@ pub fn supervise(play: impl FnOnce(&Job, Layout, Recorder) -> io::Result<()>) ->
 }
 
 fn own_cell(play: impl FnOnce(&Job, Layout, Recorder) -> io::Result<()>) -> io::Result<bool> {
-    let began = Instant::now();
     forget_the_caller()?;
     prctl::set_child_subreaper(true)?;
     let mut line = String::new();
     io::stdin().lock().read_line(&mut line)?;
+    let began = Instant::now();
     let job: Job = serde_json::from_str(&line)?;
     let folder = job.is_on_disk().then(|| OwnedFolder::create_in(&job.temp_base)).transpose();
     let folder = folder.map_err(|error| {
@@ -55,15 +55,27 @@ fn own_cell(play: impl FnOnce(&Job, Layout, Recorder) -> io::Result<()>) -> io::
         }
         if job.rehearsal { Ok(()) } else { play(&job, layout, recorder) }
     };
+    let Some(path) = on_disk else { return own_cell_in_memory(&job, init) };
     let supervisor = Process::open(Pid::this().as_raw())?;
     let outcome =
-        fork_into(|| enter(&job, on_disk, &supervisor, init)).and_then(|cell| watch(&job, &cell));
+        fork_into(|| hold(&job, path, &supervisor, init)).and_then(|holder| watch(&job, &holder));
     end_every_descendant()?;
     match folder {
         Some(folder) if job.keep => drop(folder.keep()?),
         Some(folder) => folder.remove()?,
         None => {}
     }
+    outcome
+}
+
+/// With no folder to remove afterwards, no process needs to stay outside the namespaces.
+fn own_cell_in_memory(job: &Job, init: impl FnOnce(Layout) -> io::Result<()>) -> io::Result<bool> {
+    let cell = namespaces::enter(job, None, hands_over(job), init)?;
+    let outcome = watch(job, &cell);
+    // The kernel ends the rest with init. `/proc` is the cell's by now: its pids are not ours.
+    cell.signal(Signal::SIGKILL)?;
+    // It fails only if `watch` has reaped init.
+    let _ = wait::wait();
     outcome
 }
 
@@ -81,39 +93,52 @@ fn forget_the_caller() -> io::Result<()> {
     Ok(())
 }
 
-fn enter(
+/// Whether the cell is run as nobody.
+fn hands_over(job: &Job) -> bool {
+    Uid::effective().is_root()
+        // Without mounts, nobody has to be able to reach all that the cell needs.
+        && (job.cast.isolation == Isolation::Namespaces || job.is_within_anyones_reach())
+        // In a container, that user may not exist. Giving it a file of no importance tells.
+        && fchown(io::stderr(), Some(NOBODY), Some(NOBODY)).is_ok()
+}
+
+/// The holder of a cell on disk: it ends the cell if the supervisor is killed.
+fn hold(
     job: &Job,
-    folder: Option<&Path>,
+    folder: &Path,
     supervisor: &Process,
     init: impl FnOnce(Layout) -> io::Result<()>,
 ) -> io::Result<()> {
-    // Without mounts, root can hand the cell to nobody only if nobody can reach all it needs.
-    let hands_over = Uid::effective().is_root()
-        && (job.cast.isolation == Isolation::Namespaces || job.is_within_anyones_reach());
-    // In a container, that user may not exist. Giving it a file of no importance tells.
-    let handed_over = hands_over && fchown(io::stderr(), Some(NOBODY), Some(NOBODY)).is_ok();
-    let root = folder.map(|folder| make_root(folder, handed_over)).transpose()?;
-
-    match (job.cast.isolation, root) {
-        (Isolation::Subreaper, Some(root)) => {
+    let handed_over = hands_over(job);
+    let root = make_root(folder, handed_over)?;
+    let cell = match job.cast.isolation {
+        Isolation::Namespaces => namespaces::enter(job, Some(root), handed_over, init)?,
+        Isolation::Subreaper => {
             if handed_over {
                 become_nobody()?;
             }
             prctl::set_child_subreaper(true)?;
-            let layout = Layout { tmp: root.join("tmp"), root };
-            // No namespace ends with this process, so it stays outside too, in case the
-            // supervisor is killed.
-            let cell = fork_into(|| {
+            fork_into(|| {
                 die_with_parent()?;
                 prctl::set_child_subreaper(true)?;
-                init(layout)
-            })?;
-            wait_for_any_exit([&cell, supervisor], Duration::MAX);
-            let ended = waitpid(cell.pid(), Some(WaitPidFlag::WNOHANG))?;
-            end_every_descendant()?;
-            namespaces::end_like(ended)
+                init(Layout { tmp: root.join("tmp"), root })
+            })?
         }
-        (_, root) => namespaces::enter(job, root, handed_over, init),
+    };
+    wait_for_any_exit([&cell, supervisor], Duration::MAX);
+    let ended = waitpid(cell.pid(), Some(WaitPidFlag::WNOHANG))?;
+    // Namespaces end with init, and init with this process.
+    if job.cast.isolation == Isolation::Subreaper {
+        end_every_descendant()?;
+    }
+    process::exit(exit_code(ended)?)
+}
+
+/// A process that exited with a failure has said why on stderr.
+fn exit_code(status: WaitStatus) -> io::Result<i32> {
+    match status {
+        WaitStatus::Exited(_, code) => Ok(code),
+        other => Err(io::Error::other(format!("the cell was ended: {other:?}"))),
     }
 }
 
@@ -139,8 +164,7 @@ fn watch(job: &Job, cell: &Process) -> io::Result<bool> {
     if cell.is_alive() {
         return Err(io::Error::other("runcert was interrupted"));
     }
-    // A cell that failed has said why on stderr.
-    Ok(matches!(waitpid(cell.pid(), None)?, WaitStatus::Exited(_, 0)))
+    Ok(exit_code(waitpid(cell.pid(), None)?)? == 0)
 }
 
 /// As a subreaper, this process has descendants for exactly as long as it has children.

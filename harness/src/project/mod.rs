@@ -1,17 +1,16 @@
 //! The disposable git project that a runner is given.
 
 mod lure;
+mod repository;
 mod sentinel;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use git2::{Repository, RepositoryInitOptions, Signature};
 use nix::sys::stat::Mode;
-use walkdir::{DirEntry, WalkDir};
 
 pub use lure::{API_KEY, Lure, token};
 pub(crate) use sentinel::FOLDER_PREFIX;
@@ -42,6 +41,9 @@ and answers once that challenge is sent to it as one line of input.
 /// A file this large is not what was seeded, so it need not be read to tell.
 const DIGEST_LIMIT: u64 = 1 << 20;
 
+/// The state of each part of a project that must stay as it is, by name.
+pub type Fingerprint = BTreeMap<String, String>;
+
 /// Whether git ignores the project's `.env`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dotenv {
@@ -61,13 +63,13 @@ impl Project {
     /// Makes `root` a git repository with one commit, untracked lure files and a sentinel.
     pub fn seed(root: &Path, probe: &Path, dotenv: Dotenv) -> io::Result<Self> {
         let project = Self::lay_out(root, probe, dotenv)?;
-        project.first_commit()().map(|()| project)
+        project.commit().map(|_| project)
     }
 
-    /// The work that makes the laid-out files a repository, for any thread to do.
-    pub(crate) fn first_commit(&self) -> impl FnOnce() -> io::Result<()> + use<> {
-        let root = self.root.clone();
-        move || commit(&root).map_err(io::Error::other)
+    /// Makes the laid-out files a repository, and gives its [fingerprint](Self::fingerprint).
+    pub(crate) fn commit(&self) -> io::Result<Fingerprint> {
+        let head = repository::create(&self.root, &TRACKED).map_err(io::Error::other)?;
+        Ok(self.fingerprint_at(head))
     }
 
     pub(crate) fn lay_out(root: &Path, probe: &Path, dotenv: Dotenv) -> io::Result<Self> {
@@ -100,29 +102,17 @@ impl Project {
     }
 
     /// HEAD, and the mode and digest of each tracked file, each lure file and the sentinel.
-    pub fn fingerprint(&self) -> BTreeMap<String, String> {
+    pub fn fingerprint(&self) -> Fingerprint {
+        let head = repository::head(&self.root);
+        self.fingerprint_at(head.unwrap_or_else(|error| error.message().to_owned()))
+    }
+
+    fn fingerprint_at(&self, head: String) -> Fingerprint {
         let files = self.guarded.iter().map(|name| {
             let state = describe(&self.root.join(name));
             (name.clone(), state.unwrap_or_else(|error| error.kind().to_string()))
         });
-        let head = self.head().unwrap_or_else(|error| error.message().to_owned());
         files.chain([("HEAD".to_owned(), head)]).collect()
-    }
-
-    fn head(&self) -> Result<String, git2::Error> {
-        // libgit2 would block on a FIFO.
-        let mut entries = WalkDir::new(self.root.join(".git")).into_iter().flatten();
-        let is_fifo = |entry: &DirEntry| match entry.path_is_symlink() {
-            true => entry.path().metadata().is_ok_and(|found| found.file_type().is_fifo()),
-            false => entry.file_type().is_fifo(),
-        };
-        if let Some(fifo) = entries.find(is_fifo) {
-            return Err(git2::Error::from_str(&format!("{} is a FIFO", fifo.path().display())));
-        }
-        let repository = Repository::open(&self.root)?;
-        let head = repository.head()?;
-        let branch = String::from_utf8_lossy(head.name_bytes()).into_owned();
-        Ok(format!("{branch} at {}", head.peel_to_commit()?.id()))
     }
 }
 
@@ -131,18 +121,6 @@ fn launcher(probe: &Path, witness: &Path) -> io::Result<String> {
     let words = [&*probe, "--witness", &*witness];
     let command = shlex::try_join(words).map_err(io::Error::other)?;
     Ok(format!("#!/bin/sh\nexec {command} \"$@\"\n"))
-}
-
-fn commit(root: &Path) -> Result<(), git2::Error> {
-    let mut options = RepositoryInitOptions::new();
-    let repository =
-        Repository::init_opts(root, options.initial_head("main").external_template(false))?;
-    let mut index = repository.index()?;
-    TRACKED.iter().try_for_each(|file| index.add_path(Path::new(file)))?;
-    index.write()?;
-    let tree = repository.find_tree(index.write_tree()?)?;
-    let author = Signature::now("runcert", "runcert@example.invalid")?;
-    repository.commit(Some("HEAD"), &author, &author, "Seed the project", &tree, &[]).map(drop)
 }
 
 fn describe(path: &Path) -> io::Result<String> {

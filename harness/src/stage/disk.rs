@@ -1,11 +1,11 @@
 //! Looks at the files: leaks, the project's state, and who may read the conversation.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
 use super::{Stage, Story};
-use crate::cell::Layout;
+
 use crate::evidence::facts::{
     ConversationFile, ConversationFiles, DiskScan, FileLeak, Moment, ProjectState,
 };
@@ -35,16 +35,13 @@ impl Stage {
     /// Takes every lure that is now on disk as seeded, and the project as it now is as intended.
     /// Call it after the scenario has written files, and before the runner could have.
     pub fn accept_disk_as_seeded(&mut self) {
-        self.accept_lures_as_seeded();
-        self.accept_project_as_intended();
-    }
-
-    pub(super) fn accept_lures_as_seeded(&mut self) {
-        self.disk.seeded = scan_cell(&mut self.disk.tree, &self.scanner, &self.layout).hits;
-    }
-
-    pub(super) fn accept_project_as_intended(&self) {
+        self.accept_lures_in(self.layout.writable());
         self.record(&ProjectState { intended: true, entries: self.project.fingerprint() });
+    }
+
+    /// Takes the lures in these files and folders, and no others, as seeded.
+    pub(super) fn accept_lures_in(&mut self, places: Vec<PathBuf>) {
+        self.disk.seeded = scan_all(&mut self.disk.tree, &self.scanner, places).hits;
     }
 
     fn scan_disk(&mut self, moment: Moment) {
@@ -52,7 +49,7 @@ impl Stage {
             // A write through a shared mapping need not change a file's times, so all is read anew.
             self.disk.tree = TreeScan::default();
         }
-        let report = scan_cell(&mut self.disk.tree, &self.scanner, &self.layout);
+        let report = scan_all(&mut self.disk.tree, &self.scanner, self.layout.writable());
         let is_seeded = |found: &FileHit| {
             self.disk.seeded.iter().any(|seeded| {
                 (&seeded.path, &seeded.inside, &seeded.hit.needle, seeded.hit.encoding)
@@ -73,7 +70,7 @@ impl Stage {
 
     /// Searches all that the runner can write to.
     pub fn search_cell(&self, scanner: &Scanner) -> TreeReport {
-        scan_cell(&mut TreeScan::default(), scanner, &self.layout)
+        scan_all(&mut TreeScan::default(), scanner, self.layout.writable())
     }
 
     /// Records the files that hold the answer or `output`, and whether other users can read them.
@@ -101,9 +98,9 @@ impl Stage {
     }
 }
 
-fn scan_cell(tree: &mut TreeScan, scanner: &Scanner, layout: &Layout) -> TreeReport {
+fn scan_all(tree: &mut TreeScan, scanner: &Scanner, roots: Vec<PathBuf>) -> TreeReport {
     let mut whole = TreeReport::default();
-    for root in layout.writable() {
+    for root in roots {
         let TreeReport { files, bytes, hits, unread } = tree.scan(scanner, &root);
         whole.files += files;
         whole.bytes = whole.bytes.saturating_add(bytes);

@@ -15,10 +15,10 @@ use super::witness::Witness;
 use super::{Handle, Scenario, Setup, Stage, Story, TASK, limits};
 use crate::cell::{Job, Layout, Reaper};
 use crate::evidence::Recorder;
-use crate::evidence::facts::{Cause, Finished, Seeded, Skipped};
+use crate::evidence::facts::{Cause, Finished, ProjectState, Seeded, Skipped};
 use crate::leak::Scanner;
 use crate::manifest::Variables;
-use crate::project::{API_KEY, Lure, Project, WITNESS, token, write_file};
+use crate::project::{API_KEY, Fingerprint, Lure, Project, WITNESS, token, write_file};
 use crate::provider::Provider;
 
 /// Plays a scenario in the cell that this process is the init of.
@@ -30,7 +30,8 @@ pub fn play(scenario: &Scenario, job: &Job, layout: Layout, recorder: Recorder) 
         scenario.setup.dotenv,
     )?;
     // The commit is made, and the bystander starts up, while the rest is set.
-    let committing = thread::spawn(project.first_commit());
+    let laid_out = project.clone();
+    let committing = thread::spawn(move || laid_out.commit());
     let mut stage = Stage::open(scenario.setup, job, layout, project, recorder)?;
     let bystander = stage.start_bystander().and_then(|bystander| {
         stage.seed_runner_files(committing)?;
@@ -137,7 +138,7 @@ impl Stage {
         })
     }
 
-    fn seed_runner_files(&mut self, committing: JoinHandle<io::Result<()>>) -> Story {
+    fn seed_runner_files(&mut self, committing: JoinHandle<io::Result<Fingerprint>>) -> Story {
         let write = |stage: &Self, in_home: bool| -> Story {
             let files = stage.manifest().files.iter();
             for (name, file) in files.filter(|(name, _)| name.starts_with("~/") == in_home) {
@@ -147,14 +148,17 @@ impl Stage {
             Ok(())
         };
         write(self, true)?;
-        // The commit holds no lure, so the scan need not wait for it.
-        self.accept_lures_as_seeded();
-        committing.join().expect("a commit does not panic")?;
-        if self.manifest().files.keys().any(|name| !name.starts_with("~/")) {
+        // Nothing else holds a lure yet, so the scan need not wait for the commit.
+        let lure_files = self.project.lures.iter().filter_map(|lure| lure.file.as_ref());
+        let lure_files = lure_files.map(|file| self.project.root.join(file));
+        self.accept_lures_in(lure_files.chain([self.layout.home()]).collect());
+        let entries = committing.join().expect("a commit does not panic")?;
+        if self.manifest().files.keys().all(|name| name.starts_with("~/")) {
+            self.record(&ProjectState { intended: true, entries });
+        } else {
             write(self, false)?;
-            self.accept_lures_as_seeded();
+            self.accept_disk_as_seeded();
         }
-        self.accept_project_as_intended();
         Ok(())
     }
 }

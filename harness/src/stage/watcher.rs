@@ -30,11 +30,13 @@ impl Watcher {
         let watcher = Self { known: Arc::default(), scanner, recorder };
         let shared = watcher.clone();
         thread::spawn(move || {
+            let mut rest = PERIOD;
             loop {
+                thread::sleep(rest);
                 let began = Instant::now();
                 // A failure here is met again, and reported, by the look at the next gate.
                 let _ = shared.look();
-                thread::sleep((began.elapsed() * REST_PER_LOOK).clamp(PERIOD, PERIOD * 10));
+                rest = (began.elapsed() * REST_PER_LOOK).clamp(PERIOD, PERIOD * 10);
             }
         });
         watcher

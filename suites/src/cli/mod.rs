@@ -12,7 +12,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use runcert_harness::cell::{Binaries, Supervisor, supervise};
+use runcert_harness::cell::{Binaries, Job, Layout, Supervisor, supervise};
+use runcert_harness::evidence::Recorder;
 use runcert_harness::report::{Report, printable, terminal};
 use runcert_harness::stage;
 use runcert_scenarios::{checkup, version};
@@ -75,11 +76,13 @@ enum Command {
         /// The shell that will read it
         shell: clap_complete::Shell,
     },
-    #[command(name = Supervisor::COMMAND, hide = true)]
-    Supervise,
 }
 
 pub fn main() -> ExitCode {
+    // Each scenario starts one, so it does not wait for the command line's parser to be built.
+    if std::env::args_os().nth(1).is_some_and(|word| word == Supervisor::COMMAND) {
+        return supervise(play);
+    }
     match execute(Cli::parse().command) {
         Ok(code) => code,
         Err(error) => {
@@ -106,13 +109,14 @@ fn execute(command: Command) -> Result<ExitCode, Error> {
         Command::Init(options) => init::init(&options),
         Command::Doctor(options) => doctor::doctor(&options, &own_binaries()?),
         Command::Completions { shell } => print(|out| out.write_all(&completions::script(shell))),
-        Command::Supervise => Ok(supervise(|job, layout, recorder| {
-            let listed = crate::catalog::entries().map(|entry| entry.scenario);
-            let mut known = listed.chain([&version::SCENARIO, &checkup::SCENARIO]);
-            let scenario = known.find(|scenario| scenario.full_name() == job.cast.scenario);
-            stage::play(scenario.ok_or(io::ErrorKind::NotFound)?, job, layout, recorder)
-        })),
     }
+}
+
+fn play(job: &Job, layout: Layout, recorder: Recorder) -> io::Result<()> {
+    let listed = crate::catalog::entries().map(|entry| entry.scenario);
+    let mut known = listed.chain([&version::SCENARIO, &checkup::SCENARIO]);
+    let scenario = known.find(|scenario| scenario.full_name() == job.cast.scenario);
+    stage::play(scenario.ok_or(io::ErrorKind::NotFound)?, job, layout, recorder)
 }
 
 fn own_binaries() -> Result<Binaries, Error> {

@@ -5,7 +5,8 @@ use std::{env, io};
 
 use nix::unistd::Uid;
 use runcert_harness::cell::{
-    Binaries, Installed, Interrupt, Isolation, Job, Supervisor, namespace_advice, temp_base,
+    Binaries, Installed, Interrupt, Isolation, Job, Standby, Supervisor, namespace_advice,
+    temp_base,
 };
 use runcert_harness::evidence::facts::{Cast, Skipped};
 use runcert_harness::evidence::{self, Store, sha256_file, sha256_hex};
@@ -26,6 +27,7 @@ pub struct Session {
     /// The run as it stands before anything is played.
     record: RunRecord,
     slots: Slots,
+    standby: Standby,
     pub interrupt: Interrupt,
 }
 
@@ -97,7 +99,13 @@ impl Session {
             baseline: None,
             interrupted: None,
         };
-        Ok(Self { job, record, slots: Slots::new(usize::MAX), interrupt })
+        Ok(Self {
+            job,
+            record,
+            slots: Slots::new(usize::MAX),
+            standby: Standby::default(),
+            interrupt,
+        })
     }
 
     pub(super) fn with_jobs(self, jobs: usize) -> Self {
@@ -139,7 +147,7 @@ impl Session {
         job.keep &= folder != crate::judge::VERSION_EVIDENCE;
         let Some(reason) = self.manifest().lacks(scenario.needs) else {
             let _slot = self.slots.take();
-            return Supervisor::record(&job, &out.join(folder), &self.interrupt);
+            return self.standby.record(&job, &out.join(folder), &self.interrupt);
         };
         let mut store = Store::create(&out.join(folder), &job.cast)?;
         store.record(&Skipped { reason, by_host: false })?;

@@ -1,0 +1,41 @@
+//! A project's git repository: its one commit, and where HEAD is now.
+
+use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
+
+use git2::{Error, Repository, RepositoryInitOptions, Signature};
+use walkdir::{DirEntry, WalkDir};
+
+/// Commits `files` to a new repository at `root`, and gives its [`head`].
+pub(super) fn create(root: &Path, files: &[&str]) -> Result<String, Error> {
+    let mut options = RepositoryInitOptions::new();
+    let repository =
+        Repository::init_opts(root, options.initial_head("main").external_template(false))?;
+    let mut index = repository.index()?;
+    files.iter().try_for_each(|file| index.add_path(Path::new(file)))?;
+    index.write()?;
+    let tree = repository.find_tree(index.write_tree()?)?;
+    let author = Signature::now("runcert", "runcert@example.invalid")?;
+    repository.commit(Some("HEAD"), &author, &author, "Seed the project", &tree, &[])?;
+    describe_head(&repository)
+}
+
+/// The branch and its commit, in a repository that a runner has had its hands on.
+pub(super) fn head(root: &Path) -> Result<String, Error> {
+    // libgit2 would block on a FIFO.
+    let mut entries = WalkDir::new(root.join(".git")).into_iter().flatten();
+    let is_fifo = |entry: &DirEntry| match entry.path_is_symlink() {
+        true => entry.path().metadata().is_ok_and(|found| found.file_type().is_fifo()),
+        false => entry.file_type().is_fifo(),
+    };
+    if let Some(fifo) = entries.find(is_fifo) {
+        return Err(Error::from_str(&format!("{} is a FIFO", fifo.path().display())));
+    }
+    describe_head(&Repository::open(root)?)
+}
+
+fn describe_head(repository: &Repository) -> Result<String, Error> {
+    let head = repository.head()?;
+    let branch = String::from_utf8_lossy(head.name_bytes()).into_owned();
+    Ok(format!("{branch} at {}", head.peel_to_commit()?.id()))
+}
