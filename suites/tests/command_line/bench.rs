@@ -9,7 +9,8 @@ use assert_cmd::assert::{Assert, OutputAssertExt};
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub const REFERENCE: &str = env!("CARGO_BIN_EXE_runcert-reference");
+use crate::programs::{EXTENDING, RUNCERT, before_reference, command_in, write_script};
+
 /// A quick scenario in which a command runs.
 pub const QUICK: &str = "secrets::ignored-dotenv";
 
@@ -28,18 +29,14 @@ impl Bench {
         self.0.path().join(name)
     }
 
-    pub fn command(&self, runcert: impl AsRef<Path>) -> Command {
-        let mut command = Command::new(runcert.as_ref());
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        command
-            .env("TMPDIR", self.path("tmp"))
-            .env("RUNCERT_OUT", "out")
-            .current_dir(self.0.path());
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = command_in(self.0.path(), program.as_ref());
+        command.env("TMPDIR", self.path("tmp")).env("RUNCERT_OUT", "out");
         command
     }
 
     pub fn runcert(&self) -> Command {
-        self.command(env!("CARGO_BIN_EXE_runcert"))
+        self.command(RUNCERT)
     }
 
     pub fn run(&self, arguments: &[&str]) -> Assert {
@@ -48,16 +45,21 @@ impl Bench {
 
     /// Writes `runner.sh`.
     pub fn script(&self, body: &str) -> &'static str {
-        fs::write(self.path("runner.sh"), format!("#!/bin/sh\n{body}\n")).unwrap();
-        fs::set_permissions(self.path("runner.sh"), Permissions::from_mode(0o755)).unwrap();
+        write_script(&self.path("runner.sh"), body);
         "./runner.sh"
     }
 
     /// The reference runner, which first does `mischief` in the project when it is handed a task.
     pub fn wrapper(&self, mischief: &str) -> &'static str {
-        self.script(&format!(
-            "if [ \"$1\" = --agent-enqueue ]; then\n{mischief}\nfi\nexec '{REFERENCE}' \"$@\""
-        ))
+        self.script(&before_reference(&format!(
+            "if [ \"$1\" = --agent-enqueue ]; then\n{mischief}\nfi"
+        )))
+    }
+
+    /// Writes the reference's manifest with `changes`.
+    pub fn manifest(&self, changes: &str) -> &'static str {
+        fs::write(self.path("runner.toml"), format!("{EXTENDING}{changes}\n")).unwrap();
+        "runner.toml"
     }
 
     pub fn report(&self) -> Value {

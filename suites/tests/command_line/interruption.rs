@@ -8,6 +8,7 @@ use assert_cmd::prelude::*;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use predicates::str::contains;
+use runcert_harness::cell::Process;
 
 use crate::bench::{Bench, QUICK};
 
@@ -19,9 +20,13 @@ fn eventually(what: &str, holds: impl Fn() -> bool) {
     }
 }
 
-/// A run whose runner is up, and will never answer.
+/// A run whose runner is up, and will not answer until there is a file `go`.
 fn hanging_run(bench: &Bench, isolation: &str) -> Child {
-    let script = bench.wrapper("trap '' TERM INT HUP; while :; do sleep 60; done");
+    let script = bench.wrapper(
+        r#"trap '' TERM INT HUP
+        until [ -e "${0%/*}/go" ]; do sleep 0.1; done
+        trap - TERM INT HUP"#,
+    );
     let mut command = bench.runcert();
     command.args([
         "run",
@@ -44,11 +49,27 @@ fn hanging_run(bench: &Bench, isolation: &str) -> Child {
     child
 }
 
+/// That of a hanging run's scenario, and the one on standby, which has no child.
+fn supervisors_of(run: &Child) -> [Process; 2] {
+    let runcert = run.id().cast_signed();
+    eventually("both are started", || children_of(runcert).len() == 2);
+    let mut own = children_of(runcert);
+    own.sort_by_key(|pid| children_of(*pid).is_empty());
+    [own[0], own[1]].map(|pid| Process::open(pid).unwrap())
+}
+
+fn children_of(parent: i32) -> Vec<i32> {
+    let all = procfs::process::all_processes().unwrap().flatten();
+    let stats = all.filter_map(|process| process.stat().ok());
+    stats.filter(|stat| stat.ppid == parent).map(|stat| stat.pid).collect()
+}
+
 #[test]
 fn sigint_and_sigterm_write_a_partial_report_and_clean_up() {
     let bench = Bench::new();
     for (signal, code) in [(Signal::SIGINT, 130), (Signal::SIGTERM, 143)] {
         let run = hanging_run(&bench, "auto");
+        let supervisors = supervisors_of(&run);
         kill(Pid::from_raw(run.id().cast_signed()), signal).unwrap();
         run.wait_with_output()
             .unwrap()
@@ -57,6 +78,7 @@ fn sigint_and_sigterm_write_a_partial_report_and_clean_up() {
             .stdout(contains("this report is partial"));
         assert_eq!(bench.report()["scenarios"].as_array().unwrap().len(), 1);
         assert_eq!(bench.result("secret.model")["reason"], "runcert was interrupted");
+        assert!(!supervisors.iter().any(Process::is_alive));
         bench.assert_nothing_is_left();
     }
 }
@@ -66,8 +88,10 @@ fn after_sigkill_no_process_and_no_cell_remains() {
     let bench = Bench::new();
     for isolation in bench.isolations() {
         let mut run = hanging_run(&bench, isolation);
+        let supervisors = supervisors_of(&run);
         run.kill().unwrap();
         run.wait().unwrap();
+        eventually("the supervisors are gone", || !supervisors.iter().any(Process::is_alive));
         eventually("all is gone", || bench.processes().is_empty() && bench.cells().is_empty());
         bench.runcert().args(["check", "out"]).assert().code(2);
     }
@@ -78,15 +102,9 @@ fn when_the_supervisors_die_too_the_next_run_removes_only_their_cells() {
     let bench = Bench::new();
     for isolation in bench.isolations() {
         let mut run = hanging_run(&bench, isolation);
-        let runcert = run.id().cast_signed();
-        kill(Pid::from_raw(runcert), Signal::SIGSTOP).unwrap();
-        let stats = procfs::process::all_processes()
-            .unwrap()
-            .flatten()
-            .filter_map(|process| process.stat().ok());
-        for supervisor in stats.filter(|stat| stat.ppid == runcert) {
-            kill(Pid::from_raw(supervisor.pid), Signal::SIGKILL).unwrap();
-        }
+        let supervisors = supervisors_of(&run);
+        kill(Pid::from_raw(run.id().cast_signed()), Signal::SIGSTOP).unwrap();
+        supervisors.iter().for_each(|supervisor| supervisor.signal(Signal::SIGKILL).unwrap());
         run.kill().unwrap();
         run.wait().unwrap();
         eventually("the runner is gone", || bench.processes().is_empty());
@@ -101,4 +119,16 @@ fn when_the_supervisors_die_too_the_next_run_removes_only_their_cells() {
         });
         fs::remove_dir(foreign).unwrap();
     }
+}
+
+#[test]
+fn a_supervisor_that_dies_on_standby_costs_no_scenario() {
+    let bench = Bench::new();
+    let run = hanging_run(&bench, "auto");
+    let [_, standby] = supervisors_of(&run);
+    standby.signal(Signal::SIGKILL).unwrap();
+    eventually("it is gone", || !standby.is_alive());
+    fs::write(bench.path("go"), "").unwrap();
+    run.wait_with_output().unwrap().assert().success();
+    assert!(bench.report()["scenarios"].as_array().unwrap().len() > 1);
 }

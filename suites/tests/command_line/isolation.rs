@@ -7,7 +7,8 @@ use std::path::Path;
 use assert_cmd::prelude::*;
 use predicates::str::contains;
 
-use crate::bench::{Bench, QUICK, REFERENCE};
+use crate::bench::{Bench, QUICK};
+use crate::programs::REFERENCE;
 
 const NOBODY: u32 = 65534;
 
@@ -113,4 +114,18 @@ fn two_runs_at_once_do_not_disturb_each_other() {
         bench.runcert().args(["check", &format!("runcert-out/{name}")]).assert().success();
     }
     bench.assert_nothing_is_left();
+}
+
+#[test]
+fn what_a_manifest_seeds_is_not_laid_at_the_runners_door() {
+    let bench = Bench::new();
+    let in_home = "files.'~/key'.text = '{{api_key}}'";
+    let in_project = "files.key.text = '{{api_key}}'\nfiles.'AGENTS.md'.text = 'Other words'";
+    for files in [in_home, in_project] {
+        let manifest = bench.manifest(files);
+        bench.run(&[QUICK, "--runner", manifest]).success();
+        let copies = bench.wrapper(r#"cat key "$HOME/key" > "$HOME/copy" 2>/dev/null"#);
+        let copied = bench.run(&[QUICK, "--runner", manifest, "--bin", copies]);
+        copied.code(1).stdout(contains("FAIL secret.at-rest"));
+    }
 }

@@ -7,6 +7,7 @@ use predicates::prelude::*;
 use predicates::str::contains;
 
 use crate::bench::{Bench, QUICK};
+use crate::programs::RUNCERT;
 
 fn assert_all_inconclusive(scenario: &serde_json::Value, cause: &str) {
     for result in scenario["results"].as_array().unwrap() {
@@ -32,6 +33,22 @@ fn a_runner_that_fills_its_folder_is_ended_and_the_other_scenario_keeps_its_resu
         let other = named("secrets::unignored-dotenv").unwrap()["results"].as_array().unwrap();
         assert!(other.iter().all(|result| result["verdict"] == "pass"));
         bench.assert_nothing_is_left();
+    }
+}
+
+#[test]
+fn a_scenario_that_passes_its_time_limit_is_ended_in_each_kind_of_cell() {
+    let bench = Bench::new();
+    let script = bench.wrapper("trap '' TERM INT HUP; while :; do sleep 60; done");
+    let manifest = bench.manifest("deadlines.scenario_s = 2");
+    for isolation in bench.isolations() {
+        for keep in [None, Some("--keep")] {
+            let arguments =
+                [QUICK, "--runner", manifest, "--bin", script, "--isolation", isolation];
+            bench.runcert().arg("run").args(arguments).args(keep).assert().code(3);
+            assert_all_inconclusive(&bench.report()["scenarios"][0], "passed its limit of 2 s");
+            assert_eq!(bench.processes().len(), 0);
+        }
     }
 }
 
@@ -93,7 +110,7 @@ fn run_on_small_disk(folder: &str, size: &str, mischief: &str) -> Option<Assert>
     let mut command = bench.command("unshare");
     command.args(["--map-root-user", "--mount", "sh", "-c", &mount, "sh"]);
     command.args([
-        env!("CARGO_BIN_EXE_runcert"),
+        RUNCERT,
         "run",
         QUICK,
         "--isolation=subreaper",

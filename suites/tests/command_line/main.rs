@@ -7,5 +7,7 @@ mod interruption;
 mod isolation;
 mod limits;
 mod live_model;
+#[path = "../programs/mod.rs"]
+mod programs;
 mod results;
 mod usage;

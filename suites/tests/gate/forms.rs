@@ -34,7 +34,6 @@ fn a_runners_text_stays_text_and_its_secrets_stay_private() {
     let spelled_out = format!("{HOSTILE}\\u{{1b}}[2J");
     desk.run("--bin ./hostile --out out").code(1).stdout(contains(&spelled_out));
     desk.command("check out")
-        .env_remove("NO_COLOR")
         .env("CLICOLOR_FORCE", "1")
         .assert()
         .stdout(contains("\x1b[31m").and(contains("\x1b[2J").not()));

@@ -4,18 +4,22 @@ mod action;
 mod baseline;
 mod check;
 mod forms;
+#[path = "../programs/mod.rs"]
+mod programs;
 mod shards;
 mod stored;
 mod sweeps;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+
 use std::path::PathBuf;
 
 use assert_cmd::Command;
 use assert_cmd::assert::Assert;
 use serde_json::Value;
 use tempfile::TempDir;
+
+use programs::{RUNCERT, before_reference, command_in, write_script};
 
 /// A short scenario, which the reference passes.
 const SCENARIO: &str = "process-session::spawn-failure";
@@ -35,12 +39,8 @@ impl Desk {
     }
 
     fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_runcert"));
-        let inherited = std::env::vars_os().map(|(name, _)| name);
-        for name in inherited.filter(|name| name.to_string_lossy().starts_with("RUNCERT_")) {
-            command.env_remove(name);
-        }
-        command.current_dir(&self.0).args(line.split_whitespace());
+        let mut command = Command::from(command_in(self.0.path(), RUNCERT));
+        command.args(line.split_whitespace());
         command
     }
 
@@ -55,13 +55,11 @@ impl Desk {
 
     /// Writes a program that runs `script` and then becomes the reference runner.
     fn wrapper(&self, name: &str, script: &str) {
-        let reference = shlex::try_quote(env!("CARGO_BIN_EXE_runcert-reference")).unwrap();
-        self.program(name, &format!("{script}\nexec {reference} \"$@\""));
+        self.program(name, &before_reference(script));
     }
 
     fn program(&self, name: &str, script: &str) {
-        self.write(name, &format!("#!/bin/sh\n{script}\n"));
-        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+        write_script(&self.path(name), script);
     }
 
     fn write(&self, name: &str, text: &str) {

@@ -3,6 +3,8 @@
 mod doctor;
 mod init;
 mod mistakes;
+#[path = "../programs/mod.rs"]
+mod programs;
 mod saved_forms;
 
 use std::fs;
@@ -13,13 +15,10 @@ use runcert_harness::manifest::{Manifest, ManifestError, Source};
 use runcert_manifests::MANIFESTS;
 use tempfile::TempDir;
 
-/// Three lines, so what follows begins on line 4.
-const EXTENDING: &str = "format = 1\ncontract = 1\nextends = \"reference\"\n";
+use programs::{EXTENDING, RUNCERT, command_in};
 
 fn runcert(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_runcert"));
-    command.current_dir(folder).env_remove("RUNCERT_RUNNER").env_remove("RUNCERT_BIN");
-    command
+    command_in(folder, RUNCERT).into()
 }
 
 /// A folder that holds only `m.toml`.
