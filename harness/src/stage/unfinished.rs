@@ -35,7 +35,7 @@ impl Stage {
         }
         step.call_id = format!("call_{}", token(16));
         self.take_gate()?.reply(&reply_for(step));
-        self.approve(handle)?;
+        self.approve_again(handle)?;
         self.await_result(handle)
     }
 }
