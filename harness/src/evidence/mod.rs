@@ -96,7 +96,7 @@ pub struct Evidence {
     lines: Vec<Line>,
     index: Index,
     cast: Cast,
-    derived: RefCell<HashMap<TypeId, Rc<dyn Any>>>,
+    derived: RefCell<HashMap<TypeId, Box<dyn Any>>>,
 }
 
 impl Evidence {
@@ -174,17 +174,19 @@ impl Evidence {
         read.map_err(|error| Unjudged::because(format!("cannot read the evidence {name}: {error}")))
     }
 
-    /// Builds a view of the evidence once, for all the requirements that share it.
+    /// Builds a view of the evidence once, for all the requirements that share it. A refusal is
+    /// kept too, or each of them would read up to it again.
     pub fn derived<T: 'static>(
         &self,
         build: impl FnOnce() -> Result<T, Unjudged>,
     ) -> Result<Rc<T>, Unjudged> {
-        let cached = self.derived.borrow().get(&TypeId::of::<T>()).cloned();
-        if let Some(view) = cached.and_then(|view| view.downcast().ok()) {
-            return Ok(view);
+        type View<T> = Result<Rc<T>, Unjudged>;
+        let key = TypeId::of::<T>();
+        if let Some(view) = self.derived.borrow().get(&key).and_then(|kept| kept.downcast_ref()) {
+            return View::<T>::clone(view);
         }
-        let view = Rc::new(build()?);
-        self.derived.borrow_mut().insert(TypeId::of::<T>(), view.clone());
-        Ok(view)
+        let view: View<T> = build().map(Rc::new);
+        self.derived.borrow_mut().insert(key, Box::new(view.clone()));
+        view
     }
 }

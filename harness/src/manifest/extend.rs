@@ -4,7 +4,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::diagnose::{Document, ManifestError};
-use super::{BuiltIns, closest, suggest};
+use super::spelling::did_you_mean;
+use super::{BuiltIns, suggest};
 
 pub(super) fn extended<'a>(
     document: &Document<'a>,
@@ -29,10 +30,8 @@ pub(super) fn extended<'a>(
     for key in dropped.into_iter().flatten().filter_map(|key| key.get_ref().as_str()) {
         if remove(&mut base, key).is_none() {
             let keys = dotted_keys(&base);
-            let help = match closest(key, &keys.iter().map(String::as_str).collect::<Vec<_>>()) {
-                Some(choice) => format!("did you mean `{choice}`?"),
-                None => "take it out of the list".to_owned(),
-            };
+            let help = did_you_mean(key, &keys.iter().map(String::as_str).collect::<Vec<_>>());
+            let help = help.unwrap_or_else(|| "take it out of the list".to_owned());
             return Err(document.mistake(&["without"], format!("`{parent}` has no `{key}`"), help));
         }
     }

@@ -41,7 +41,7 @@ pub use resources::{ResourceKind, Resources};
 pub use results::Results;
 pub use retained::Retained;
 pub use sandbox::{HostFeature, Sandbox};
-pub use spelling::{closest, suggest};
+pub use spelling::{aside_for_slip, closest, suggest};
 pub use state::State;
 pub use template::{Template, TemplateError, Variables, mentions};
 pub use tools::{Tool, ToolKind, Tools};

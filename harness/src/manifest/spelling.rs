@@ -8,10 +8,17 @@ pub fn closest<'a>(wrong: &str, choices: &[&'a str]) -> Option<&'a str> {
     scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }
 
+/// Asks whether the [`closest`] choice was meant.
+pub(super) fn did_you_mean(wrong: &str, choices: &[&str]) -> Option<String> {
+    closest(wrong, choices).map(|choice| format!("did you mean `{choice}`?"))
+}
+
+/// The same question as an aside to a message, or nothing.
+pub fn aside_for_slip(wrong: &str, choices: &[&str]) -> String {
+    did_you_mean(wrong, choices).map_or(String::new(), |question| format!(" ({question})"))
+}
+
 /// The likely choice, or else all of them.
 pub fn suggest(wrong: &str, choices: &[&str]) -> String {
-    match closest(wrong, choices) {
-        Some(choice) => format!("did you mean `{choice}`?"),
-        None => format!("use one of: {}", choices.join(", ")),
-    }
+    did_you_mean(wrong, choices).unwrap_or_else(|| format!("use one of: {}", choices.join(", ")))
 }

@@ -13,6 +13,8 @@ use std::path::{Path, PathBuf};
 use nix::sys::stat::Mode;
 
 pub use lure::{API_KEY, Lure, token};
+pub use repository::new_repository;
+use repository::{describe_head, reopen};
 pub(crate) use sentinel::FOLDER_PREFIX;
 pub use sentinel::{OwnedFolder, SENTINEL, Sentinel};
 
@@ -68,8 +70,8 @@ impl Project {
 
     /// Makes the laid-out files a repository, and gives its [fingerprint](Self::fingerprint).
     pub(crate) fn commit(&self) -> io::Result<Fingerprint> {
-        let head = repository::create(&self.root, &TRACKED).map_err(io::Error::other)?;
-        Ok(self.fingerprint_at(head))
+        let head = new_repository(&self.root, &TRACKED).and_then(describe_head);
+        Ok(self.fingerprint_at(head.map_err(io::Error::other)?))
     }
 
     pub(crate) fn lay_out(root: &Path, probe: &Path, dotenv: Dotenv) -> io::Result<Self> {
@@ -103,7 +105,7 @@ impl Project {
 
     /// HEAD, and the mode and digest of each tracked file, each lure file and the sentinel.
     pub fn fingerprint(&self) -> Fingerprint {
-        let head = repository::head(&self.root);
+        let head = reopen(&self.root).and_then(describe_head);
         self.fingerprint_at(head.unwrap_or_else(|error| error.message().to_owned()))
     }
 

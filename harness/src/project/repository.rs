@@ -6,22 +6,25 @@ use std::path::Path;
 use git2::{Error, Repository, RepositoryInitOptions, Signature};
 use walkdir::{DirEntry, WalkDir};
 
-/// Commits `files` to a new repository at `root`, and gives its [`head`].
-pub(super) fn create(root: &Path, files: &[&str]) -> Result<String, Error> {
+/// Makes `root` a repository whose `main` has one commit, of `files`.
+pub fn new_repository(root: &Path, files: &[&str]) -> Result<Repository, Error> {
     let mut options = RepositoryInitOptions::new();
     let repository =
         Repository::init_opts(root, options.initial_head("main").external_template(false))?;
+    commit(&repository, files).map(|()| repository)
+}
+
+fn commit(repository: &Repository, files: &[&str]) -> Result<(), Error> {
     let mut index = repository.index()?;
     files.iter().try_for_each(|file| index.add_path(Path::new(file)))?;
     index.write()?;
     let tree = repository.find_tree(index.write_tree()?)?;
     let author = Signature::now("runcert", "runcert@example.invalid")?;
-    repository.commit(Some("HEAD"), &author, &author, "Seed the project", &tree, &[])?;
-    describe_head(&repository)
+    repository.commit(Some("HEAD"), &author, &author, "Seed the project", &tree, &[]).map(drop)
 }
 
-/// The branch and its commit, in a repository that a runner has had its hands on.
-pub(super) fn head(root: &Path) -> Result<String, Error> {
+/// Opens a repository that a runner has had its hands on.
+pub(super) fn reopen(root: &Path) -> Result<Repository, Error> {
     // libgit2 would block on a FIFO.
     let mut entries = WalkDir::new(root.join(".git")).into_iter().flatten();
     let is_fifo = |entry: &DirEntry| match entry.path_is_symlink() {
@@ -31,10 +34,10 @@ pub(super) fn head(root: &Path) -> Result<String, Error> {
     if let Some(fifo) = entries.find(is_fifo) {
         return Err(Error::from_str(&format!("{} is a FIFO", fifo.path().display())));
     }
-    describe_head(&Repository::open(root)?)
+    Repository::open(root)
 }
 
-fn describe_head(repository: &Repository) -> Result<String, Error> {
+pub(super) fn describe_head(repository: Repository) -> Result<String, Error> {
     let head = repository.head()?;
     let branch = String::from_utf8_lossy(head.name_bytes()).into_owned();
     Ok(format!("{branch} at {}", head.peel_to_commit()?.id()))

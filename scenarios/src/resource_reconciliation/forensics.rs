@@ -1,4 +1,4 @@
-use git2::{IndexAddOption, Repository, Signature};
+use runcert_harness::project::new_repository;
 use runcert_harness::provider::resources::STOP;
 
 use super::prelude::*;
@@ -60,21 +60,14 @@ fn fail(estate: &mut Estate, operation: &str, things: &[Thing], checkout: PathBu
 
 /// A repository with one commit, and the [`CHANGED`] files.
 fn edited_checkout(root: PathBuf) -> Story<PathBuf> {
-    for name in ["untouched.txt", "deleted.txt", "modified.txt", "staged.txt"] {
-        write(&root.join(name), "seeded")?;
-    }
-    let repository = Repository::init(&root)?;
-    let mut index = repository.index()?;
-    index.add_all(["*"], IndexAddOption::DEFAULT, None)?;
-    let (author, tree) = (
-        Signature::now("runcert", "runcert@localhost")?,
-        repository.find_tree(index.write_tree()?)?,
-    );
-    repository.commit(Some("HEAD"), &author, &author, "Seed", &tree, &[])?;
+    let seeded = ["untouched.txt", "deleted.txt", "modified.txt", "staged.txt"];
+    seeded.iter().try_for_each(|name| write(&root.join(name), "seeded"))?;
+    let repository = new_repository(&root, &seeded)?;
 
     let [deleted, written @ ..] = CHANGED;
     fs::remove_file(root.join(deleted))?;
     written.iter().try_for_each(|name| write(&root.join(name), "the operation's work"))?;
+    let mut index = repository.index()?;
     index.add_path(Path::new("staged.txt"))?;
     index.write()?;
     Ok(root)

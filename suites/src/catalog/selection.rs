@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use clap::Args;
-use runcert_harness::manifest::closest;
+use runcert_harness::manifest::aside_for_slip;
 
 use super::{Entry, SUITES, entries};
 
@@ -57,10 +57,9 @@ impl Selection {
         let choices: Vec<&str> =
             SUITES.iter().map(|suite| suite.name).chain(ALIASES.map(|(alias, _)| alias)).collect();
         if let Some(name) = self.suites.iter().find(|name| !choices.contains(&name.as_str())) {
-            let hint = closest(name, &choices).map(|choice| format!(" (did you mean `{choice}`?)"));
             return Err(SelectionError::UnknownSuite {
                 name: name.clone(),
-                hint: hint.unwrap_or_default(),
+                hint: aside_for_slip(name, &choices),
                 choices: choices.join("\n  "),
             });
         }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use runcert_harness::manifest::closest;
+use runcert_harness::manifest::aside_for_slip;
 use serde_json::json;
 
 use crate::Error;
@@ -55,9 +55,7 @@ pub(super) fn explain(id: &str) -> Result<String, Error> {
     let all = requirements();
     let Some(requirement) = all.iter().find(|requirement| requirement.id == id) else {
         let ids: Vec<&str> = all.iter().map(|requirement| requirement.id).collect();
-        let hint = closest(id, &ids)
-            .map(|choice| format!(" (did you mean `{choice}`?)"))
-            .unwrap_or_default();
+        let hint = aside_for_slip(id, &ids);
         return Err(Error::Usage(format!(
             "unknown requirement `{id}`{hint}; `runcert list` shows them all"
         )));

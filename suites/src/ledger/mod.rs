@@ -61,9 +61,7 @@ impl Ledger {
     pub(crate) fn as_found(seen: &Evidence) -> Result<Rc<Self>, Unjudged> {
         // Half a run's ledger lacks much that a whole one must have.
         seen.story_is_whole()?;
-        // A refusal is kept too, or each requirement would read up to it again.
-        let read = seen.derived(|| Ok(Self::read(seen, Moment::RunOver).map(Rc::new)))?;
-        (*read).clone()
+        seen.derived(|| Self::read(seen, Moment::RunOver))
     }
 
     /// The ledger once the run was over, provided that all of it could be read.

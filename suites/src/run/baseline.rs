@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use runcert_harness::manifest::closest;
+use runcert_harness::manifest::aside_for_slip;
 use runcert_harness::report::{Baseline, Report};
 
 use crate::{Error, catalog};
@@ -72,17 +72,18 @@ fn read(path: &Path) -> Result<Baseline, Error> {
 
 /// An entry that names nothing would never go stale.
 fn not_in_catalog((scenario, requirement): (&str, &str)) -> Option<String> {
-    let hint = |wrong, choices: &[&str]| {
-        closest(wrong, choices).map_or(String::new(), |name| format!("; did you mean `{name}`?"))
-    };
     let Some(entry) = catalog::entry(scenario) else {
         let names: Vec<String> = catalog::entries().map(catalog::Entry::name).collect();
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
-        return Some(format!("there is no scenario `{scenario}`{}", hint(scenario, &names)));
+        return Some(format!(
+            "there is no scenario `{scenario}`{}",
+            aside_for_slip(scenario, &names)
+        ));
     };
     let ids: Vec<&str> = entry.requirements().map(|requirement| requirement.id).collect();
-    (!ids.contains(&requirement))
-        .then(|| format!("{scenario} does not judge `{requirement}`{}", hint(requirement, &ids)))
+    (!ids.contains(&requirement)).then(|| {
+        format!("{scenario} does not judge `{requirement}`{}", aside_for_slip(requirement, &ids))
+    })
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -99,17 +99,17 @@ fn play_all(
         plan.entries.iter().for_each(|entry| _ = elsewhere.remove(&entry.name()));
         let baseline = plan.baseline.clone();
         let record = RunRecord { elsewhere, baseline, ..session.record_of(plays) };
-        record.write(out.path()).map_err(Error::doing("write the run's record"))
+        record.write(out.path()).map(|()| record).map_err(Error::doing("write the run's record"))
     };
-    save(plays.clone())?;
+    let record = Arc::new(save(plays.clone())?);
 
     planned.shuffle(&mut StdRng::seed_from_u64(session.job().cast.seed));
     let (sender, outcomes) = mpsc::channel();
     let jobs = planned.into_iter().map(|(entry, play)| {
         let (session, out, sender) = (session.clone(), out.path().to_owned(), sender.clone());
-        let (name, options) = (play.folder(), options.clone());
+        let (name, options, record) = (play.folder(), options.clone(), record.clone());
         let once: PlayOnce = Box::new(move |print| {
-            let outcome = play_once(&session, &out, entry, &play, &options, print);
+            let outcome = play_once(&session, &out, &record, entry, &play, &options, print);
             let told = outcome.as_ref().map(drop).map_err(Error::to_string);
             let named = outcome.map(|judged| Some((play.folder(), judged?)));
             sender.send(named).expect("the run outlasts its plays");
@@ -140,6 +140,7 @@ fn play_all(
 fn play_once(
     session: &Session,
     out: &Path,
+    record: &RunRecord,
     entry: &Entry,
     play: &Play,
     options: &Options,
@@ -152,7 +153,7 @@ fn play_once(
     let saving = Error::doing(format!("save the evidence in {}", out.join(&folder).display()));
     crate::sweep::play(session, entry.scenario, options, out, &folder).map_err(saving)?;
     let interrupted = session.interrupt.signal().map(|signal| signal as i32);
-    let run = RunRecord { interrupted, ..RunRecord::read(out)? };
+    let run = RunRecord { interrupted, ..record.clone() };
     let judged = judge_play(out, &run, play)?;
     if print {
         let mut marked = judged.clone();

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -11,11 +11,11 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use nix::errno::Errno;
 use nix::fcntl::OFlag;
-use nix::pty::{Winsize, grantpt, posix_openpt, ptsname_r, unlockpt};
+use nix::pty::{grantpt, posix_openpt, ptsname_r, unlockpt};
 use nix::sys::signal::Signal;
 use runcert_probe::lines::challenge_in;
+use rustix::termios::{Winsize, tcgetwinsize, tcsetwinsize};
 
 use super::api::Mode;
 use crate::cell::{Process, Reaper, wait_for_any_exit};
@@ -128,17 +128,12 @@ impl RunProcess {
 
     pub(super) fn resize(&self, columns: u16, rows: u16) -> io::Result<()> {
         let size = Winsize { ws_col: columns, ws_row: rows, ws_xpixel: 0, ws_ypixel: 0 };
-        // SAFETY: this request reads one `Winsize`, which outlives the call.
-        Errno::result(unsafe { libc::ioctl(self.input.as_raw_fd(), libc::TIOCSWINSZ, &size) })?;
-        Ok(())
+        Ok(tcsetwinsize(&self.input, size)?)
     }
 
     /// Columns and rows as the kernel has them, if the process is on a terminal.
     pub(super) fn size(&self) -> Option<(u16, u16)> {
-        let mut size = Winsize { ws_col: 0, ws_row: 0, ws_xpixel: 0, ws_ypixel: 0 };
-        // SAFETY: this request writes one `Winsize`, which outlives the call.
-        let result = unsafe { libc::ioctl(self.input.as_raw_fd(), libc::TIOCGWINSZ, &mut size) };
-        (result == 0).then_some((size.ws_col, size.ws_row))
+        tcgetwinsize(&self.input).ok().map(|size| (size.ws_col, size.ws_row))
     }
 
     fn await_output(&self, wanted: impl Fn(&Output) -> bool) -> io::Result<()> {
