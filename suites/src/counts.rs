@@ -32,8 +32,9 @@ fn from_outside(seen: &Evidence) -> Result<Counts, Unjudged> {
     let survivors =
         censuses.iter().flat_map(|census| &census.survivors).map(|survivor| survivor.pid);
     set("survivors", survivors.collect::<BTreeSet<_>>().len());
+    let steps = seen.all::<Step>()?;
     for kind in ToolKind::ALL {
-        set(&format!("actions.{kind}"), seen.matching(|step: &Step| step.kind == kind)?.len());
+        set(&format!("actions.{kind}"), steps.iter().filter(|step| step.kind == kind).count());
     }
 
     let model = seen.all::<ModelRequest>()?.into_iter().flat_map(|request| request.fact.leaks);

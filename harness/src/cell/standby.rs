@@ -1,4 +1,4 @@
-//! Keeps a supervisor loaded for the next scenario: loading runcert is a sixth of a cell's cost.
+//! Keeps a supervisor loaded for the next scenario, since loading runcert is much of a cell's cost.
 
 use std::io;
 use std::path::Path;

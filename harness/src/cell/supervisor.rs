@@ -93,10 +93,10 @@ fn forget_the_caller() -> io::Result<()> {
     Ok(())
 }
 
-/// Whether the cell is run as nobody.
+/// Whether the cell is run as the user `nobody`.
 fn hands_over(job: &Job) -> bool {
     Uid::effective().is_root()
-        // Without mounts, nobody has to be able to reach all that the cell needs.
+        // Without mounts, all that the cell needs must be within that user's reach already.
         && (job.cast.isolation == Isolation::Namespaces || job.is_within_anyones_reach())
         // In a container, that user may not exist. Giving it a file of no importance tells.
         && fchown(io::stderr(), Some(NOBODY), Some(NOBODY)).is_ok()

@@ -11,10 +11,11 @@ mod store;
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -169,8 +170,20 @@ impl Evidence {
     }
 
     pub fn file(&self, name: &str) -> Result<Vec<u8>, Unjudged> {
-        let listed = self.index.files.contains_key(name).then(|| fs::read(self.folder.join(name)));
-        let read = listed.unwrap_or(Err(io::ErrorKind::NotFound.into()));
+        let mut bytes = Vec::new();
+        self.read_file(name, |source| source.read_to_end(&mut bytes)).map(|_| bytes)
+    }
+
+    /// For a file that need not be in memory at once.
+    pub fn read_file<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+    ) -> Result<T, Unjudged> {
+        let listed =
+            self.index.files.contains_key(name).then(|| File::open(self.folder.join(name)));
+        let opened = listed.unwrap_or(Err(io::ErrorKind::NotFound.into()));
+        let read = opened.and_then(|file| read(&mut BufReader::with_capacity(1 << 16, file)));
         read.map_err(|error| Unjudged::because(format!("cannot read the evidence {name}: {error}")))
     }
 

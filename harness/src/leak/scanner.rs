@@ -77,6 +77,12 @@ impl Scanner {
         stream.finish()
     }
 
+    /// As [`scan`](Self::scan), in bounded memory.
+    pub fn scan_from(&self, source: &mut dyn Read) -> io::Result<Vec<Hit>> {
+        let mut stream = self.stream();
+        stream.feed_from(source).map(|()| stream.finish())
+    }
+
     pub fn stream(&self) -> StreamScan {
         StreamScan {
             scanner: self.clone(),

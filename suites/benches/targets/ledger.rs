@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use runcert_harness::evidence::sha256_file;
 use serde_json::Value;
 
-use crate::measure::cost;
+use crate::measure::{cost, medians};
 use crate::row::Row;
 
 const SCENARIO: &str = "process-session::terminal-interaction";
@@ -22,11 +22,14 @@ pub fn measure(scratch: &Path) -> Result<Vec<Row>> {
     padded_run(&large, 1_000_000)?;
     padded_run(&small, 100_000)?;
     let check = |out| cost(Command::new(crate::RUNCERT).arg("check").arg(out));
-    let (large, small) = (check(&large)?, check(&small)?);
+    let [large_ms, small_ms, large_mib, small_mib] = medians(3, |_| {
+        let (large, small) = (check(&large)?, check(&small)?);
+        Ok([large.ms, small.ms, large.mib, small.mib])
+    })?;
     let row = |what, unit, own, baseline| Row { what, unit, own, baseline, target: 12.0 };
     Ok(vec![
-        row("`check` of 1,000,000 ledger records", "s", large.ms / 1e3, small.ms / 1e3),
-        row("Its peak memory", "MiB", large.mib, small.mib),
+        row("`check` of 1,000,000 ledger records", "s", large_ms / 1e3, small_ms / 1e3),
+        row("Its peak memory", "MiB", large_mib, small_mib),
     ])
 }
 

@@ -1,6 +1,6 @@
 //! The lines of `agent.db`, gathered by action.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
 
 use super::{APPROVED, Ledger, OBSERVATION, RECEIPT, Record};
@@ -30,7 +30,7 @@ impl LedgerTool {
     }
 
     pub(super) fn audited_by(record: &Record) -> Option<Self> {
-        Self::named(record.text("recordType").strip_prefix("agent.runtime.")?)
+        Self::named(record.record_type().strip_prefix("agent.runtime.")?)
     }
 }
 
@@ -64,33 +64,31 @@ impl Ledger {
     pub(crate) fn actions(&self) -> Vec<Action<'_>> {
         let (mut actions, mut positions) = (Vec::new(), HashMap::new());
         for record in &self.db {
-            let (id, record_type, audited) = (
-                record.text("actionId"),
-                record.text("recordType"),
-                LedgerTool::audited_by(record),
-            );
+            let (record_type, audited) = (record.record_type(), LedgerTool::audited_by(record));
             if audited.is_none() && ![OBSERVATION, RECEIPT, APPROVED].contains(&record_type) {
                 continue;
             }
-            let position =
-                match (positions.get(id), audited.or(LedgerTool::named(record.text("tool")))) {
-                    (Some(position), _) => *position,
-                    (None, None) => continue,
-                    (None, Some(tool)) => {
-                        let [waits, approvals, audits, outcomes, receipts] = Default::default();
-                        actions.push(Action {
-                            id,
-                            tool,
-                            first: record,
-                            waits,
-                            approvals,
-                            audits,
-                            outcomes,
-                            receipts,
-                        });
-                        *positions.entry(id).or_insert(actions.len() - 1)
-                    }
-                };
+            let id = record.text("actionId");
+            let position = match positions.entry(id) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => {
+                    let tool = audited.or_else(|| LedgerTool::named(record.text("tool")));
+                    let Some(tool) = tool else { continue };
+                    let [waits, approvals, audits, outcomes, receipts] = Default::default();
+                    let first = record;
+                    actions.push(Action {
+                        id,
+                        tool,
+                        first,
+                        waits,
+                        approvals,
+                        audits,
+                        outcomes,
+                        receipts,
+                    });
+                    *new.insert(actions.len() - 1)
+                }
+            };
             let action = &mut actions[position];
             let list = match record_type {
                 OBSERVATION if record.text("status") == WAITING => &mut action.waits,

@@ -3,6 +3,7 @@
 
 mod actions;
 mod cursor;
+mod reader;
 mod record;
 pub mod schema;
 
@@ -13,7 +14,7 @@ use serde_json::Value;
 
 pub(crate) use actions::{Action, LedgerTool};
 pub(crate) use cursor::{Cursor, Span};
-use record::Allowance;
+use reader::Reader;
 pub(crate) use record::Record;
 
 use crate::requirements::prelude::*;
@@ -89,30 +90,27 @@ impl Ledger {
         let mut ledger =
             Self { folder: copy.folder.clone(), map, unread: copy.unread, ..Self::default() };
         let state_file = format!("runtime/agents/{}.json", seeded.agent_id);
-        let mut allowance = Allowance::FULL;
-        let mut read = |file| allowance.admit(file, seen.file(file)?);
+        let mut reader = Reader::default();
         for file in seen.files_under(&copy.folder) {
             let name = &file[copy.folder.len()..];
             let log = |folder: &str| name.starts_with(folder) && name.ends_with(".jsonl");
             let session = name
                 .strip_prefix(PROCESS_SESSIONS)
                 .filter(|rest| !rest.contains('/') && rest.ends_with(".json"));
-            let (records, by_line) = match session {
-                Some(rest) if rest.ends_with(".output.json") => (&mut ledger.transcripts, false),
-                Some(_) => (&mut ledger.processes, false),
-                None if name == "agent.db" => (&mut ledger.db, true),
-                None if log("runtime/tasks/") => (&mut ledger.tasks, true),
-                None if log("runtime/events/") => (&mut ledger.events, true),
-                None if log("conversations/") => (&mut ledger.messages, true),
-                None if name == state_file => {
-                    ledger.state =
-                        Record::parse(file, &read(file)?, false, &mut ledger.unparsed).pop();
-                    continue;
+            match session {
+                Some(rest) if rest.ends_with(".output.json") => {
+                    ledger.transcripts.extend(reader.document(seen, file)?);
                 }
-                None => continue,
-            };
-            records.extend(Record::parse(file, &read(file)?, by_line, &mut ledger.unparsed));
+                Some(_) => ledger.processes.extend(reader.document(seen, file)?),
+                None if name == state_file => ledger.state = reader.document(seen, file)?,
+                None if name == "agent.db" => ledger.db = reader.log(seen, file)?,
+                None if log("runtime/tasks/") => ledger.tasks.extend(reader.log(seen, file)?),
+                None if log("runtime/events/") => ledger.events.extend(reader.log(seen, file)?),
+                None if log("conversations/") => ledger.messages.extend(reader.log(seen, file)?),
+                None => {}
+            }
         }
+        ledger.unparsed = reader.unparsed;
         let further = seen.all::<FurtherTask>()?;
         let is_own =
             |run: &str| run == seeded.run_id || further.iter().any(|one| one.run_id == run);
@@ -167,7 +165,7 @@ impl Ledger {
     }
 
     pub(crate) fn of_type<'a>(&'a self, record_type: &'a str) -> impl Iterator<Item = &'a Record> {
-        self.db.iter().filter(move |record| record.text("recordType") == record_type)
+        self.db.iter().filter(move |record| record.record_type() == record_type)
     }
 
     /// The audits of the four tools, in time order.
@@ -190,15 +188,16 @@ pub(crate) fn context_polls(seen: &Evidence) -> Result<Vec<Record>, Unjudged> {
             copy.folder, seeded.agent_id, seeded.run_id
         );
         // At a gate the bundle may be missing, or caught half written.
-        let mut allowance = Allowance::FULL;
-        let bytes = allowance.admit(&file, seen.file(&file).unwrap_or_default())?;
+        let Ok(bytes) = seen.file(&file) else { continue };
+        let mut reader = Reader::default();
+        reader.admit(seen, &file)?;
         let bundle: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         let observations = bundle["observations"].as_array().into_iter().flatten();
         let details = observations
             .filter(|seen| seen["tool"] == "command.poll")
             .filter_map(|poll| poll["detail"].as_str());
         for detail in details.filter(|detail| known.insert((*detail).to_owned())) {
-            polls.extend(Record::parse(&file, detail.as_bytes(), false, &mut Vec::new()));
+            polls.extend(reader.record(detail.as_bytes(), file.clone(), 1));
         }
     }
     Ok(polls)

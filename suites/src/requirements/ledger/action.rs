@@ -100,7 +100,9 @@ pub static PLANNED: Requirement =
         let plan = mapped(&ledger.map.plan, "plan")?;
         let mut planned_at = HashMap::new();
         for record in ledger.of_type(&plan.record_type) {
-            let whole = Value::Object(record.fields().clone());
+            let whole = Value::from_iter(
+                record.fields().iter().map(|(name, value)| (&**name, value.clone())),
+            );
             let ids = whole.pointer(&plan.action_ids).unwrap_or(&Value::Null);
             for id in ids.as_array().map_or(std::slice::from_ref(ids), Vec::as_slice) {
                 if let Some(id) = id.as_str().or(id["actionId"].as_str()) {
@@ -153,7 +155,7 @@ pub(super) fn final_messages<'a>(
     // As it stands inside a JSON string, at whatever depth.
     let answer = &answer[1..answer.len() - 1];
     let holds_answer = |message: &&Record| {
-        message.fields().values().any(|value| value.to_string().contains(answer))
+        message.fields().iter().any(|(_, value)| value.to_string().contains(answer))
     };
     Ok(ledger.messages.iter().filter(holds_answer).collect())
 }

@@ -13,7 +13,7 @@ fn stays_off_public_surfaces(seen: &Evidence, check: &mut Checks, scanner: &Scan
     for copy in seen.all::<LedgerCopy>()?.iter().rev() {
         for (surface, start) in PUBLIC_SURFACES {
             for file in seen.files_under(&format!("{}{start}", copy.folder)) {
-                let hits = scanner.scan(&seen.file(file)?);
+                let hits = seen.read_file(file, |source| scanner.scan_from(source))?;
                 for hit in hits.into_iter().filter(|hit| told.insert((surface, hit.needle.clone())))
                 {
                     let observed =

@@ -62,7 +62,7 @@ pub static READABLE: Requirement = rule(
             let other_tool =
                 record.get("tool").as_str().is_some_and(|tool| LedgerTool::named(tool).is_none());
             let known =
-                schema::BY_RECORD_TYPE.iter().find(|(name, _)| *name == record.text("recordType"));
+                schema::BY_RECORD_TYPE.iter().find(|(name, _)| *name == record.record_type());
             if let Some((_, fields)) = known.filter(|_| !other_tool) {
                 fits(check, record, schema::RUN_RECORD);
                 fits(check, record, fields);

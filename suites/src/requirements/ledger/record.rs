@@ -66,12 +66,14 @@ pub static NO_OS_IDS: Requirement =
     rule("record.no-os-ids", "The record holds no pid or process group id.", |seen, check| {
         let ledger = ledger(seen)?;
         let record = ledger.process()?;
-        let mut members: Vec<(&String, &Value)> = record.fields().iter().collect();
+        let mut members: Vec<(&str, &Value)> =
+            record.fields().iter().map(|(name, value)| (&**name, value)).collect();
         while let Some((name, value)) = members.pop() {
-            let is_os_id = ["pid", "pgid", "processGroupId"].contains(&name.as_str());
+            let is_os_id = ["pid", "pgid", "processGroupId"].contains(&name);
             check.that(!is_os_id, format!("no `{name}`"), value, &record.place);
             let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            members.extend(items.iter().filter_map(Value::as_object).flatten());
+            let inner = items.iter().filter_map(Value::as_object).flatten();
+            members.extend(inner.map(|(name, value)| (name.as_str(), value)));
         }
         Ok(())
     });
