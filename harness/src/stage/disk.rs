@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
 use super::{Stage, Story};
-
 use crate::evidence::facts::{
     ConversationFile, ConversationFiles, DiskScan, FileLeak, Moment, ProjectState,
 };
