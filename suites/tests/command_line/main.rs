@@ -5,6 +5,7 @@ mod broken_runners;
 mod hostile_runners;
 mod interruption;
 mod isolation;
+mod library;
 mod limits;
 mod live_model;
 #[path = "../programs/mod.rs"]
