@@ -4,6 +4,7 @@
 pub mod cell;
 pub mod evidence;
 pub mod http;
+pub mod input;
 pub mod leak;
 pub mod manifest;
 pub mod project;

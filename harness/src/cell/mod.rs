@@ -44,6 +44,8 @@ pub enum Isolation {
     Namespaces,
     /// Only a subreaper that counts and ends the processes; the network and the host are open.
     Subreaper,
+    /// The same with the user's full rights. It certifies nothing.
+    Unconfined,
 }
 
 crate::display_as_serialized!(Isolation);

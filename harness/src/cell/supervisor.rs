@@ -113,7 +113,7 @@ fn hold(
     let root = make_root(folder, handed_over)?;
     let cell = match job.cast.isolation {
         Isolation::Namespaces => namespaces::enter(job, Some(root), handed_over, init)?,
-        Isolation::Subreaper => {
+        Isolation::Subreaper | Isolation::Unconfined => {
             if handed_over {
                 become_nobody()?;
             }

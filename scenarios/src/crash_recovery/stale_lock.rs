@@ -26,7 +26,7 @@ fn story(stage: &mut Stage) -> Story {
     stage.signal_runner(Signal::SIGKILL)?;
     let (child, heir) = match stage.job().cast.isolation {
         Isolation::Namespaces => bystander_with_pid(stage, dead)?,
-        Isolation::Subreaper => bystander_named_in_locks(stage, dead)?,
+        Isolation::Subreaper | Isolation::Unconfined => bystander_named_in_locks(stage, dead)?,
     };
     stage.spare(heir.clone());
     let recovered = session::recover(stage);

@@ -1,6 +1,7 @@
 //! Plays scenarios, each as a libtest-mimic trial that leaves its evidence in the output folder.
 
 mod baseline;
+mod isolation;
 mod live;
 mod options;
 mod output;

@@ -3,21 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use nix::unistd::Uid;
-use runcert_harness::cell::{
-    Binaries, Installed, Interrupt, Isolation, Job, Standby, Supervisor, namespace_advice,
-    temp_base,
-};
+use runcert_harness::cell::{Binaries, Installed, Interrupt, Isolation, Job, Standby};
 use runcert_harness::evidence::facts::{Cast, Skipped};
 use runcert_harness::evidence::{self, Store, sha256_file, sha256_hex};
 use runcert_harness::manifest::{Manifest, Source};
-use runcert_harness::project::OwnedFolder;
 use runcert_harness::stage::Scenario;
 use runcert_harness::trace::Sweep;
 use runcert_manifests::MANIFESTS;
 
+use super::RunnerOptions;
+use super::isolation::{folder_for_cells, settle_isolation};
 use super::slots::Slots;
-use super::{IsolationChoice, RunnerOptions};
 use crate::Error;
 use crate::judge::{Play, RunRecord};
 
@@ -50,11 +46,7 @@ impl Session {
         let manifest = source.load(MANIFESTS)?;
         let installed =
             Installed::find(&manifest, &source.folder, binaries, options.bin.as_deref())?;
-        let base = temp_base();
-        let temp_base = base
-            .canonicalize()
-            .map_err(Error::doing(format!("use {} for cells", base.display())))?;
-        OwnedFolder::remove_stale(&temp_base);
+        let temp_base = folder_for_cells()?;
 
         let seed = options.seed.unwrap_or_else(|| rand::random::<u32>().into());
         let timeout_scale = options.timeout_scale;
@@ -153,31 +145,4 @@ impl Session {
         store.record(&Skipped { reason, by_host: false })?;
         store.seal()
     }
-}
-
-/// Tries the isolation out, and says what a fallback does not give.
-fn settle_isolation(job: &mut Job, choice: IsolationChoice) -> Result<Option<String>, Error> {
-    let why =
-        match (choice, (choice != IsolationChoice::Subreaper).then(|| Supervisor::rehearse(job))) {
-            (_, Some(Ok(()))) => return Ok(None),
-            (_, None) => "as asked, no namespaces are used".to_owned(),
-            (_, Some(Err(error))) => {
-                format!("namespaces are denied here ({error}); {}", namespace_advice())
-            }
-        };
-    job.cast.isolation = Isolation::Subreaper;
-    // If no cell at all can be made, that is the cause to name, and not the namespaces.
-    Supervisor::rehearse(job).map_err(|error| Error::Host(error.to_string()))?;
-    if choice == IsolationChoice::Namespaces {
-        return Err(Error::Host(why));
-    }
-    let as_root = Uid::effective().is_root() && !job.is_within_anyones_reach();
-    let root = if as_root {
-        " The runner runs as root, since no other user can reach its files."
-    } else {
-        ""
-    };
-    Ok(Some(format!(
-        "{why}. A subreaper counts the processes; the network is open and the host is not read-only.{root}"
-    )))
 }
