@@ -12,9 +12,9 @@ use crate::Error;
 use crate::judge::EVIDENCE;
 
 pub const REPORT: &str = "report.json";
-type Render = fn(&Report) -> io::Result<String>;
+pub(crate) type Render = fn(&Report) -> io::Result<String>;
 /// These and the evidence are all that a run writes, and so all that the next one removes.
-const FORMS: [(&str, Render); 4] = [
+pub(crate) const FORMS: [(&str, Render); 4] = [
     (REPORT, |report| Ok(serde_json::to_string_pretty(report)? + "\n")),
     ("junit.xml", |report| junit(report).map_err(io::Error::other)),
     ("summary.md", |report| Ok(markdown(report))),
