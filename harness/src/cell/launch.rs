@@ -2,64 +2,21 @@
 
 use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::io::{self, BufReader, Read, Seek, Write};
-use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::Arc;
 use std::{fs, thread};
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
-use nix::sys::signal::{SigSet, Signal};
 
 use super::Job;
+use super::interrupt::{Interrupt, cut};
 use crate::evidence::Store;
 use crate::evidence::facts::Trouble;
 use crate::relay::RelayRequest;
-
-/// Ends every cell when runcert is asked to stop.
-#[derive(Clone, Default)]
-pub struct Interrupt(Arc<Mutex<Lifelines>>);
-
-#[derive(Default)]
-struct Lifelines {
-    signal: Option<Signal>,
-    open: Vec<Weak<UnixStream>>,
-}
-
-impl Interrupt {
-    /// Call it before any thread is started: threads inherit the blocked signals.
-    pub fn on_signals() -> io::Result<Self> {
-        let signals = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP]);
-        signals.thread_block()?;
-        let interrupt = Self::default();
-        let shared = interrupt.clone();
-        thread::spawn(move || shared.note(signals.wait().ok(), None));
-        Ok(interrupt)
-    }
-
-    pub fn signal(&self) -> Option<Signal> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).signal
-    }
-
-    /// Notes a signal or a new lifeline; once there is a signal, every lifeline is cut.
-    fn note(&self, signal: Option<Signal>, lifeline: Option<&Arc<UnixStream>>) {
-        let mut lifelines = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        lifelines.signal = lifelines.signal.or(signal);
-        lifelines.open.retain(|lifeline| lifeline.strong_count() > 0);
-        lifelines.open.extend(lifeline.map(Arc::downgrade));
-        if lifelines.signal.is_some() {
-            lifelines.open.iter().filter_map(Weak::upgrade).for_each(|lifeline| cut(&lifeline));
-        }
-    }
-}
-
-fn cut(lifeline: &UnixStream) {
-    // It fails only when the supervisor has already gone.
-    let _ = lifeline.shutdown(Shutdown::Write);
-}
 
 /// A running supervisor. Its stdin is a socket that carries the job one way and the evidence
 /// the other; when runcert's end closes, for whatever reason, the supervisor ends the cell.

@@ -10,6 +10,7 @@
 //! outside and remove the folder.
 
 mod host;
+mod interrupt;
 mod launch;
 mod mounts;
 mod namespaces;
@@ -26,7 +27,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use host::{has_feature, namespace_advice, temp_base};
-pub use launch::{Interrupt, Supervisor};
+pub use interrupt::Interrupt;
+pub use launch::Supervisor;
 pub(crate) use process::is_connected_from;
 pub use process::{Process, descendants, describe, holder_of_port, wait_for_any_exit, zombies};
 pub use reaper::Reaper;
