@@ -16,7 +16,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: rustup update stable --no-self-update
       - run: .github/allow-namespaces.sh
       - run: .ci/run

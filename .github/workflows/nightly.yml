@@ -23,7 +23,7 @@ jobs:
       - name: Show the comparison
         if: ${{ !cancelled() }}
         run: sed -n '/<!-- comparison -->/,/<!-- .comparison -->/p' docs/comparison.md >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: nightly
@@ -56,7 +56,7 @@ jobs:
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards

@@ -61,7 +61,7 @@ runs:
         INPUT_OUT: ${{ inputs.out }}
     - name: Upload the reports
       if: ${{ !cancelled() && inputs.artifact != '' && steps.runcert.outputs.certified != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         overwrite: true
