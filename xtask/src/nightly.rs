@@ -1,4 +1,4 @@
-//! `cargo xtask nightly`: the reference, every pinned runner against its baseline, the defects,
+//! `cargo xtask nightly`: the reference in both modes, every pinned runner against its baseline, the defects,
 //! and the comparison. A part that fails does not stop the others.
 
 use std::ffi::OsString;
@@ -15,6 +15,8 @@ use crate::workspace::{build_runcert_with, root};
 use crate::{defects, runners};
 
 const REFERENCE: &str = "reference";
+/// The same runner, so it has no column of its own in the comparison.
+const FOREGROUND: &str = "reference-foreground";
 const SWEEP_POINTS: &str = "RUNCERT_SWEEP_POINTS";
 const PAGE: &str = "docs/comparison.md";
 const START: &str = "<!-- comparison -->";
@@ -25,7 +27,7 @@ const BASELINE_SEED: &str = "1";
 #[derive(Args)]
 #[command(after_help = "With none of --runner, --suite, --defects and --comparison, all is run.")]
 pub struct Options {
-    /// Run this runner: `reference` or a pinned one; may be given more than once
+    /// Run this runner: `reference`, `reference-foreground` or a pinned one; may be given more than once
     #[arg(long = "runner", value_name = "NAME")]
     runners: Vec<String>,
     /// Run only this suite; may be given more than once
@@ -46,7 +48,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<ExitCode> {
-    let all = [vec![REFERENCE.to_owned()], runners::pinned(root())?].concat();
+    let all =
+        [vec![REFERENCE.to_owned(), FOREGROUND.to_owned()], runners::pinned(root())?].concat();
     for name in &options.runners {
         ensure!(all.contains(name), "no runner `{name}`; choose from {}", all.join(", "));
     }
@@ -95,8 +98,9 @@ fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
         run.env_remove(format!("RUNCERT_{narrowing}"));
     }
     run.args(options.suites.iter().flat_map(|suite| ["--suite", suite]));
-    let writes = options.write_baselines && name != REFERENCE;
-    if name != REFERENCE {
+    let is_pinned = ![REFERENCE, FOREGROUND].contains(&name);
+    let writes = options.write_baselines && is_pinned;
+    if is_pinned {
         runners::install(root(), &[name.to_owned()])?;
         let baseline = root().join(format!("fixtures/manifests/baselines/{name}.toml"));
         run.args(["--seed", BASELINE_SEED, if writes { "--write-baseline" } else { "--baseline" }]);
@@ -122,7 +126,7 @@ fn check_defects() -> Result<()> {
 
 fn compare(runcert: &Path, names: &[String]) -> Result<()> {
     let mut folders = Vec::new();
-    for name in names {
+    for name in names.iter().filter(|name| *name != FOREGROUND) {
         let folder = out_folder(name, true);
         let report = fs::read(folder.join("report.json"));
         let report: Value =
