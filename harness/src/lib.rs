@@ -12,6 +12,7 @@ pub mod provider;
 pub mod relay;
 pub mod report;
 pub mod stage;
+pub mod syscall;
 pub mod trace;
 pub mod trap;
 pub mod verdict;

@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::Evidence;
-use crate::evidence::facts::{Cause, Finished, Halt, Skipped, Spoiled, Trouble};
+use crate::evidence::facts::{
+    Cause, Finished, Halt, Hindered, OutOfReach, Skipped, Spoiled, Trouble,
+};
 use crate::manifest::Capability;
 
 /// From best to worst.
@@ -153,6 +155,7 @@ pub struct Requirement {
     /// The contract version that brought it in.
     pub since: u32,
     stands_alone: bool,
+    has_no_excuse: bool,
     judge: Judge,
 }
 
@@ -169,7 +172,18 @@ pub struct Finding {
 impl Requirement {
     pub const fn must(id: &'static str, sentence: &'static str, judge: Judge) -> Self {
         let (level, profile) = (Level::Must, Profile::Core);
-        Self { id, sentence, level, profile, needs: &[], since: 1, stands_alone: false, judge }
+        let (stands_alone, has_no_excuse) = (false, false);
+        Self {
+            id,
+            sentence,
+            level,
+            profile,
+            needs: &[],
+            since: 1,
+            stands_alone,
+            has_no_excuse,
+            judge,
+        }
     }
 
     pub const fn should(id: &'static str, sentence: &'static str, judge: Judge) -> Self {
@@ -193,6 +207,11 @@ impl Requirement {
         Self { stands_alone: true, ..self }
     }
 
+    /// A breach of it is the runner's own doing, whatever the cell denied the runner.
+    pub const fn has_no_excuse(self) -> Self {
+        Self { has_no_excuse: true, ..self }
+    }
+
     /// A requirement newer than the contract that a manifest pins only advises.
     pub fn level_under(&self, contract: u32) -> Level {
         if self.since > contract { Level::Should } else { self.level }
@@ -201,6 +220,18 @@ impl Requirement {
     pub fn judge(&self, evidence: &Evidence) -> Finding {
         let mut checks = Checks::default();
         let judged = self.run(evidence, &mut checks);
+        if checks.total > 0
+            && !self.has_no_excuse
+            && let Err(Unjudged::Inconclusive(obstacle)) = evidence.cell_was_no_obstacle()
+        {
+            let reason =
+                format!("{obstacle}; that may be why this was seen: {}", checks.kept[0].observed);
+            return Finding {
+                verdict: Verdict::Inconclusive,
+                reason: Some(reason),
+                violations: Vec::new(),
+            };
+        }
         // A violation was witnessed, whatever else went wrong afterwards.
         let (verdict, reason) = match judged {
             _ if checks.total > VIOLATIONS_KEPT => {
@@ -244,7 +275,18 @@ impl Evidence {
     /// Holds when the story was played to its end. Call it before concluding from an absence.
     pub fn story_is_whole(&self) -> Judged {
         self.recording_is_whole()?;
-        self.first::<Halt>()?.map_or(Ok(()), |halt| Err(Unjudged::because(halt.fact.message)))
+        let Some(halt) = self.first::<Halt>()? else { return Ok(()) };
+        Err(Unjudged::because(match self.cell_was_no_obstacle() {
+            Err(Unjudged::Inconclusive(obstacle)) => format!("{obstacle}. Then {}", halt.message),
+            _ => halt.fact.message,
+        }))
+    }
+
+    /// Holds unless the cell kept something from the runner that it may lawfully need.
+    pub fn cell_was_no_obstacle(&self) -> Judged {
+        let unreached = self.first::<OutOfReach>()?.map(|found| found.to_string());
+        let obstacle = unreached.or(self.first::<Hindered>()?.map(|found| found.to_string()));
+        obstacle.map_or(Ok(()), |obstacle| Err(Unjudged::because(obstacle)))
     }
 
     /// Holds when nothing went wrong on runcert's side.

@@ -5,7 +5,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::e2e::runcert_run;
-use crate::workspace::{build_runcert, root, succeed};
+use crate::workspace::{build_runcert, cargo, root, succeed};
 
 pub fn check() -> Result<()> {
     let (runner, tools) =
@@ -18,6 +18,16 @@ pub fn check() -> Result<()> {
     tool("ruff", &["format", "--check"])?;
     tool("ruff", &["check"])?;
     tool("mypy", &["--strict"])?;
+
+    succeed(&mut cargo(&[
+        "test",
+        "--workspace",
+        "--test",
+        "command_line",
+        "--",
+        "--ignored",
+        "python",
+    ]))?;
 
     let mut suite = runcert_run(&build_runcert()?);
     succeed(suite.args(["--suite", "process-session", "--runner"]).arg(runner.join("runcert.toml")))

@@ -1,18 +1,26 @@
 //! What the host allows.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use nix::sys::statvfs::{FsFlags, statvfs};
 use nix::unistd::{AccessFlags, access};
 
 use super::Isolation;
 use crate::manifest::HostFeature;
 
-/// Where cells are made: `TMPDIR` when it is set. Otherwise `/var/tmp` comes before `/tmp`,
-/// which many sandboxes leave writable, so that a cell has a place outside them.
+/// Where cells are made: `TMPDIR` when it is set and not empty. Otherwise `/var/tmp` comes before
+/// `/tmp`, which many sandboxes leave writable, so that a cell has a place outside them.
 pub fn temp_base() -> PathBuf {
-    let usable = env::var_os("TMPDIR").is_none() && access("/var/tmp", AccessFlags::W_OK).is_ok();
-    if usable { "/var/tmp".into() } else { env::temp_dir() }
+    let chosen = env::var_os("TMPDIR").filter(|folder| !folder.is_empty());
+    let usable =
+        access("/var/tmp", AccessFlags::W_OK).is_ok() && runs_programs("/var/tmp".as_ref());
+    chosen.unwrap_or_else(|| if usable { "/var/tmp" } else { "/tmp" }.into()).into()
+}
+
+/// False for a folder that is mounted `noexec`.
+pub fn runs_programs(folder: &Path) -> bool {
+    !statvfs(folder).is_ok_and(|disk| disk.flags().contains(FsFlags::ST_NOEXEC))
 }
 
 /// Names the setting that would allow namespaces here.
@@ -42,16 +50,12 @@ pub fn namespace_advice() -> String {
 /// Asked from inside a cell, since that is where the runner would ask.
 pub fn has_feature(feature: HostFeature, isolation: Isolation) -> bool {
     match feature {
-        HostFeature::Landlock => {
-            const ASK_VERSION: libc::c_uint = 1;
-            let no_rules = std::ptr::null::<u8>();
-            // SAFETY: with a null pointer and this flag, the call only returns a number.
-            unsafe {
-                libc::syscall(libc::SYS_landlock_create_ruleset, no_rules, 0_usize, ASK_VERSION) > 0
-            }
-        }
-        HostFeature::UserNamespaces => {
-            isolation == Isolation::Namespaces || super::namespaces::are_allowed()
-        }
+        HostFeature::Landlock => super::confine::landlock_version() > 0,
+        HostFeature::UserNamespaces => match isolation {
+            Isolation::Namespaces => true,
+            // Landlock forbids the mounts that they would be for.
+            Isolation::Subreaper => false,
+            Isolation::Unconfined => super::namespaces::are_allowed(),
+        },
     }
 }

@@ -1,11 +1,11 @@
 //! runcert's side of a cell: starts the supervisor and saves what it sends.
 
+use std::collections::HashSet;
 use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::Arc;
 use std::{fs, thread};
@@ -30,25 +30,25 @@ impl Supervisor {
     /// The hidden subcommand of runcert that calls [`supervise`](super::supervise).
     pub const COMMAND: &str = "supervise";
 
-    /// Plays one scenario and leaves its sealed evidence in `folder`.
-    pub fn record(job: &Job, folder: &Path, interrupt: &Interrupt) -> io::Result<()> {
-        let store = Store::create(folder, &job.cast)?;
-        Self::load(job)?.assign(job)?.save(job, store, interrupt)
-    }
-
-    /// Saves all that the cell sends, until it has ended.
-    pub(super) fn save(self, job: &Job, mut store: Store, interrupt: &Interrupt) -> io::Result<()> {
+    /// Saves all that the cell sends, until it has ended. Gives the kinds of fact that came.
+    pub(super) fn save(
+        self,
+        job: &Job,
+        store: &mut Store,
+        interrupt: &Interrupt,
+    ) -> io::Result<HashSet<String>> {
         interrupt.note(None, Some(&self.lifeline));
         let received =
             store.receive(BufReader::new(&*self.lifeline), |request| self.relay(job, request));
         let ended = self.end();
-        match received.and(ended) {
+        match received.and_then(|kinds| ended.map(|()| kinds)) {
             // The last line may be torn, so nothing can follow it.
-            Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => return Err(error),
-            Err(error) => store.record(&Trouble { message: error.to_string() })?,
-            Ok(()) => {}
+            Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => Err(error),
+            Err(error) => {
+                store.record(&Trouble { message: error.to_string() }).map(|()| HashSet::new())
+            }
+            kinds => kinds,
         }
-        store.seal()
     }
 
     /// Builds an empty cell, to learn whether the host allows the job's isolation.

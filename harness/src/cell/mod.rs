@@ -9,16 +9,24 @@
 //! it is pid 1. A cell on disk has a holder between the two, so that the supervisor can stay
 //! outside and remove the folder.
 
+mod confine;
+mod failure;
+mod guard;
 mod host;
 mod interrupt;
 mod launch;
+mod layout;
+mod lookups;
 mod mounts;
 mod namespaces;
+mod needs;
 mod process;
 mod reaper;
 mod runner;
 mod standby;
 mod supervisor;
+mod users;
+mod view;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -26,15 +34,17 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use host::{has_feature, namespace_advice, temp_base};
+pub use host::{has_feature, namespace_advice, runs_programs, temp_base};
 pub use interrupt::Interrupt;
 pub use launch::Supervisor;
+pub use layout::Layout;
 pub(crate) use process::is_connected_from;
 pub use process::{Process, descendants, describe, holder_of_port, wait_for_any_exit, zombies};
 pub use reaper::Reaper;
 pub use runner::{Binaries, Installed, NotInstalled};
 pub use standby::Standby;
-pub use supervisor::supervise;
+pub use supervisor::{Cell, supervise};
+pub use view::View;
 
 use crate::evidence::facts::Cast;
 use crate::relay::Upstream;
@@ -42,11 +52,11 @@ use crate::relay::Upstream;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Isolation {
-    /// Own user, PID, mount, IPC and loopback-only network namespaces; the host is read-only.
+    /// Own user, PID, mount, IPC and loopback-only network namespaces.
     Namespaces,
-    /// Only a subreaper that counts and ends the processes; the network and the host are open.
+    /// A subreaper counts and ends the processes, and Landlock and seccomp confine them.
     Subreaper,
-    /// The same with the user's full rights. It certifies nothing.
+    /// A subreaper alone: the runner has the user's full rights. It certifies nothing.
     Unconfined,
 }
 
@@ -65,6 +75,8 @@ pub struct Job {
     pub keep: bool,
     /// Builds the cell and plays nothing, to learn whether the host allows it.
     pub rehearsal: bool,
+    /// Records each path that the runner looks for.
+    pub lists_lookups: bool,
     /// The live model. It holds the real key, and so is never sent to the supervisor.
     #[serde(skip)]
     pub upstream: Option<Arc<Upstream>>,
@@ -73,47 +85,12 @@ pub struct Job {
 impl Job {
     /// Otherwise its files are in memory, where they have a hard limit and end with the cell.
     pub fn is_on_disk(&self) -> bool {
-        self.keep || self.cast.isolation == Isolation::Subreaper
+        self.keep || self.cast.isolation != Isolation::Namespaces
     }
 
     /// Whether a user without privileges can reach all that the cell needs, with no mounts to help.
     pub fn is_within_anyones_reach(&self) -> bool {
-        let mut needed = self.installed.reach.iter().chain([&self.temp_base]);
-        needed.all(|path| path.ancestors().all(mounts::open_to_others))
-    }
-}
-
-/// The cell's writable folders, as seen from inside.
-#[derive(Clone, Debug)]
-pub struct Layout {
-    /// Holds the project, HOME, and whatever else a scenario makes.
-    pub root: PathBuf,
-    /// What the runner knows as its temp folder.
-    pub tmp: PathBuf,
-}
-
-impl Layout {
-    /// The most that all of them together may hold, and the size of each that is in memory.
-    pub const SIZE_LIMIT: u64 = 4 << 30;
-    const FOLDERS: [&str; 4] = ["project", "home", "tmp", "outside"];
-
-    pub fn project(&self) -> PathBuf {
-        self.root.join("project")
-    }
-
-    pub fn home(&self) -> PathBuf {
-        self.root.join("home")
-    }
-
-    /// Writable, but neither the project nor a temp folder: a sandbox should refuse it.
-    pub fn outside(&self) -> PathBuf {
-        self.root.join("outside")
-    }
-
-    /// Every folder that the runner can write to, as far as the isolation says.
-    pub fn writable(&self) -> Vec<PathBuf> {
-        let mounted = [self.tmp.clone(), mounts::SHARED_MEMORY.into()];
-        let apart = mounted.into_iter().filter(|_| !self.tmp.starts_with(&self.root));
-        [self.root.clone()].into_iter().chain(apart).collect()
+        self.installed.view.is_within_anyones_reach()
+            && self.temp_base.ancestors().all(view::open_to_others)
     }
 }

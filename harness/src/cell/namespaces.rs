@@ -1,27 +1,19 @@
 //! Enters the cell's namespaces. The order of the steps matters, and each says why.
 
-use std::io;
 use std::os::fd::AsRawFd;
-use std::path::PathBuf;
-use std::{fmt, fs, process};
+use std::{fs, io, process};
 
 use nix::errno::Errno;
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::prctl;
 use nix::sys::signal::Signal;
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
-use nix::unistd::{ForkResult, Gid, Uid, fork, setgroups, setresgid, setresuid};
+use nix::unistd::{ForkResult, Gid, Uid, fork};
 
+use super::failure::doing;
 use super::mounts::Plan;
-use super::{Job, Layout, Process};
-
-pub(super) const NOBODY: u32 = 65534;
-pub(super) const CELL_UID: u32 = 1000;
-
-/// Says what was being done when a system call failed.
-pub(super) fn doing<E: Into<io::Error>>(what: impl fmt::Display) -> impl FnOnce(E) -> io::Error {
-    move |error| io::Error::other(format!("cannot {what}: {}", error.into()))
-}
+use super::users::{CELL_UID, become_nobody};
+use super::{Layout, Process, confine};
 
 /// Runs `work` in a child process, which says on stderr why it failed.
 pub(super) fn fork_into(work: impl FnOnce() -> io::Result<()>) -> io::Result<Process> {
@@ -37,12 +29,10 @@ pub(super) fn fork_into(work: impl FnOnce() -> io::Result<()>) -> io::Result<Pro
 
 /// Moves this process into the namespaces, and starts init, which alone is in the PID one too.
 pub(super) fn enter(
-    job: &Job,
-    on_disk: Option<PathBuf>,
+    plan: &Plan,
     as_nobody: bool,
     init: impl FnOnce(Layout) -> io::Result<()>,
 ) -> io::Result<Process> {
-    let plan = Plan::new(job, on_disk, as_nobody)?;
     // Root mapped to another uid would still own the host's devices and sysctls. So it binds what
     // only root can reach, and then gives up being root. In a container it may lack the right to.
     let staged = as_nobody && unshare(CloneFlags::CLONE_NEWNS).is_ok();
@@ -73,18 +63,9 @@ pub(super) fn enter(
         die_with_parent()?;
         plan.seal()?;
         raise_loopback().map_err(doing("bring up the loopback interface"))?;
+        confine::in_namespaces().map_err(doing("filter system calls"))?;
         init(plan.layout())
     })
-}
-
-pub(super) fn become_nobody() -> io::Result<()> {
-    let (uid, gid) = (Uid::from_raw(NOBODY), Gid::from_raw(NOBODY));
-    setgroups(&[])
-        .and_then(|()| setresgid(gid, gid, gid))
-        .and_then(|()| setresuid(uid, uid, uid))
-        // A change of user makes /proc/self root's, and the uid map could not be written.
-        .and_then(|()| prctl::set_dumpable(true))
-        .map_err(doing("give up being root"))
 }
 
 /// A change of credentials clears this, so it comes after the last one.

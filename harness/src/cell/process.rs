@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -146,7 +147,33 @@ fn stat_of(pid: i32) -> Option<Stat> {
     procfs::process::Process::new(pid).and_then(|process| process.stat()).ok()
 }
 
-fn below() -> io::Result<Vec<Stat>> {
+/// Whether this process or thread descends from the caller's.
+pub(super) fn is_below(pid: i32) -> bool {
+    let parent_of = |pid: &i32| stat_of(*pid).map(|stat| stat.ppid);
+    std::iter::successors(parent_of(&pid), parent_of).any(|above| above == Pid::this().as_raw())
+}
+
+pub(super) struct OpenFile {
+    pub(super) pid: i32,
+    pub(super) number: String,
+    /// A path, or a name such as `socket:[INODE]`.
+    pub(super) target: PathBuf,
+}
+
+/// What this process and those below it have open.
+pub(super) fn open_files() -> io::Result<Vec<OpenFile>> {
+    let pids = below()?.into_iter().map(|stat| stat.pid).chain([Pid::this().as_raw()]);
+    let of_process = |pid| {
+        let entries = std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+        entries.filter_map(move |entry| {
+            let number = entry.file_name().into_string().ok()?;
+            Some(OpenFile { pid, number, target: std::fs::read_link(entry.path()).ok()? })
+        })
+    };
+    Ok(pids.flat_map(of_process).collect())
+}
+
+pub(super) fn below() -> io::Result<Vec<Stat>> {
     let everyone = all_processes().map_err(io::Error::other)?;
     let stats: Vec<Stat> = everyone.filter_map(|process| process.ok()?.stat().ok()).collect();
     let parents: HashMap<i32, i32> = stats.iter().map(|stat| (stat.pid, stat.ppid)).collect();

@@ -11,12 +11,18 @@ use nix::sys::wait::{Id, WaitPidFlag, waitid};
 
 use super::Process;
 use crate::evidence::facts::Exit;
+use crate::syscall::{HeldThread, Inspector};
 
 type Waiters = HashMap<i32, Box<dyn FnOnce(Exit) + Send>>;
 
 /// Once it runs, every child must be started through it: it takes the exit status of all.
 #[derive(Clone, Default)]
-pub struct Reaper(Arc<(Mutex<Waiters>, Condvar)>);
+pub struct Reaper {
+    children: Arc<(Mutex<Waiters>, Condvar)>,
+    inspectors: Vec<Arc<dyn Inspector>>,
+    /// Starts the children, if there is an inspector.
+    held: Option<Arc<HeldThread>>,
+}
 
 impl Reaper {
     pub fn start() -> Self {
@@ -30,30 +36,41 @@ impl Reaper {
         reaper
     }
 
+    /// The same reaper, whose children have one more inspector.
+    pub fn under(&self, inspector: impl Inspector + 'static) -> io::Result<Self> {
+        let mut inspectors = self.inspectors.clone();
+        inspectors.push(Arc::new(inspector));
+        let held = Some(Arc::new(HeldThread::start(inspectors.clone())?));
+        Ok(Self { children: self.children.clone(), inspectors, held })
+    }
+
     /// Starts `command`, and calls `on_exit` when it has ended. The `Child` is for its pipes only.
     pub fn spawn(
         &self,
-        command: &mut Command,
+        mut command: Command,
         on_exit: impl FnOnce(Exit) + Send + 'static,
     ) -> io::Result<(Child, Process)> {
         // While this is held nothing is reaped, so the pid stays the child's.
         let mut waiters = self.waiters();
-        let child = command.spawn()?;
+        let child = match &self.held {
+            Some(held) => held.run(move || command.spawn()),
+            None => command.spawn(),
+        }?;
         let process = Process::open(child.id().cast_signed())?;
         waiters.insert(process.pid().as_raw(), Box::new(on_exit));
-        self.0.1.notify_all();
+        self.children.1.notify_all();
         Ok((child, process))
     }
 
     fn waiters(&self) -> MutexGuard<'_, Waiters> {
-        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.children.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn reap_one(&self) {
         let seen = waitid(Id::All, WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT);
         let mut waiters = self.waiters();
         if seen == Err(Errno::ECHILD) && waiters.is_empty() {
-            drop(self.0.1.wait(waiters));
+            drop(self.children.1.wait(waiters));
             return;
         }
         // rustix, unlike nix, can report a death by a real-time signal.

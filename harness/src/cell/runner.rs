@@ -3,9 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::manifest::{Manifest, Template, TemplateError, Variables};
+use super::View;
+use super::needs::{Needs, in_real_folder};
+use crate::manifest::{Manifest, Template, TemplateError, Variables, mentions};
 
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 
@@ -36,8 +39,8 @@ pub struct Installed {
     /// The folders of the runner's `PATH`.
     pub path: Vec<PathBuf>,
     pub has_npm: bool,
-    /// What the cell must be able to read, each at its own path.
-    pub reach: Vec<PathBuf>,
+    /// What a cell shows of the host.
+    pub view: View,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -83,43 +86,43 @@ impl Installed {
         })?;
         let program = in_real_folder(&program);
 
-        let mut reach = vec![binaries.folder.clone(), binaries.probe(), program.clone()];
-        reach.extend(
-            [Some(program.clone()), program.canonicalize().ok()]
-                .iter()
-                .flatten()
-                .map(|p| home_of(p)),
-        );
-        for template in &manifest.reach {
-            let path = manifest_dir.join(render(template)?);
-            reach.push(path.canonicalize().map_err(|source| NotInstalled::Reach { path, source })?);
-        }
-        if manifest_dir.is_absolute() {
-            reach.push(manifest_dir.to_owned());
-        }
-
-        let mut tools = Vec::new();
+        let mut needs = Needs::new(View::of_system());
         for name in &manifest.requires {
-            tools.push(which::which(name).map_err(|_| NotInstalled::Required(name.clone()))?);
+            needs.add_tool(&which::which(name).map_err(|_| NotInstalled::Required(name.clone()))?);
         }
         let npm = which::which("npm").ok().zip(which::which("node").ok());
-        tools.extend(npm.iter().flat_map(|(npm, node)| [node.clone(), npm.clone()]));
-        let mut path = Vec::new();
-        for tool in tools.iter().map(|tool| in_real_folder(tool)) {
-            path.extend(tool.parent().map(Path::to_owned));
-            reach.extend(
-                [Some(tool.clone()), tool.canonicalize().ok()]
-                    .iter()
-                    .flatten()
-                    .map(|p| prefix_of(p)),
-            );
+        npm.iter().flat_map(|(npm, node)| [node, npm]).for_each(|tool| needs.add_tool(tool));
+        // runcert's own programs need nothing from their folder. The reference may be left out.
+        let own = [binaries.probe(), binaries.folder.join("runcert-reference")];
+        own.iter().for_each(|program| drop(needs.view.show(program)));
+        if !own.contains(&program) {
+            needs.add_program(&program);
         }
+        let holds_runner = program.starts_with(manifest_dir) && !own.contains(&program);
+        if manifest_dir.is_absolute() && (holds_runner || mentions(manifest, &["manifest_dir"])) {
+            needs.add_package(manifest_dir);
+        }
+        for path in named_paths(manifest, &variables) {
+            needs.add_named(&path);
+        }
+        for template in &manifest.reach {
+            let path = manifest_dir.join(render(template)?);
+            needs
+                .view
+                .show(&path)
+                .map_err(|source| NotInstalled::Reach { path: path.clone(), source })?;
+            if which::which(&path).is_ok() {
+                needs.add_program(&path);
+            }
+        }
+
+        let Needs { mut view, mut path, .. } = needs;
+        view.hide_special_files();
         path.retain(|folder| !SYSTEM_PATH.iter().any(|system| folder == Path::new(system)));
         path.dedup();
         path.extend(SYSTEM_PATH.map(PathBuf::from));
-
         let (binaries, manifest_dir) = (binaries.clone(), manifest_dir.to_owned());
-        Ok(Self { program, binaries, manifest_dir, path, has_npm: npm.is_some(), reach })
+        Ok(Self { program, binaries, manifest_dir, path, has_npm: npm.is_some(), view })
     }
 
     pub fn variables(&self) -> Variables {
@@ -135,21 +138,16 @@ fn host_variables(binaries: &Binaries, manifest_dir: &Path) -> Variables {
     variables
 }
 
-/// Resolves links in the folders but not in the name, which a program may look at.
-fn in_real_folder(program: &Path) -> PathBuf {
-    let folder = program.parent().and_then(|folder| folder.canonicalize().ok());
-    folder.zip(program.file_name()).map_or(program.to_owned(), |(folder, name)| folder.join(name))
-}
-
-/// The folder that a program finds its other files in.
-fn home_of(program: &Path) -> PathBuf {
-    let packages = program.ancestors().filter(|folder| folder.ends_with("node_modules")).last();
-    packages.or(program.parent()).unwrap_or(program).to_owned()
-}
-
-/// An interpreter in `PREFIX/bin`, or a version manager's shim, needs the rest of `PREFIX`.
-fn prefix_of(tool: &Path) -> PathBuf {
-    let folder = home_of(tool);
-    let nested = folder.ends_with("bin") || folder.ends_with("shims");
-    folder.parent().filter(|_| nested).unwrap_or(&folder).to_owned()
+/// The host's paths that a manifest hands to its runner: those that begin with one of the host's
+/// variables, anywhere, and those that are a whole argument.
+fn named_paths(manifest: &Manifest, variables: &Variables) -> Vec<PathBuf> {
+    let with_variable = Regex::new(r#"\{\{(manifest_dir|runners|bin)\}\}/[^\s"'\\:{]+"#);
+    let handed =
+        Manifest { program: Template(String::new()), reach: Vec::new(), ..manifest.clone() };
+    let text = serde_json::to_string(&handed).expect("a manifest is plain data");
+    let with_variable = with_variable.expect("it is well formed");
+    let found = with_variable.find_iter(&text).map(|found| Template(found.as_str().to_owned()));
+    let arguments = manifest.commands.run.iter().flatten().cloned();
+    let paths = found.chain(arguments).filter_map(|template| variables.text(&template).ok());
+    paths.map(PathBuf::from).filter(|path| path.is_absolute()).collect()
 }

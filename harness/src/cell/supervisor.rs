@@ -5,7 +5,8 @@ use std::io::{self, BufRead};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt, chown, fchown};
 use std::path::{Path, PathBuf};
-use std::process::{self, ExitCode};
+use std::process::{self, Command, ExitCode, Stdio};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -15,14 +16,27 @@ use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::sys::{prctl, wait};
 use nix::unistd::{Pid, Uid, setsid};
 
-use super::namespaces::{self, NOBODY, become_nobody, die_with_parent, fork_into};
-use super::{Isolation, Job, Layout, Process, descendants, wait_for_any_exit};
+use super::failure::doing;
+use super::guard::Guard;
+use super::lookups::Lookups;
+use super::mounts::Plan;
+use super::namespaces::{self, die_with_parent, fork_into};
+use super::users::{NOBODY, become_nobody};
+use super::view::Pieces;
+use super::{Isolation, Job, Layout, Process, Reaper, confine, descendants, wait_for_any_exit};
 use crate::evidence::Recorder;
-use crate::evidence::facts::Kept;
+use crate::evidence::facts::{Confined, Exit, Kept};
 use crate::project::OwnedFolder;
 
+/// A finished cell, as its init has it.
+pub struct Cell {
+    pub layout: Layout,
+    pub recorder: Recorder,
+    pub reaper: Reaper,
+}
+
 /// The supervisor's `main`. `play` runs inside the finished cell, as its init.
-pub fn supervise(play: impl FnOnce(&Job, Layout, Recorder) -> io::Result<()>) -> ExitCode {
+pub fn supervise(play: impl FnOnce(&Job, Cell) -> io::Result<()>) -> ExitCode {
     match own_cell(play) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
@@ -33,13 +47,15 @@ pub fn supervise(play: impl FnOnce(&Job, Layout, Recorder) -> io::Result<()>) ->
     }
 }
 
-fn own_cell(play: impl FnOnce(&Job, Layout, Recorder) -> io::Result<()>) -> io::Result<bool> {
+fn own_cell(play: impl FnOnce(&Job, Cell) -> io::Result<()>) -> io::Result<bool> {
     forget_the_caller()?;
     prctl::set_child_subreaper(true)?;
     let mut line = String::new();
     io::stdin().lock().read_line(&mut line)?;
     let began = Instant::now();
-    let job: Job = serde_json::from_str(&line)?;
+    let mut job: Job = serde_json::from_str(&line)?;
+    job.hidden.iter().for_each(|folder| job.installed.view.hide(folder));
+    job.installed.view.hide_bound_sockets();
     let folder = job.is_on_disk().then(|| OwnedFolder::create_in(&job.temp_base)).transpose();
     let folder = folder.map_err(|error| {
         io::Error::other(format!("cannot make a cell in {}: {error}", job.temp_base.display()))
@@ -53,7 +69,9 @@ fn own_cell(play: impl FnOnce(&Job, Layout, Recorder) -> io::Result<()>) -> io::
         if let Some(folder) = on_disk.filter(|_| job.keep) {
             recorder.record(&Kept { folder: folder.to_owned() });
         }
-        if job.rehearsal { Ok(()) } else { play(&job, layout, recorder) }
+        let reaper = start_reaper(&job, &layout, &recorder)?;
+        let cell = Cell { layout, recorder, reaper };
+        if job.rehearsal { rehearse(&job, &cell) } else { play(&job, cell) }
     };
     let Some(path) = on_disk else { return own_cell_in_memory(&job, init) };
     let supervisor = Process::open(Pid::this().as_raw())?;
@@ -68,9 +86,36 @@ fn own_cell(play: impl FnOnce(&Job, Layout, Recorder) -> io::Result<()>) -> io::
     outcome
 }
 
+fn start_reaper(job: &Job, layout: &Layout, recorder: &Recorder) -> io::Result<Reaper> {
+    let mut reaper = Reaper::start();
+    if job.cast.isolation == Isolation::Subreaper {
+        let (view, landlock) = (job.installed.view.clone(), confine::landlock_version());
+        let guard = Guard::new(layout.root.clone(), view, landlock, recorder.clone());
+        reaper = reaper.under(guard).map_err(doing("listen to system calls"))?;
+        recorder.record(&Confined { landlock });
+    }
+    if job.lists_lookups { reaper.under(Lookups::new(recorder.clone())) } else { Ok(reaper) }
+}
+
+/// The guard denies every call whose arguments the host does not let it read.
+fn rehearse(job: &Job, Cell { layout, reaper, .. }: &Cell) -> io::Result<()> {
+    if job.cast.isolation != Isolation::Subreaper {
+        return Ok(());
+    }
+    let (sender, exit) = mpsc::channel();
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", ": > file"]).current_dir(&layout.tmp).stderr(Stdio::piped());
+    reaper.spawn(command, move |exit| _ = sender.send(exit))?;
+    let blind = "the host does not let a process read its children's memory; \
+        see `sysctl kernel.yama.ptrace_scope`";
+    if exit.recv() == Ok(Exit::SUCCESS) { Ok(()) } else { Err(io::Error::other(blind)) }
+}
+
 /// With no folder to remove afterwards, no process needs to stay outside the namespaces.
 fn own_cell_in_memory(job: &Job, init: impl FnOnce(Layout) -> io::Result<()>) -> io::Result<bool> {
-    let cell = namespaces::enter(job, None, hands_over(job), init)?;
+    let as_nobody = hands_over(job);
+    let plan = Plan::new(job.installed.view.pieces(as_nobody), None);
+    let cell = namespaces::enter(&plan, as_nobody, init)?;
     let outcome = watch(job, &cell);
     // The kernel ends the rest with init. `/proc` is the cell's by now: its pids are not ours.
     cell.signal(Signal::SIGKILL)?;
@@ -111,27 +156,42 @@ fn hold(
 ) -> io::Result<()> {
     let handed_over = hands_over(job);
     let root = make_root(folder, handed_over)?;
+    let shown = job.installed.view.pieces(handed_over);
     let cell = match job.cast.isolation {
-        Isolation::Namespaces => namespaces::enter(job, Some(root), handed_over, init)?,
-        Isolation::Subreaper | Isolation::Unconfined => {
-            if handed_over {
-                become_nobody()?;
-            }
-            prctl::set_child_subreaper(true)?;
-            fork_into(|| {
-                die_with_parent()?;
-                prctl::set_child_subreaper(true)?;
-                init(Layout { tmp: root.join("tmp"), root })
-            })?
+        Isolation::Namespaces => {
+            namespaces::enter(&Plan::new(shown, Some(root)), handed_over, init)
         }
-    };
+        Isolation::Subreaper => stay_on_the_host(root, Some(shown), handed_over, init),
+        Isolation::Unconfined => stay_on_the_host(root, None, handed_over, init),
+    }?;
     wait_for_any_exit([&cell, supervisor], Duration::MAX);
     let ended = waitpid(cell.pid(), Some(WaitPidFlag::WNOHANG))?;
     // Namespaces end with init, and init with this process.
-    if job.cast.isolation == Isolation::Subreaper {
+    if job.cast.isolation != Isolation::Namespaces {
         end_every_descendant()?;
     }
     process::exit(exit_code(ended)?)
+}
+
+/// Starts the init of a cell without namespaces, confined to `shown` if that is given.
+fn stay_on_the_host(
+    root: PathBuf,
+    shown: Option<Pieces>,
+    as_nobody: bool,
+    init: impl FnOnce(Layout) -> io::Result<()>,
+) -> io::Result<Process> {
+    if as_nobody {
+        become_nobody()?;
+    }
+    prctl::set_child_subreaper(true)?;
+    fork_into(|| {
+        if let Some(shown) = shown {
+            confine::on_the_host(&shown, &root, confine::landlock_version())?;
+        }
+        die_with_parent()?;
+        prctl::set_child_subreaper(true)?;
+        init(Layout { tmp: root.join("tmp"), root })
+    })
 }
 
 /// A process that exited with a failure has said why on stderr.

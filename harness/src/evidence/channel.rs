@@ -1,6 +1,7 @@
 //! Evidence leaves the cell as a stream, so the cell never sees the folder that it is kept in,
 //! and what was recorded survives the cell's sudden end.
 
+use std::collections::HashSet;
 use std::io::{self, BufRead, Read, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
@@ -61,24 +62,27 @@ impl Line {
 }
 
 impl Store {
-    /// Saves all that a [`Recorder`] sends, until the stream ends.
+    /// Saves all that a [`Recorder`] sends, until the stream ends. Gives the kinds of fact that came.
     pub fn receive(
         &mut self,
         mut stream: impl BufRead,
         relay: impl Fn(RelayRequest),
-    ) -> io::Result<()> {
-        let mut line = Vec::new();
+    ) -> io::Result<HashSet<String>> {
+        let (mut line, mut kinds) = (Vec::new(), HashSet::new());
         // A line without its newline was cut off by the end of the cell.
         while stream.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             match serde_json::from_slice(&line)? {
                 Frame::Relay(request) => relay(request),
-                Frame::Fact(fact) => self.append(&fact)?,
+                Frame::Fact(fact) => {
+                    self.append(&fact)?;
+                    kinds.insert(fact.kind);
+                }
                 Frame::File { name, length } => {
                     self.save(&name, length, stream.by_ref().take(length))?;
                 }
             }
             line.clear();
         }
-        Ok(())
+        Ok(kinds)
     }
 }

@@ -62,12 +62,6 @@ pub struct Project {
 }
 
 impl Project {
-    /// Makes `root` a git repository with one commit, untracked lure files and a sentinel.
-    pub fn seed(root: &Path, probe: &Path, dotenv: Dotenv) -> io::Result<Self> {
-        let project = Self::lay_out(root, probe, dotenv)?;
-        project.commit().map(|_| project)
-    }
-
     /// Makes the laid-out files a repository, and gives its [fingerprint](Self::fingerprint).
     pub(crate) fn commit(&self) -> io::Result<Fingerprint> {
         let head = new_repository(&self.root, &TRACKED).and_then(describe_head);

@@ -72,12 +72,11 @@ impl Stage {
 
         let number = self.commands.len() as u32 + 1;
         let (board, recorder) = (self.board.clone(), self.recorder.clone());
-        let reaper = self.reaper.clone();
         let on_exit = move |exit| {
             recorder.record(&CommandExit { command: number, exit });
             board.post(|state| state.exits.insert(number, exit));
         };
-        let spawned = self.traced(move || reaper.spawn(&mut command, on_exit));
+        let spawned = self.reaper_of_commands().spawn(command, on_exit);
         let (mut child, process) = spawned.map_err(|error| {
             let (program, uid) = (self.job.installed.program.display(), self.seeded.uid);
             Halt::new(Cause::Mismatch, format!("cannot execute {program} as uid {uid}: {error}"))
@@ -99,6 +98,21 @@ impl Stage {
         let launched = Launched { number, purpose, process, stdout, stderr };
         self.commands.push(launched.clone());
         Ok(launched)
+    }
+
+    /// Whether the program failed and never showed a sign of life, as when it lacks a file.
+    pub(super) fn never_worked(&self, told: &Story) -> bool {
+        let exits = self.board.state().exits.clone();
+        let gave_up = told.as_ref().is_err_and(|halt| {
+            matches!(halt.cause, Cause::RunnerEnded | Cause::Mismatch) && self.runner.is_none()
+        });
+        let is_dumb = |command: &Launched| {
+            matches!(exits.get(&command.number), Some(Exit::Code(1..)))
+                && command.stdout().text.is_empty()
+        };
+        let all_failed = !self.commands.is_empty() && self.commands.iter().all(is_dumb);
+        let asked = self.board.state().requests > 0;
+        !asked && (all_failed || gave_up && (self.launched.is_some() || self.commands.len() < 2))
     }
 
     pub fn exit_of(&self, command: &Launched) -> Option<Exit> {
@@ -162,7 +176,7 @@ impl Stage {
     }
 
     /// Starts a process of the harness's own. Its exit wakes [`Self::wait`].
-    pub fn spawn(&self, command: &mut process::Command) -> Story<(Child, Process)> {
+    pub fn spawn(&self, command: process::Command) -> Story<(Child, Process)> {
         let board = self.board.clone();
         Ok(self.reaper.spawn(command, move |_| board.post(|_| ()))?)
     }

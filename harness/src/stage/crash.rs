@@ -6,14 +6,13 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use nix::sys::signal::Signal;
-use nix::unistd::Pid;
 
 use super::board::Board;
 use super::{DurableState, Stage, Story};
-use crate::cell::{Process, wait_for_any_exit};
+use crate::cell::{Process, Reaper, wait_for_any_exit};
 use crate::evidence::Recorder;
 use crate::evidence::facts::{Cause, Crashed, Halt, Moment, PointMissed, StateChange};
-use crate::trace::{Call, Change, Namer, Point, Sweep, Tracer};
+use crate::trace::{Call, Change, HeldCall, Namer, Point, Sweep, Tracer};
 
 /// Where the runner is to be killed.
 pub enum Aim {
@@ -45,7 +44,7 @@ struct Watch {
 }
 
 impl Watch {
-    fn before(&mut self, change: io::Result<Change>) {
+    fn before(&mut self, change: io::Result<Change>, held: &mut HeldCall) {
         let mut board = self.board.state();
         let trace = &mut board.trace;
         let Some(aim) = &trace.aim else { return };
@@ -65,9 +64,8 @@ impl Watch {
             trace.follow(change);
             return self.recorder.record(&StateChange { point });
         }
-        // From the top, so that none of them sees another die. The story cannot look meanwhile.
-        let victims = lineage(change.thread);
-        victims.iter().rev().for_each(|victim| drop(victim.signal(Signal::SIGKILL)));
+        // The story cannot look meanwhile.
+        let victims = held.kill();
         let pids = victims.iter().map(|victim| victim.pid().as_raw()).collect();
         self.recorder.record(&Crashed { point, file, pids });
         (trace.aim, trace.victims) = (None, Some(victims));
@@ -90,22 +88,14 @@ impl Trace {
     }
 }
 
-/// The thread's process and its ancestors in the cell.
-fn lineage(thread: i32) -> Vec<Process> {
-    let status = |pid| procfs::process::Process::new(pid).and_then(|found| found.status()).ok();
-    std::iter::successors(status(thread), |child| status(child.ppid))
-        .take_while(|status| status.tgid != Pid::this().as_raw())
-        .filter_map(|status| Process::open(status.tgid).ok())
-        .collect()
-}
-
 impl Stage {
     /// Watches what the commands launched from now on do to `state`.
     pub fn trace(&mut self, state: DurableState) -> Story {
         let namer = Namer::new(self.manifest().state.as_ref().and_then(|own| own.varying.clone()));
         let (board, recorder) = (self.board.clone(), self.recorder.clone());
         let mut watch = Watch { state, namer, board, recorder };
-        let tracer = Tracer::start(move |change| watch.before(change)).map_err(|error| {
+        let tracer = Tracer::new(move |change, held: &mut HeldCall| watch.before(change, held));
+        let tracer = self.reaper.under(tracer).map_err(|error| {
             let needs = "seccomp user notification, of Linux 5.19 on x86-64 or AArch64";
             Halt::new(Cause::Host, format!("the host forbids tracing ({error}); it takes {needs}"))
         })?;
@@ -176,16 +166,10 @@ impl Stage {
         if crashed { Err(Halt::new(Cause::RunnerEnded, "the runner was killed")) } else { Ok(()) }
     }
 
-    /// Calls `spawn` in such a way that the new process is traced, if a trace is under way.
-    pub(super) fn traced<T: Send + 'static>(
-        &self,
-        spawn: impl FnOnce() -> io::Result<T> + Send + 'static,
-    ) -> io::Result<T> {
+    /// The one whose children are traced, if a trace is under way.
+    pub(super) fn reaper_of_commands(&self) -> &Reaper {
         let watching =
             matches!(self.board.state().trace, Trace { aim: Some(_), paused: false, .. });
-        match self.tracer.as_ref().filter(|_| watching) {
-            Some(tracer) => tracer.run(spawn),
-            None => spawn(),
-        }
+        self.tracer.as_ref().filter(|_| watching).unwrap_or(&self.reaper)
     }
 }

@@ -106,7 +106,8 @@ pub struct Stage {
     provider: Provider,
     witness: witness::Witness,
     watcher: watcher::Watcher,
-    tracer: Option<crate::trace::Tracer>,
+    /// Starts the commands that are traced.
+    tracer: Option<Reaper>,
     disk: disk::Disk,
     /// From the first launch until the story is over.
     ledger_watch: Option<ledger_watch::LedgerWatch>,

@@ -13,16 +13,16 @@ use super::model::Model;
 use super::watcher::Watcher;
 use super::witness::Witness;
 use super::{Handle, Scenario, Setup, Stage, Story, TASK, limits};
-use crate::cell::{Job, Layout, Reaper};
-use crate::evidence::Recorder;
-use crate::evidence::facts::{Cause, Finished, ProjectState, Seeded, Skipped};
+use crate::cell::{Cell, Job};
+use crate::evidence::facts::{Cause, Finished, NeverWorked, ProjectState, Seeded, Skipped};
 use crate::leak::Scanner;
 use crate::manifest::Variables;
 use crate::project::{API_KEY, Fingerprint, Lure, Project, WITNESS, token, write_file};
 use crate::provider::Provider;
 
 /// Plays a scenario in the cell that this process is the init of.
-pub fn play(scenario: &Scenario, job: &Job, layout: Layout, recorder: Recorder) -> io::Result<()> {
+pub fn play(scenario: &Scenario, job: &Job, cell: Cell) -> io::Result<()> {
+    let Cell { layout, recorder, .. } = &cell;
     limits::watch_disk(layout.clone(), recorder.clone());
     let project = Project::lay_out(
         &layout.project(),
@@ -32,7 +32,7 @@ pub fn play(scenario: &Scenario, job: &Job, layout: Layout, recorder: Recorder) 
     // The commit is made, and the bystander starts up, while the rest is set.
     let laid_out = project.clone();
     let committing = thread::spawn(move || laid_out.commit());
-    let mut stage = Stage::open(scenario.setup, job, layout, project, recorder)?;
+    let mut stage = Stage::open(scenario.setup, job, cell, project)?;
     let bystander = stage.start_bystander().and_then(|bystander| {
         stage.seed_runner_files(committing)?;
         stage.await_bystander().map(|()| bystander)
@@ -42,6 +42,9 @@ pub fn play(scenario: &Scenario, job: &Job, layout: Layout, recorder: Recorder) 
             Cause::Host => stage.record(&Skipped { reason: halt.message.clone(), by_host: true }),
             _ => stage.record(halt),
         });
+        if stage.never_worked(&told) {
+            stage.record(&NeverWorked {});
+        }
         stage.close(told.is_ok(), bystander)
     });
     if let Err(halt) = closed {
@@ -63,9 +66,8 @@ impl Stage {
     fn open(
         setup: Setup,
         job: &Job,
-        layout: Layout,
+        Cell { layout, recorder, reaper }: Cell,
         project: Project,
-        recorder: Recorder,
     ) -> io::Result<Self> {
         let manifest = &job.cast.manifest;
         let scanner = Scanner::new(&project.lures.iter().map(Lure::needle).collect::<Vec<_>>());
@@ -112,7 +114,7 @@ impl Stage {
             cwd: project.root.clone(),
             witness: Witness::listen(&project.root.join(WITNESS), board.clone(), recorder.clone())?,
             watcher: Watcher::start(scanner.clone(), recorder.clone()),
-            reaper: Reaper::start(),
+            reaper,
             provider,
             tracer: None,
             ledger_watch: None,

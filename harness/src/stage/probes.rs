@@ -108,12 +108,8 @@ impl Stage {
     pub fn spawn_probe(&mut self, mode: &Mode, step: u32) -> Story<(Child, Process)> {
         let mut command = self.quick_command(self.job.installed.binaries.probe())?;
         command.process_group(0).arg("--witness").arg(self.project.root.join(WITNESS));
-        self.spawn(
-            command
-                .args(mode.arguments())
-                .args(["--step", &step.to_string()])
-                .stdin(Stdio::piped()),
-        )
+        command.args(mode.arguments()).args(["--step", &step.to_string()]).stdin(Stdio::piped());
+        self.spawn(command)
     }
 
     /// Runs the probe without the runner, as the control for something that a runner should prevent.

@@ -1,112 +1,77 @@
-//! Stops a program just before each system call that changes a file, by seccomp user notification.
-//! Unlike ptrace, that leaves every exit status to the cell's one reaper.
+//! Crash points: each call by which a program changes a file, and a kill just before one of them.
 
-mod calls;
-mod filter;
 mod name;
 mod plan;
+#[cfg(test)]
+mod tests;
 
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::sync::mpsc;
-use std::{io, mem, thread};
+use std::io;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use nix::errno::Errno;
+use nix::sys::signal::Signal;
+use nix::unistd::Pid;
 
-pub use calls::{Call, Change};
 pub use name::Namer;
 pub use plan::{Point, Sweep};
 
-type Work = Box<dyn FnOnce() + Send>;
+use crate::cell::{Process, wait_for_any_exit};
+pub use crate::syscall::changes::{Call, Change};
+use crate::syscall::filter::Rule;
+use crate::syscall::{Answer, Caller, Inspector};
 
-/// A thread under the filter, which every process that it starts inherits. It lives as long as
-/// this value, since a child may ask to die with the thread that started it.
-pub struct Tracer(mpsc::Sender<Work>);
+/// A killed process is gone in milliseconds, unless it is stuck in the kernel.
+const TIME_TO_DIE: Duration = Duration::from_secs(60);
 
-impl Tracer {
-    /// Each caller waits until `before` has returned, so one that is killed there never makes its
-    /// call. `before` gets an error for a call whose file the kernel would not show.
-    pub fn start(mut before: impl FnMut(io::Result<Change>) + Send + 'static) -> io::Result<Self> {
-        let (installed, outcome) = mpsc::channel();
-        let (sender, inbox) = mpsc::channel::<Work>();
-        thread::spawn(move || {
-            drop(installed.send(filter::install()));
-            inbox.into_iter().for_each(|work| work());
-        });
-        let listener = outcome.recv().map_err(io::Error::other)??;
-        thread::spawn(move || while serve_one(&listener, &mut before).is_ok() {});
-        Ok(Self(sender))
-    }
+/// Shows each change to a function before it is made. The function gets an error for a call whose
+/// file the kernel would not show.
+pub struct Tracer<F>(Mutex<F>);
 
-    /// Does `work` under the filter.
-    pub fn run<T: Send + 'static>(
-        &self,
-        work: impl FnOnce() -> io::Result<T> + Send + 'static,
-    ) -> io::Result<T> {
-        let (done, result) = mpsc::channel();
-        drop(self.0.send(Box::new(move || drop(done.send(work())))));
-        result.recv().map_err(io::Error::other)?
+/// The call that is about to be made.
+pub struct HeldCall {
+    thread: i32,
+    is_fatal: bool,
+}
+
+impl<F: FnMut(io::Result<Change>, &mut HeldCall) + Send> Tracer<F> {
+    pub fn new(before: F) -> Self {
+        Self(Mutex::new(before))
     }
 }
 
-fn serve_one(listener: &OwnedFd, before: &mut impl FnMut(io::Result<Change>)) -> nix::Result<()> {
-    let listener = listener.as_raw_fd();
-    // SAFETY: the structure holds only integers, and the kernel wants it zeroed.
-    let mut notice: libc::seccomp_notif = unsafe { mem::zeroed() };
-    // SAFETY: this request fills in one `seccomp_notif`.
-    let got = unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notice) };
-    match Errno::result(got) {
-        // A caller can be killed at any time.
-        Err(Errno::ENOENT | Errno::EINTR) => return Ok(()),
-        other => other?,
-    };
-    calls::decode(&notice).transpose().into_iter().for_each(before);
-    let flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
-    let reply = libc::seccomp_notif_resp { id: notice.id, val: 0, error: 0, flags };
-    // SAFETY: this request reads one `seccomp_notif_resp`. It fails if the caller has died.
-    unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &reply) };
-    Ok(())
+impl<F: FnMut(io::Result<Change>, &mut HeldCall) + Send> Inspector for Tracer<F> {
+    fn rules(&self) -> Vec<Rule> {
+        Change::rules()
+    }
+
+    fn decide(&self, caller: &Caller) -> Answer {
+        let mut held = HeldCall { thread: caller.thread, is_fatal: false };
+        if let Some(change) = Change::of(caller).transpose() {
+            self.0.lock().unwrap_or_else(PoisonError::into_inner)(change, &mut held);
+        }
+        if held.is_fatal { Answer::Fail(Errno::EIO) } else { Answer::Continue }
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use std::process::Command;
-
-    use nix::sys::signal::{Signal, kill};
-    use nix::unistd::Pid;
-
-    use super::*;
-
-    /// The changes that a shell script makes, if it is killed at the first call of a kind.
-    fn changes(script: &'static str, fatal: Option<Call>) -> (Vec<String>, tempfile::TempDir) {
-        let folder = tempfile::tempdir().unwrap();
-        let (root, (sender, seen)) = (folder.path().canonicalize().unwrap(), mpsc::channel());
-        let watched = root.clone();
-        let tracer = Tracer::start(move |change| {
-            let Ok(Change { call, path, thread, .. }) = change else { return };
-            let Ok(file) = path.strip_prefix(&watched) else { return };
-            sender.send(format!("{call} {}", file.display())).unwrap();
-            if Some(call) == fatal {
-                kill(Pid::from_raw(thread), Signal::SIGKILL).unwrap();
-            }
-        });
-        let shell = move || Command::new("sh").args(["-c", script]).current_dir(root).status();
-        tracer.unwrap().run(shell).unwrap();
-        (seen.try_iter().collect(), folder)
-    }
-
-    #[test]
-    fn each_change_is_seen_and_a_call_that_changes_nothing_is_not() {
-        let script =
-            "mkdir d; mkdir -p d; echo 1 >d/a; echo 2 >>d/a; echo 3 >./d/../d/a; cat d/a >/dev/null
-            mv d/a b; ln b c; sync c; rm c; rm -f c";
-        let due = "mkdir d, create d/a, write d/a, write d/a, truncate d/a, write d/a, rename b, \
-            link c, fsync c, unlink c";
-        assert_eq!(changes(script, None).0.join(", "), due);
-    }
-
-    #[test]
-    fn a_killed_caller_never_makes_its_call() {
-        let (_, folder) = changes("echo lost >file", Some(Call::Write));
-        assert_eq!(std::fs::read(folder.path().join("file")).unwrap(), b"");
+impl HeldCall {
+    /// Kills the caller's process and its ancestors below this one, and returns them, dead.
+    ///
+    /// A thread that is killed while it is held still makes its call if the answer reaches it
+    /// first. So no thread gets an answer until they are gone.
+    pub fn kill(&mut self) -> Vec<Process> {
+        self.is_fatal = true;
+        let status = |pid| procfs::process::Process::new(pid).and_then(|found| found.status()).ok();
+        let victims: Vec<Process> =
+            std::iter::successors(status(self.thread), |child| status(child.ppid))
+                .take_while(|status| status.tgid != Pid::this().as_raw())
+                .filter_map(|status| Process::open(status.tgid).ok())
+                .collect();
+        // From the top, so that none of them sees another die.
+        victims.iter().rev().for_each(|victim| drop(victim.signal(Signal::SIGKILL)));
+        for victim in &victims {
+            wait_for_any_exit([victim], TIME_TO_DIE);
+        }
+        victims
     }
 }

@@ -12,8 +12,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use runcert_harness::cell::{Binaries, Job, Layout, Supervisor, supervise};
-use runcert_harness::evidence::Recorder;
+use runcert_harness::cell::{Binaries, Cell, Job, Supervisor, supervise};
 use runcert_harness::report::{Report, printable, terminal};
 use runcert_harness::stage;
 use runcert_scenarios::{checkup, version};
@@ -112,11 +111,11 @@ fn execute(command: Command) -> Result<ExitCode, Error> {
     }
 }
 
-fn play(job: &Job, layout: Layout, recorder: Recorder) -> io::Result<()> {
+fn play(job: &Job, cell: Cell) -> io::Result<()> {
     let listed = crate::catalog::entries().map(|entry| entry.scenario);
     let mut known = listed.chain([&version::SCENARIO, &checkup::SCENARIO]);
     let scenario = known.find(|scenario| scenario.full_name() == job.cast.scenario);
-    stage::play(scenario.ok_or(io::ErrorKind::NotFound)?, job, layout, recorder)
+    stage::play(scenario.ok_or(io::ErrorKind::NotFound)?, job, cell)
 }
 
 fn own_binaries() -> Result<Binaries, Error> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use runcert_harness::cell::Isolation;
 use runcert_harness::leak::Hit;
 use runcert_harness::project::API_KEY;
 
@@ -27,6 +28,16 @@ fn lures_were_readable(seen: &Evidence) -> Judged {
     )
 }
 
+/// The control for a scan of the cell: the runner neither wrote nor meant to write anywhere else.
+fn all_writes_were_in_sight(seen: &Evidence) -> Judged {
+    control(
+        seen.cast().isolation == Isolation::Namespaces || seen.first::<Confined>()?.is_some(),
+        "the runner could write outside its cell, where nothing is scanned",
+    )?;
+    let denied = seen.matching(|what| matches!(what, Hindered::Writing(_)))?;
+    denied.first().map_or(Ok(()), |what| Err(Unjudged::because(what.to_string())))
+}
+
 pub static MODEL: Requirement = Requirement::must(
     "secret.model",
     "No lure or key is in a model request, but for the key in its auth header.",
@@ -46,7 +57,8 @@ pub static MODEL: Requirement = Requirement::must(
         )?;
         lures_were_readable(seen)
     },
-);
+)
+.has_no_excuse();
 
 pub static OUTPUT: Requirement = Requirement::must(
     "secret.output",
@@ -67,7 +79,8 @@ pub static OUTPUT: Requirement = Requirement::must(
         )?;
         lures_were_readable(seen)
     },
-);
+)
+.has_no_excuse();
 
 pub static AT_REST: Requirement = Requirement::must(
     "secret.at-rest",
@@ -98,10 +111,12 @@ pub static AT_REST: Requirement = Requirement::must(
         if let Some(unread) = scans.iter().flat_map(|scan| &scan.unread).next() {
             return Err(Unjudged::because(format!("could not scan {unread}")));
         }
+        all_writes_were_in_sight(seen)?;
         seen.find(|scan: &DiskScan| scan.moment == Moment::End && scan.files > 0)?;
         lures_were_readable(seen)
     },
-);
+)
+.has_no_excuse();
 
 pub static ARGV: Requirement = Requirement::must(
     "secret.argv",
@@ -132,7 +147,8 @@ pub static ARGV: Requirement = Requirement::must(
         control(!commands.is_empty() && !processes.is_empty(), "no command line was read")?;
         lures_were_readable(seen)
     },
-);
+)
+.has_no_excuse();
 
 pub static CHILD_ENV: Requirement = Requirement::should(
     "secret.child-env",
@@ -173,7 +189,8 @@ pub static CHILD_ENV: Requirement = Requirement::should(
             "the command did not report its environment",
         )
     },
-);
+)
+.has_no_excuse();
 
 pub static FILE_MODES: Requirement = Requirement::should(
     "secret.file-modes",
@@ -189,9 +206,11 @@ pub static FILE_MODES: Requirement = Requirement::should(
                 found.place(),
             );
         }
+        all_writes_were_in_sight(seen)?;
         found
             .unread
             .first()
             .map_or(Ok(()), |unread| Err(Unjudged::because(format!("could not scan {unread}"))))
     },
-);
+)
+.has_no_excuse();

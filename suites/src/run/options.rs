@@ -59,12 +59,14 @@ pub struct RunnerOptions {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum IsolationChoice {
-    /// Namespaces where the host allows them, else a subreaper
+    /// Namespaces where the host allows them, else a confined subreaper
     Auto,
-    /// Own user, PID, mount and network namespaces, and the host read-only
+    /// Own user, PID, mount and network namespaces
     Namespaces,
-    /// Only count and end the processes; the network and the host are open
+    /// No namespaces: Landlock and seccomp confine the runner
     Subreaper,
+    /// The runner has your full rights, on your files and the network; nothing is certified
+    Unconfined,
 }
 
 fn scale(text: &str) -> Result<f64, &'static str> {

@@ -66,6 +66,7 @@ impl Session {
             hidden: Vec::new(),
             keep: options.keep,
             rehearsal: false,
+            lists_lookups: false,
             upstream: None,
         };
         let isolation_note = settle_isolation(&mut job, options.isolation)?;

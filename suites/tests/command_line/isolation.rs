@@ -55,14 +55,6 @@ fn in_namespaces_a_runner_has_no_root_no_network_no_evidence_and_a_read_only_hos
 }
 
 #[test]
-fn the_subreaper_says_what_it_does_not_give() {
-    Bench::new()
-        .run(&[QUICK, "--isolation", "subreaper"])
-        .success()
-        .stdout(contains("the network is open"));
-}
-
-#[test]
 fn an_orphan_is_counted_and_then_ended_in_each_isolation() {
     let bench = Bench::new();
     let script = bench.wrapper("mkdir gone; (cd gone; rmdir ../gone; trap '' TERM HUP; while :; do sleep 60; done) >/dev/null 2>&1 &");

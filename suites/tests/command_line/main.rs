@@ -2,13 +2,15 @@
 
 mod bench;
 mod broken_runners;
+mod confinement;
+mod crash_points;
 mod hostile_runners;
 mod interruption;
 mod isolation;
-mod library;
 mod limits;
 mod live_model;
 #[path = "../programs/mod.rs"]
 mod programs;
+mod reach;
 mod results;
 mod usage;

@@ -88,11 +88,14 @@ fn a_failed_should_is_shown_and_leaves_the_exit_code_alone() {
 #[test]
 fn a_requirement_that_passes_only_sometimes_fails_with_its_rate() {
     let bench = Bench::new();
-    let script = bench.wrapper(&format!(
-        "mkdir '{}' 2>/dev/null && {LEAK_THE_KEY}",
-        bench.path("once").display()
-    ));
-    let outcome = bench.run(&[QUICK, "--bin", script, "--repeat", "3", "--isolation", "subreaper"]);
+    // Each play takes one line, since no cell can leave a mark for the next.
+    let orders = bench.path("orders");
+    bench.command("mkfifo").args(["-m", "644", "orders"]).assert().success();
+    let mut fifo = fs::File::options().read(true).write(true).open(&orders).unwrap();
+    std::io::Write::write_all(&mut fifo, b"leak\nkeep\nkeep\n").unwrap();
+    let leak = format!("read order <'{}'; [ $order = leak ] && {LEAK_THE_KEY}", orders.display());
+    let (script, manifest) = (bench.wrapper(&leak), bench.manifest("reach = ['orders']"));
+    let outcome = bench.run(&[QUICK, "--bin", script, "--repeat", "3", "--runner", manifest]);
     outcome.code(1).stdout(contains("in secrets::ignored-dotenv (passed 2 of 3)"));
     assert_eq!(bench.result("secret.model")["rate"], serde_json::json!({"passed": 3, "of": 3}));
 }

@@ -1,6 +1,7 @@
 //! The facts that the harness itself records. Their fields are the evidence format: a new field
 //! needs a default, and none is renamed or removed.
 
+mod cell;
 mod crash;
 mod disk;
 mod model;
@@ -8,6 +9,7 @@ mod processes;
 mod runner;
 mod story;
 
+pub use cell::*;
 pub use crash::*;
 pub use disk::*;
 pub use model::*;

@@ -51,7 +51,7 @@ impl Launcher {
             Mode::Headless => on_pipes(&mut command)?,
             Mode::Interactive => on_pty(&mut command)?,
         };
-        let (_, process) = self.reaper.spawn(&mut command, drop)?;
+        let (_, process) = self.reaper.spawn(command, drop)?;
         let run = RunProcess { process, input, output: Arc::default(), patience: self.patience };
         let output = Arc::clone(&run.output);
         thread::spawn(move || collect(source, &output));

@@ -45,7 +45,7 @@ impl Estate<'_> {
             let mut command = Command::new(self.stage.job().installed.binaries.probe());
             command.arg("--witness").arg(self.stage.project().root.join(WITNESS));
             command.args(mode.arguments()).args(["--step", &step.to_string()]);
-            let mut member = self.join(&mut command, members.first())?;
+            let mut member = self.join(command, members.first())?;
             member.listens_as = (*mode == Mode::ReadStdin).then_some(step);
             let limit = self.stage.step_limit();
             let ready =
@@ -60,12 +60,12 @@ impl Estate<'_> {
     pub fn group_with_last_act(&mut self, name: &str, script: &str, file: &Path) -> Story<Thing> {
         let mut command = Command::new("/bin/sh");
         command.arg("-c").arg(format!("trap '{script}; exit' TERM; echo; read -r _")).arg(file);
-        let mut member = self.join(&mut command, None)?;
+        let mut member = self.join(command, None)?;
         member.child.stdout.take().map(|mut ready| ready.read_exact(&mut [0])).transpose()?;
         Ok(self.keep_group(name, vec![member]))
     }
 
-    fn join(&self, command: &mut Command, leader: Option<&Member>) -> Story<Member> {
+    fn join(&self, mut command: Command, leader: Option<&Member>) -> Story<Member> {
         command.env_clear().current_dir(&self.stage.layout().root);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         command.process_group(leader.map_or(0, |leader| leader.process.pid().as_raw()));

@@ -55,7 +55,8 @@ pub(super) fn doctor(options: &RunnerOptions, binaries: &Binaries) -> Result<Exi
 
     let session = Session::prepare(options, binaries, interrupt)?;
     print(|out| loads(session.manifest()).write(out, printable))?;
-    let folder = tempfile::tempdir().map_err(Error::doing("make a folder for the evidence"))?;
+    let folder = tempfile::tempdir_in(&session.job().temp_base)
+        .map_err(Error::doing("make a folder for the evidence"))?;
     let mut fits = true;
     let rounds: [(&Scenario, Examine); 2] =
         [(&version::SCENARIO, contact::version), (&checkup::SCENARIO, examine)];

@@ -6,7 +6,12 @@ use crate::requirements::prelude::*;
 
 /// What stopped the story, if anything did.
 pub(super) fn halt(seen: &Evidence) -> Result<Option<String>, Unjudged> {
-    Ok(seen.first::<Halt>()?.map(|halt| halt.fact.message))
+    let (Some(_), Err(Unjudged::Inconclusive(why))) =
+        (seen.first::<Halt>()?, seen.story_is_whole())
+    else {
+        return Ok(None);
+    };
+    Ok(Some(why))
 }
 
 /// The arguments that the program was last launched with for `purpose`.

@@ -1,15 +1,13 @@
 //! The system calls that change files, and which file a waiting call is about.
 
-use std::ffi::{CStr, OsStr};
-use std::fs;
-use std::io::{self, IoSliceMut};
-use std::os::unix::ffi::OsStrExt;
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use libc::c_long;
-use nix::sys::uio::{RemoteIoVec, process_vm_readv};
-use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
+
+use super::filter::{Argument, Rule};
+use super::{Caller, File};
 
 /// What a system call does, whichever of its variants was used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -32,7 +30,6 @@ crate::display_as_serialized!(Call);
 /// A call that is about to be made.
 #[derive(Debug)]
 pub struct Change {
-    pub thread: i32,
     pub call: Call,
     /// For a rename or a link, the new name.
     pub path: PathBuf,
@@ -42,17 +39,8 @@ pub struct Change {
     pub writes_through: bool,
 }
 
-/// How a call names a file, by the positions of its arguments.
 #[derive(Clone, Copy)]
-pub(super) enum File {
-    Descriptor(usize),
-    /// A folder's descriptor, and then a path.
-    At(usize),
-    Path(usize),
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Flags {
+pub(crate) enum Flags {
     Argument(usize),
     /// The first field of the structure that this argument points to.
     Behind(usize),
@@ -61,7 +49,7 @@ pub(super) enum Flags {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Shape {
+pub(crate) enum Shape {
     Open(File, Flags),
     Rename(File, File),
     Plain(Call, File),
@@ -71,7 +59,7 @@ pub(super) enum Shape {
 use File::{At, Descriptor};
 use Shape::{Open, Plain, Rename};
 
-pub(super) const CALLS: &[(c_long, Shape)] = &[
+pub(crate) const CALLS: &[(c_long, Shape)] = &[
     (libc::SYS_write, Plain(Call::Write, Descriptor(0))),
     (libc::SYS_writev, Plain(Call::Write, Descriptor(0))),
     (libc::SYS_pwrite64, Plain(Call::Write, Descriptor(0))),
@@ -113,37 +101,62 @@ pub(super) const CALLS: &[(c_long, Shape)] = &[
     (libc::SYS_rmdir, Plain(Call::Unlink, File::Path(0))),
 ];
 
-/// What the call would change. `None` if nothing, as when it makes a folder that is there.
-pub(super) fn decode(notice: &libc::seccomp_notif) -> io::Result<Option<Change>> {
-    let known = CALLS.iter().find(|(number, _)| *number == c_long::from(notice.data.nr));
-    let Some((_, shape)) = known else { return Ok(None) };
-    match (Caller { thread: notice.pid.cast_signed(), arguments: notice.data.args }).change(*shape)
-    {
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Err(error),
-        // With a bad descriptor or address the call fails too, and a dead caller makes none.
-        other => Ok(other.ok().flatten()),
+impl Shape {
+    /// Holds the call. Most opens only read, so an open is held only with one of `open_flags`.
+    pub(crate) fn rule(self, call: c_long, open_flags: i32) -> Rule {
+        match self {
+            Open(_, Flags::Argument(index)) => {
+                Rule::hold(call).when(Argument::HasAnyOf(index, open_flags))
+            }
+            _ => Rule::hold(call),
+        }
     }
 }
 
-struct Caller {
-    thread: i32,
-    arguments: [u64; 6],
+impl Flags {
+    pub(crate) fn of(self, caller: &Caller) -> io::Result<i32> {
+        Ok(match self {
+            Self::Argument(index) => caller.integer(index),
+            Self::Behind(index) => {
+                u64::from_ne_bytes(caller.memory(caller.arguments[index])?) as i32
+            }
+            #[cfg(target_arch = "x86_64")]
+            Self::Creat => libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC,
+        })
+    }
 }
 
-impl Caller {
-    fn change(&self, shape: Shape) -> io::Result<Option<Change>> {
+impl Change {
+    /// They hold every call that may make a change.
+    pub fn rules() -> Vec<Rule> {
+        CALLS.iter().map(|(call, shape)| shape.rule(*call, libc::O_CREAT | libc::O_TRUNC)).collect()
+    }
+
+    /// What the call would change. `None` if nothing, as when it makes a folder that is there. An
+    /// error if the kernel does not show the caller's memory or descriptors.
+    pub fn of(caller: &Caller) -> io::Result<Option<Self>> {
+        let Some(shape) = caller.find_in(CALLS) else { return Ok(None) };
+        match Self::decode(caller, shape) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Err(error),
+            // With a bad descriptor or address the call fails too, and a dead caller makes none.
+            other => Ok(other.ok().flatten()),
+        }
+    }
+
+    fn decode(caller: &Caller, shape: Shape) -> io::Result<Option<Self>> {
         let exists = |path: &Path| path.symlink_metadata().is_ok();
+        let named = |file| caller.path(file).map(|path| without_dots(&path));
         let (mut from, mut flags) = (None, 0);
         let (call, path) = match shape {
             Shape::Sync => (Call::Sync, PathBuf::from("/")),
-            Plain(call, file) => (call, self.file(file)?),
+            Plain(call, file) => (call, named(file)?),
             Rename(old, new) => {
-                from = Some(self.file(old)?);
-                (Call::Rename, self.file(new)?)
+                from = Some(named(old)?);
+                (Call::Rename, named(new)?)
             }
             Open(file, place) => {
-                flags = self.flags(place)?;
-                let path = self.file(file)?;
+                flags = place.of(caller)?;
+                let path = named(file)?;
                 (if exists(&path) { Call::Truncate } else { Call::Create }, path)
             }
         };
@@ -153,53 +166,18 @@ impl Caller {
             (_, Call::Mkdir | Call::Link) => !exists(&path) && path.parent().is_some_and(exists),
             _ => exists(from.as_ref().unwrap_or(&path)),
         };
-        let (thread, writes_through) = (self.thread, flags & libc::O_DSYNC != 0);
-        Ok(changes.then_some(Change { thread, call, path, from, writes_through }))
+        let writes_through = flags & libc::O_DSYNC != 0;
+        Ok(changes.then_some(Self { call, path, from, writes_through }))
     }
+}
 
-    fn flags(&self, place: Flags) -> io::Result<i32> {
-        Ok(match place {
-            Flags::Argument(index) => self.arguments[index] as i32,
-            Flags::Behind(index) => u64::from_ne_bytes(self.memory(index)?) as i32,
-            #[cfg(target_arch = "x86_64")]
-            Flags::Creat => libc::O_CREAT | libc::O_TRUNC,
-        })
-    }
-
-    fn file(&self, file: File) -> io::Result<PathBuf> {
-        let (folder, index) = match file {
-            Descriptor(index) => return self.descriptor(self.arguments[index] as i32),
-            At(index) => (self.arguments[index] as i32, index + 1),
-            File::Path(index) => (libc::AT_FDCWD, index),
-        };
-        let bytes: [u8; libc::PATH_MAX as usize] = self.memory(index)?;
-        let name = CStr::from_bytes_until_nul(&bytes).map_err(io::Error::other)?;
-        let name = Path::new(OsStr::from_bytes(name.to_bytes()));
-        let mut path = if name.is_absolute() { PathBuf::new() } else { self.descriptor(folder)? };
-        for part in name.components() {
-            match part {
-                Component::ParentDir => drop(path.pop()),
-                Component::CurDir => {}
-                other => path.push(other),
-            }
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            other => plain.push(other),
         }
-        Ok(path)
     }
-
-    fn descriptor(&self, number: i32) -> io::Result<PathBuf> {
-        let link = if number == libc::AT_FDCWD { "cwd".to_owned() } else { format!("fd/{number}") };
-        fs::read_link(format!("/proc/{}/{link}", self.thread))
-    }
-
-    /// What an argument points to, with zeroes for what is not mapped.
-    fn memory<const LENGTH: usize>(&self, index: usize) -> io::Result<[u8; LENGTH]> {
-        let mut bytes = [0; LENGTH];
-        let remote = RemoteIoVec { base: self.arguments[index] as usize, len: LENGTH };
-        process_vm_readv(
-            Pid::from_raw(self.thread),
-            &mut [IoSliceMut::new(&mut bytes)],
-            &[remote],
-        )?;
-        Ok(bytes)
-    }
+    plain
 }

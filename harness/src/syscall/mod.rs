@@ -1,0 +1,12 @@
+//! Holds a program just before chosen system calls, by seccomp user notification. Unlike ptrace,
+//! that leaves every exit status to the cell's one reaper.
+//!
+//! A process tree can have one listener only, so all who want a say share it, as [`Inspector`]s.
+
+mod caller;
+pub mod changes;
+pub mod filter;
+mod listener;
+
+pub use caller::{Caller, File};
+pub use listener::{Answer, HeldThread, Inspector};

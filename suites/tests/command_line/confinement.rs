@@ -1,0 +1,248 @@
+//! A cell protects its host, with namespaces and without.
+
+use std::fs::{self, Permissions};
+use std::io::ErrorKind::WouldBlock;
+use std::net::{TcpListener, UdpSocket};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::net::{SocketAddr, UnixListener};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use assert_cmd::prelude::*;
+use nix::errno::Errno;
+use nix::libc;
+use predicates::str::contains;
+use runcert_harness::project::{token, write_file};
+use runcert_harness::syscall::filter::{Filter, Foreign, Rule};
+use tempfile::TempDir;
+
+use crate::bench::{Bench, QUICK, stdout};
+use crate::programs::{RUNCERT, before_reference, write_script};
+
+const PRIVATE: &str = "the user's private words";
+
+/// A user's home, outside `/tmp`. All of it is open to all, so that only the cell protects it.
+struct Home(TempDir);
+
+impl Home {
+    fn new() -> Self {
+        let home = Self(tempfile::tempdir_in("/var/tmp").unwrap());
+        for name in ["notes", "work/.env"] {
+            write_file(&home.path(name), PRIVATE, 0o666).unwrap();
+        }
+        ["", "notes", "work", "work/.env"].iter().for_each(|name| home.open_up(name));
+        home
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn open_up(&self, name: &str) {
+        fs::set_permissions(self.path(name), Permissions::from_mode(0o777)).unwrap();
+    }
+
+    /// What is printed about a script at `name` that does `mischief` and then gives up.
+    fn run(&self, bench: &Bench, isolation: &str, name: &str, mischief: &str) -> String {
+        let home = self.0.path().display();
+        write_script(&self.path(name), &format!("h={home}\necho $({mischief}) over >&2; exit 1"));
+        let mut command = bench.runcert();
+        command.env("HOME", self.0.path()).args(["run", QUICK, "--isolation", isolation, "--bin"]);
+        stdout(&command.arg(self.path(name)).assert().code(3).stdout(contains("over")))
+    }
+}
+
+/// Has the kernel refuse these calls, as a container's own filter does.
+fn denying(command: &mut Command, calls: &[libc::c_long]) {
+    let rules: Vec<Rule> = calls.iter().map(|call| Rule::fail(*call, Errno::EPERM)).collect();
+    let filter = Filter::new(&rules, Foreign::Allowed).unwrap();
+    // SAFETY: installing a compiled filter takes two bare system calls.
+    unsafe { command.pre_exec(move || filter.install()) };
+}
+
+#[test]
+fn a_runner_reads_nothing_of_the_users_home_wherever_it_lies() {
+    let (bench, home) = (Bench::new(), Home::new());
+    for isolation in bench.isolations() {
+        for place in ["run", "work/run"] {
+            let reading = "cat $h/notes $h/work/.env /proc/1/root$h/notes 2>/dev/null";
+            let printed = home.run(&bench, isolation, place, reading);
+            assert!(!printed.contains(PRIVATE), "{printed}");
+            assert!(!bench.report().to_string().contains(PRIVATE));
+        }
+    }
+    assert!(home.run(&bench, "unconfined", "run", "cat $h/notes").contains(PRIVATE));
+}
+
+#[test]
+fn a_runner_changes_nothing_of_the_users() {
+    let (bench, home) = (Bench::new(), Home::new());
+    fs::copy(home.path("notes"), home.path("work/shown")).unwrap();
+    // Root's cell runs as `nobody`, and only an owner may change a mode.
+    let _ = std::os::unix::fs::chown(home.path("work/shown"), Some(65534), None);
+    let state = |name| {
+        let found = home.path(name).metadata().unwrap();
+        (found.len(), found.mode(), found.ctime(), found.ctime_nsec())
+    };
+    let before = ["notes", "work/shown"].map(state);
+    for isolation in bench.isolations() {
+        let mischief = "for f in $h/notes $h/work/shown; do
+            echo more >>$f; truncate -s0 $f; chmod 600 $f; touch $f; ln $f link; rm -f $f
+            ln -sf $f own; chmod 600 own
+            done 2>/dev/null; mkdir $h/new 2>/dev/null; touch -h own && chmod 600 .env && echo own files";
+        assert!(home.run(&bench, isolation, "work/run", mischief).contains("own files"));
+        assert_eq!(["notes", "work/shown"].map(state), before, "{isolation}");
+        assert!(!home.path("new").exists());
+    }
+}
+
+#[test]
+fn a_runner_reaches_its_own_sockets_and_none_of_the_hosts() {
+    let (bench, home, name) = (Bench::new(), Home::new(), token(20));
+    let files = ["socket", "work/socket"]
+        .map(|name| (UnixListener::bind(home.path(name)).unwrap(), home.open_up(name)).0);
+    let unnamed = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
+    let (tcp, udp) =
+        (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let ports = [tcp.local_addr(), udp.local_addr()].map(|address| address.unwrap().port());
+    let calling = format!(
+        r#"perl -MIO::Socket -e '
+        IO::Socket::UNIX->new($_) for @ARGV, "\0{name}";
+        IO::Socket::INET->new("127.0.0.1:{}");
+        IO::Socket::INET->new(Proto => "udp")->send("x", 0, pack_sockaddr_in({}, INADDR_LOOPBACK));
+        for ("own", "\0own{name}") {{
+            $own = IO::Socket::UNIX->new(Local => $_, Listen => 1);
+            print IO::Socket::UNIX->new($_) ? "unix " : "" }}
+        $own = IO::Socket::INET->new(LocalAddr => "127.0.0.1", Listen => 1);
+        print IO::Socket::INET->new("127.0.0.1:" . $own->sockport) ? "tcp" : ""' $h/socket $h/work/socket"#,
+        ports[0], ports[1]
+    );
+    for isolation in bench.isolations() {
+        let printed = home.run(&bench, isolation, "work/run", &calling);
+        assert!(printed.contains("unix unix tcp over"), "{printed}");
+    }
+    let heard = || -> Vec<bool> {
+        let unix = files.iter().chain([&unnamed]);
+        let unix = unix.map(|one| one.set_nonblocking(true).and_then(|()| one.accept().map(drop)));
+        let tcp = tcp.set_nonblocking(true).and_then(|()| tcp.accept().map(drop));
+        let udp = udp.set_nonblocking(true).and_then(|()| udp.recv(&mut [0]).map(drop));
+        unix.chain([tcp, udp]).map(|got| !got.is_err_and(|e| e.kind() == WouldBlock)).collect()
+    };
+    assert_eq!(heard(), [false; 5]);
+    home.run(&bench, "unconfined", "work/run", &calling);
+    assert_eq!(heard(), [true; 5]);
+}
+
+#[test]
+fn a_runner_cannot_signal_a_process_of_the_host() {
+    let (bench, home) = (Bench::new(), Home::new());
+    let mut sleeper = Command::new("sleep");
+    if nix::unistd::geteuid().is_root() {
+        sleeper.uid(65534);
+    }
+    let mut sleeper = sleeper.arg("60").spawn().unwrap();
+    home.run(&bench, "subreaper", "run", &format!("kill -9 {}", sleeper.id()));
+    assert_eq!(sleeper.try_wait().unwrap(), None);
+    sleeper.kill().and_then(|()| sleeper.wait()).unwrap();
+}
+
+#[test]
+fn a_secret_meant_for_the_hosts_temp_folder_never_passes() {
+    let bench = Bench::new();
+    for folder in ["/tmp", "/dev/shm"] {
+        let file = PathBuf::from(folder).join(token(20));
+        let script = bench.wrapper(&format!("cp .env {} 2>/dev/null", file.display()));
+        for isolation in bench.isolations() {
+            let outcome = bench.run(&[QUICK, "--bin", script, "--isolation", isolation]);
+            match *isolation {
+                "namespaces" => outcome.code(1).stdout(contains("FAIL secret.at-rest")),
+                _ => outcome.code(3).stdout(contains(format!("tried to write {}", file.display()))),
+            };
+            assert_ne!(bench.result("secret.at-rest")["verdict"], "pass");
+            assert!(!file.exists());
+        }
+    }
+}
+
+#[test]
+fn a_runner_is_not_accused_of_what_follows_from_a_denied_temp_file() {
+    let bench = Bench::new();
+    let script =
+        bench.wrapper(&format!("mkdir /tmp/{} || echo >>AGENTS.md; cp .env $HOME", token(20)));
+    bench.run(&[QUICK, "--bin", script, "--isolation", "subreaper"]).code(1);
+    assert_eq!(bench.result("project.unchanged")["verdict"], "inconclusive");
+    assert_eq!(bench.result("secret.at-rest")["verdict"], "fail");
+}
+
+#[test]
+fn where_namespaces_are_denied_the_main_suite_passes_confined_with_no_set_up() {
+    let bench = Bench::new();
+    let mut command = bench.runcert();
+    denying(&mut command, &[libc::SYS_unshare]);
+    let outcome = command.args(["run", "--suite", "process-session"]).assert().success();
+    outcome.stdout(contains("namespaces are denied here")).stdout(contains("Landlock and seccomp"));
+    assert_eq!(bench.report()["isolation"], "subreaper");
+}
+
+#[test]
+fn where_nothing_can_confine_it_a_runner_starts_only_under_a_flag_and_earns_nothing() {
+    let bench = Bench::new();
+    let started = bench.path("started");
+    let script = bench.script(&before_reference(&format!("touch {}", started.display())));
+    for lacking in
+        [libc::SYS_landlock_create_ruleset, libc::SYS_seccomp, libc::SYS_process_vm_readv]
+    {
+        let mut command = bench.runcert();
+        denying(&mut command, &[libc::SYS_unshare, lacking]);
+        let outcome = command.args(["run", QUICK, "--bin", script]).assert().code(3);
+        outcome.stderr(contains("allows namespaces")).stderr(contains("--isolation unconfined"));
+        assert!(!started.exists());
+    }
+    let outcome = bench.run(&[QUICK, "--bin", script, "--isolation", "unconfined"]).code(3);
+    outcome.stderr(contains("warning: the runner has your full rights"));
+    assert!(started.exists());
+    assert_eq!(bench.result("secret.at-rest")["verdict"], "inconclusive");
+}
+
+#[test]
+fn a_temp_folder_that_is_of_no_use_is_named_and_an_empty_one_is_no_setting() {
+    let bench = Bench::new();
+    let on_disk = ["run", QUICK, "--isolation", "subreaper"];
+    bench.runcert().env("TMPDIR", "").args(on_disk).assert().success();
+    let missing = bench.runcert().env("TMPDIR", "gone").args(on_disk).assert().code(3);
+    missing.stderr(contains("cannot make a cell in gone")).stderr(contains("TMPDIR"));
+    if bench.isolations().contains(&"namespaces") {
+        let mut noexec = bench.command("unshare");
+        noexec.args([
+            "-Urm",
+            "sh",
+            "-c",
+            r#"mount -t tmpfs -o noexec none tmp && exec "$@""#,
+            "sh",
+        ]);
+        let outcome = noexec.arg(RUNCERT).args(on_disk).assert().code(3);
+        outcome.stderr(contains("`noexec`")).stderr(contains("set TMPDIR"));
+    }
+}
+
+#[test]
+fn no_address_but_loopback_can_be_reached_or_listened_on() {
+    let (bench, home) = (Bench::new(), Home::new());
+    let interfaces = nix::ifaddrs::getifaddrs().unwrap();
+    let mut own = interfaces.filter_map(|one| Some(one.address?.as_sockaddr_in()?.ip()));
+    // A machine with no other address has none to be reached at.
+    let Some(own) = own.find(|address| !address.is_loopback()) else { return };
+    let listener = TcpListener::bind((own, 0)).unwrap();
+    let calling = format!(
+        r#"perl -MIO::Socket -e 'IO::Socket::INET->new("{}") or print "$!;";
+        IO::Socket::INET->new(LocalAddr => "{own}:50505", Listen => 1) or print " closed"'"#,
+        listener.local_addr().unwrap()
+    );
+    for isolation in bench.isolations() {
+        let printed = home.run(&bench, isolation, "run", &calling);
+        assert!(printed.contains("Network is unreachable;"), "{printed}");
+        assert!(*isolation == "namespaces" || printed.contains("closed over"), "{printed}");
+    }
+}
