@@ -48,13 +48,13 @@ impl Profile {
     /// What a manifest must declare before the profile can be certified.
     pub const fn mandatory(self) -> &'static [Capability] {
         match self {
-            Self::Core => &[Capability::Run, Capability::Resume],
+            Self::Core => &[Capability::Run, Capability::Resume, Capability::State],
             Self::Resources => &[Capability::Resources],
             Self::Retained => &[Capability::Retained],
             Self::Workspaces => &[Capability::Workspaces],
             Self::Ledger => {
-                use Capability::{Approval, Ledger, Poll, Resume, Start, Stdin, Terminate};
-                &[Ledger, Start, Poll, Stdin, Terminate, Approval, Resume]
+                use Capability::{Approval, Ledger, Poll, Resume, Start, State, Stdin, Terminate};
+                &[Ledger, Start, Poll, Stdin, Terminate, Approval, Resume, State]
             }
         }
     }

@@ -7,11 +7,11 @@ use std::path::Path;
 
 use runcert_harness::cell::Isolation;
 use runcert_harness::evidence::facts::{CommandExit, CommandOutput, Exit, Skipped, Stream};
-use runcert_harness::evidence::{self, Evidence, EvidenceError, sha256_file};
+use runcert_harness::evidence::{self, Bounds, Evidence, EvidenceError, sha256_file, sha256_hex};
 use runcert_harness::manifest::Capability;
 use runcert_harness::report::{
     self, Baseline, Redactor, Report, RequirementResult, RunnerIdentity, ScenarioReport, Timeline,
-    printable,
+    first_release, printable,
 };
 use runcert_harness::verdict::{Requirement, Violation};
 use serde::{Deserialize, Serialize};
@@ -23,11 +23,18 @@ pub const EVIDENCE: &str = "evidence";
 /// Holds the evidence of the `version` command.
 pub const VERSION_EVIDENCE: &str = "evidence/.version";
 pub const RUN_RECORD: &str = "evidence/run.json";
+/// The digest of the runner's package. It takes a while, so it is not in the run's record.
+pub const PACKAGE_RECORD: &str = "evidence/package.sha256";
+const RECORD_BOUNDS: Bounds = Bounds { bytes: 32 << 20, values: 1_000_000 };
+/// What the record and the report have room for.
+const PLAYS_LIMIT: usize = 80_000;
 
 /// What a run was, and which evidence it must have left.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RunRecord {
     pub format: u32,
+    #[serde(default = "first_release")]
+    pub runcert_version: String,
     pub runner: String,
     pub binary_sha256: String,
     pub manifest_sha256: String,
@@ -63,19 +70,21 @@ impl Play {
 
 impl RunRecord {
     pub fn write(&self, out: &Path) -> std::io::Result<()> {
+        if self.plays.len() > PLAYS_LIMIT {
+            let problem = format!("a run holds at most {PLAYS_LIMIT} plays; lower --repeat");
+            return Err(std::io::Error::other(problem));
+        }
         fs::write(out.join(RUN_RECORD), serde_json::to_vec_pretty(self)?)
     }
 
     pub fn read(out: &Path) -> Result<Self, EvidenceError> {
         let path = out.join(RUN_RECORD);
-        let bytes = fs::read(&path)
-            .map_err(|source| EvidenceError::Unreadable { path: path.clone(), source })?;
-        match serde_json::from_slice::<Self>(&bytes).map_err(|error| error.to_string()) {
-            Ok(record) if record.format <= evidence::FORMAT => Ok(record),
-            Ok(record) => Err(format!("its format is {}; install a newer runcert", record.format)),
-            Err(problem) => Err(problem),
+        let (record, _) = RECORD_BOUNDS.document::<Self>(&path, evidence::FORMAT)?;
+        let mut folders = BTreeSet::new();
+        match record.plays.iter().map(Play::folder).find(|folder| !folders.insert(folder.clone())) {
+            Some(twice) => Err(EvidenceError::malformed(&path, format!("it lists {twice} twice"))),
+            None => Ok(record),
         }
-        .map_err(|problem| EvidenceError::Malformed { path, problem })
     }
 }
 
@@ -87,19 +96,38 @@ pub fn judge_run(out: &Path) -> Result<Report, EvidenceError> {
 /// The same, where some plays have been judged already. They are given by their folders.
 pub(crate) fn judge_rest(
     out: &Path,
+    judged: HashMap<String, ScenarioReport>,
+) -> Result<Report, EvidenceError> {
+    let mut report = judge_unsealed(out, judged)?;
+    report.seal();
+    Ok(report)
+}
+
+/// The same, before the report is cut to its limits.
+pub(crate) fn judge_unsealed(
+    out: &Path,
     mut judged: HashMap<String, ScenarioReport>,
 ) -> Result<Report, EvidenceError> {
     let run = RunRecord::read(out)?;
     let asked = Evidence::open(&out.join(VERSION_EVIDENCE))?;
     let mut evidence = digests(&asked, &Redactor::for_scenario(&asked), out, VERSION_EVIDENCE)?;
     evidence.insert(RUN_RECORD.to_owned(), digest(out, RUN_RECORD)?);
+    let mut package_sha256 = None;
+    if run.runcert_version != report::FIRST_RELEASE {
+        let digest = RECORD_BOUNDS.text(&out.join(PACKAGE_RECORD))?;
+        evidence.insert(PACKAGE_RECORD.to_owned(), sha256_hex(&digest));
+        package_sha256 = Some(printable(&digest.chars().take(64).collect::<String>()));
+    }
     let mut report = Report {
         format: report::FORMAT,
         runcert_version: env!("CARGO_PKG_VERSION").to_owned(),
+        played_by: printable(&run.runcert_version),
+        content_sha256: None,
         runner: RunnerIdentity {
             name: printable(&run.runner),
             version: version(&asked),
             binary_sha256: printable(&run.binary_sha256),
+            package_sha256,
             manifest_sha256: printable(&run.manifest_sha256),
         },
         contract: run.contract,
@@ -108,6 +136,7 @@ pub(crate) fn judge_rest(
         isolation_note: run.isolation_note.as_deref().map(printable),
         seed: run.seed,
         timeout_scale: asked.cast().timeout_scale,
+        deadlines: Some(asked.manifest().deadlines.clone()),
         live_model: asked.cast().live.as_ref().map(|live| printable(&live.name)),
         baseline_sha256: None,
         missing: run.elsewhere.clone(),
@@ -129,11 +158,11 @@ pub(crate) fn judge_rest(
 
 fn digest(out: &Path, file: &str) -> Result<String, EvidenceError> {
     let path = out.join(file);
-    sha256_file(&path).map_err(|source| EvidenceError::Unreadable { path, source })
+    sha256_file(&path).map_err(EvidenceError::unreadable(&path))
 }
 
 /// Of each file in `folder`. The index is among them, as it holds the names before redaction.
-fn digests(
+pub(crate) fn digests(
     seen: &Evidence,
     redactor: &Redactor,
     out: &Path,
@@ -166,10 +195,7 @@ fn judge_folder(
     folder: &str,
 ) -> Result<ScenarioReport, EvidenceError> {
     let (folder, name) = (folder.to_owned(), play.scenario.clone());
-    let malformed = |problem: &str| EvidenceError::Malformed {
-        path: out.join(&folder),
-        problem: problem.to_owned(),
-    };
+    let malformed = |problem: &str| EvidenceError::malformed(&out.join(&folder), problem);
     let entry: &Entry = catalog::entry(&name)
         .ok_or_else(|| malformed("its scenario is unknown; install a newer runcert"))?;
     let seen = Evidence::open(&out.join(&folder))?;
@@ -183,6 +209,7 @@ fn judge_folder(
         command: printable(format!("{} {name} {}", run.command.0, run.command.1).trim_end()),
         barred_by_host: skipped.as_ref().is_some_and(|skipped| skipped.by_host),
         skipped: skipped.map(|skipped| redactor.public(&skipped.reason)),
+        session_outside_state: None,
         counts: counts(&seen),
         timeline: Timeline::of(&seen, &redactor),
         results: entry

@@ -8,21 +8,26 @@ use std::{io, thread};
 use clap::Args;
 use runcert_harness::evidence::facts::{Crashed, PointMissed, StateChange};
 use runcert_harness::evidence::{Evidence, EvidenceError};
-use runcert_harness::report::{Redactor, ScenarioReport};
+use runcert_harness::manifest::Capability;
+use runcert_harness::report::{
+    CrashPoints, Redactor, SWEEP_SAMPLE, ScenarioReport, VIOLATIONS_LISTED,
+};
 use runcert_harness::stage::Scenario;
 use runcert_harness::trace::{Point, Sweep};
 use runcert_harness::verdict::Verdict;
+use runcert_scenarios::crash_recovery::whereabouts::{self, SessionFound};
 
+use crate::judge::digests;
 use crate::run::{Options, Session};
 
-/// More violations of one requirement than this are counted, not listed.
-const VIOLATIONS_KEPT: usize = 200;
+/// Below a sweep's folder, the play that finds where the session is saved.
+const WHEREABOUTS: &str = "whereabouts";
 
 #[derive(Args, Clone, Debug)]
 pub struct SweepOptions {
-    /// How many crash points each sweep tries, spread over the runner's files
-    #[arg(long, value_name = "N|all", env = "RUNCERT_SWEEP_POINTS", default_value = "8", value_parser = size)]
-    sweep_points: Sweep,
+    /// How many crash points each sweep tries, spread over the runner's files; a certificate needs the default [default: 8]
+    #[arg(long, value_name = "N|all", env = "RUNCERT_SWEEP_POINTS", value_parser = size)]
+    sweep_points: Option<Sweep>,
     /// Try this crash point alone, as a report names it
     #[arg(long, value_name = "CALL:FILE#N", env = "RUNCERT_CRASH_POINT")]
     crash_point: Option<Point>,
@@ -38,7 +43,8 @@ fn size(text: &str) -> Result<Sweep, &'static str> {
 
 impl SweepOptions {
     fn sweep(&self) -> Sweep {
-        self.crash_point.clone().map_or(self.sweep_points.clone(), Sweep::At)
+        let asked = self.crash_point.clone().map(Sweep::At).or(self.sweep_points.clone());
+        asked.unwrap_or(Sweep::Sample(SWEEP_SAMPLE as usize))
     }
 }
 
@@ -65,7 +71,9 @@ pub(crate) fn play(
     }
     session.play_as(scenario, options.sweep.sweep(), out, folder)?;
     let survey = Evidence::open(&out.join(folder)).map_err(io::Error::other)?;
-    let queue = Mutex::new(plan(&survey, folder).1.into_iter());
+    let planned = plan(&survey, folder).1;
+    let sweeps_declared_state = !planned.is_empty() && scenario.needs.contains(&Capability::State);
+    let queue = Mutex::new(planned.into_iter());
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = || {
         let mut points =
@@ -76,6 +84,9 @@ pub(crate) fn play(
     };
     thread::scope(|scope| {
         let workers: Vec<_> = (0..options.jobs()).map(|_| scope.spawn(work)).collect();
+        if sweeps_declared_state && session.interrupt.signal().is_none() {
+            session.play(&whereabouts::SCENARIO, out, &format!("{folder}/{WHEREABOUTS}"))?;
+        }
         workers.into_iter().try_for_each(|worker| worker.join().expect("a play does not panic"))
     })
 }
@@ -98,6 +109,7 @@ pub(crate) fn judge_points(
         Sweep::All => whole.command += " --sweep-points all",
         Sweep::Sample(size) => whole.command += &format!(" --sweep-points {size}"),
     }
+    note_whereabouts(&mut whole, out, &format!("{folder}/{WHEREABOUTS}"))?;
     let (found, planned) = plan(&survey, folder);
     let [mut tried, mut reached, mut missed, mut failed] = [0; 4];
     // What fails with no crash at all is no point's doing.
@@ -110,8 +122,8 @@ pub(crate) fn judge_points(
         }
         let (mut one, seen) = (judge(folder)?, Evidence::open(&out.join(folder))?);
         if seen.cast().sweep != Sweep::At(point.clone()) {
-            let problem = "it is that of another crash point".to_owned();
-            return Err(EvidenceError::Malformed { path: out.join(folder), problem });
+            let problem = "it is that of another crash point";
+            return Err(EvidenceError::malformed(&out.join(folder), problem));
         }
         tried += 1;
         whole.duration_ms += one.duration_ms;
@@ -141,15 +153,28 @@ pub(crate) fn judge_points(
             (result.verdict, result.reason) = (Verdict::Unsupported, Some(reason));
         }
     }
-    let counts = [
-        ("found", found),
-        ("tried", tried),
-        ("reached", reached),
-        ("missed", missed),
-        ("failed", failed),
-    ];
-    whole.counts.extend(counts.map(|(name, count)| (format!("points.{name}"), count as u64)));
+    let [found, tried, reached, missed, failed] =
+        [found, tried, reached, missed, failed].map(|count| count as u64);
+    whole.set_crash_points(CrashPoints { found, tried, reached, missed, failed });
     Ok(whole)
+}
+
+/// Only a sweep of the manifest's `[state]` has such a play.
+fn note_whereabouts(
+    whole: &mut ScenarioReport,
+    out: &Path,
+    folder: &str,
+) -> Result<(), EvidenceError> {
+    if !out.join(folder).exists() {
+        return Ok(());
+    }
+    let seen = Evidence::open(&out.join(folder))?;
+    let redactor = Redactor::for_scenario(&seen);
+    whole.evidence.append(&mut digests(&seen, &redactor, out, folder)?);
+    if let Ok(SessionFound { in_state: None, elsewhere }) = seen.one().map(|found| found.fact) {
+        whole.session_outside_state = elsewhere.map(|file| redactor.public(&file));
+    }
+    Ok(())
 }
 
 /// Names the point in each finding, with the command that plays it alone, which it also returns.
@@ -178,9 +203,9 @@ fn absorb(whole: &mut ScenarioReport, point: ScenarioReport) {
             (result.verdict, result.reason) = (own.verdict, own.reason);
         }
         result.violations.extend(own.violations);
-        if result.violations.len() > VIOLATIONS_KEPT {
-            result.violations.truncate(VIOLATIONS_KEPT);
-            result.reason = Some(format!("the first {VIOLATIONS_KEPT} violations are listed"));
+        if result.violations.len() > VIOLATIONS_LISTED {
+            result.violations.truncate(VIOLATIONS_LISTED);
+            result.reason = Some(format!("the first {VIOLATIONS_LISTED} violations are listed"));
         }
     }
 }

@@ -24,5 +24,6 @@ runcert "${arguments[@]}" || code=$?
 if [[ $code != 2 && -f $out/report.json && ! $out/report.json -ot $began ]]; then
     cat -- "$out/summary.md" >>"$GITHUB_STEP_SUMMARY"
     echo "certified=$(jq --compact-output .certified <"$out/report.json")" >>"$GITHUB_OUTPUT"
+    echo "profiles=$(jq --compact-output .profiles <"$out/report.json")" >>"$GITHUB_OUTPUT"
 fi
 exit "$code"

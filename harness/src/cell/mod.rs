@@ -13,6 +13,7 @@ mod confine;
 mod failure;
 mod guard;
 mod host;
+mod identity;
 mod interrupt;
 mod launch;
 mod layout;
@@ -35,6 +36,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use host::{has_feature, namespace_advice, runs_programs, temp_base};
+pub use identity::package_sha256;
 pub use interrupt::Interrupt;
 pub use launch::Supervisor;
 pub use layout::Layout;

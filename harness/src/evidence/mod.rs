@@ -3,6 +3,7 @@
 //! A scenario writes evidence through a [`Recorder`]; a requirement reads it through
 //! [`Evidence`]. Nothing else passes between the two.
 
+mod bounds;
 mod channel;
 mod excerpt;
 pub mod facts;
@@ -11,7 +12,7 @@ mod store;
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, File};
+use std::fmt::Display;
 use std::io::{self, BufRead, BufReader};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -21,11 +22,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+pub use bounds::{Bounds, weight};
 pub use channel::Recorder;
 pub use excerpt::{Excerpt, ExcerptBuilder};
 pub use store::{Index, Store, sha256_file, sha256_hex};
 
+use crate::input;
 use crate::manifest::Manifest;
+use crate::report::printable;
 use crate::verdict::Unjudged;
 use facts::Cast;
 
@@ -81,14 +85,46 @@ impl<T> Deref for At<T> {
     }
 }
 
+/// A file's name may be the runner's choice, and a problem may quote the file.
 #[derive(Debug, thiserror::Error)]
 pub enum EvidenceError {
-    #[error("cannot read {}: {source}", path.display())]
+    #[error("cannot read {}: {source}", shown(path.display()))]
     Unreadable { path: PathBuf, source: io::Error },
-    #[error("{} is not evidence that this runcert can read: {problem}", path.display())]
+    #[error("{} is not evidence that this runcert can read: {}", shown(path.display()), shown(problem))]
     Malformed { path: PathBuf, problem: String },
-    #[error("{} is not as it was recorded: {problem}", path.display())]
-    Altered { path: PathBuf, problem: &'static str },
+    #[error("{} is not as it was recorded: {}", shown(path.display()), shown(problem))]
+    Altered { path: PathBuf, problem: String },
+}
+
+/// One line, of which a long one keeps both ends.
+fn shown(text: impl Display) -> String {
+    const END_KEPT: usize = 300;
+    let text = text.to_string();
+    if text.len() <= 2 * END_KEPT {
+        return printable(&text);
+    }
+    let (head, tail) = (END_KEPT, text.len() - END_KEPT);
+    let (head, tail) = (text.floor_char_boundary(head), text.ceil_char_boundary(tail));
+    printable(&format!("{}...{}", &text[..head], &text[tail..]))
+}
+
+impl EvidenceError {
+    /// For `map_err`.
+    pub fn unreadable(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Unreadable { path: path.to_owned(), source }
+    }
+
+    pub fn malformed(path: &Path, problem: impl Display) -> Self {
+        Self::Malformed { path: path.to_owned(), problem: problem.to_string() }
+    }
+
+    pub fn altered(path: &Path, problem: impl Display) -> Self {
+        Self::Altered { path: path.to_owned(), problem: problem.to_string() }
+    }
+
+    fn too_many_values(path: &Path, limit: usize) -> Self {
+        Self::malformed(path, format!("it holds more than the limit of {limit} JSON values"))
+    }
 }
 
 /// One scenario's saved evidence, checked against its digests.
@@ -104,15 +140,12 @@ impl Evidence {
     pub fn open(folder: &Path) -> Result<Self, EvidenceError> {
         let index = Index::verify(folder)?;
         let path = folder.join(FACTS);
-        let malformed = |problem: String| EvidenceError::Malformed { path: path.clone(), problem };
-        let bytes = fs::read(&path)
-            .map_err(|source| EvidenceError::Unreadable { path: path.clone(), source })?;
-        let lines = serde_json::Deserializer::from_slice(&bytes).into_iter();
-        let lines: Vec<Line> =
-            lines.collect::<Result<_, _>>().map_err(|e| malformed(e.to_string()))?;
+        let lines = store::read_facts(&path)?;
         let first = lines.first().filter(|line| line.kind == Cast::KIND);
-        let first = first.ok_or_else(|| malformed("it does not begin with its cast".into()))?;
-        let cast = serde_json::from_str(first.fact.get()).map_err(|e| malformed(e.to_string()))?;
+        let first = first
+            .ok_or_else(|| EvidenceError::malformed(&path, "it does not begin with its cast"))?;
+        let cast = serde_json::from_str(first.fact.get())
+            .map_err(|error| EvidenceError::malformed(&path, error))?;
         Ok(Self { folder: folder.to_owned(), lines, index, cast, derived: RefCell::default() })
     }
 
@@ -180,8 +213,8 @@ impl Evidence {
         name: &str,
         read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
     ) -> Result<T, Unjudged> {
-        let listed =
-            self.index.files.contains_key(name).then(|| File::open(self.folder.join(name)));
+        let open = || input::open(&self.folder.join(name), store::READ_LIMIT);
+        let listed = self.index.files.contains_key(name).then(open);
         let opened = listed.unwrap_or(Err(io::ErrorKind::NotFound.into()));
         let read = opened.and_then(|file| read(&mut BufReader::with_capacity(1 << 16, file)));
         read.map_err(|error| Unjudged::because(format!("cannot read the evidence {name}: {error}")))

@@ -5,94 +5,202 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Report;
 use super::wording::count_of;
+use super::{Coverage, Report, RequirementResult, ScenarioReport};
+use crate::cell::Isolation;
 use crate::manifest::{Capability, undeclared};
-use crate::verdict::{Level, Profile, Verdict};
+use crate::verdict::{Level, Profile, Requirement, Verdict};
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+/// How many crash points a sweep tries by default, and must reach for a certificate.
+pub const SWEEP_SAMPLE: u64 = 8;
+/// A runner that is waited for longer than this at one step may as well have hung.
+const LONGEST_WAIT_S: u32 = 300;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Certificate {
     pub profile: Profile,
     /// How many of the profile's results are `unsupported`.
     pub unsupported: usize,
     /// Why the profile is not certified; empty when it is.
     pub obstacles: Vec<String>,
+    /// Absent from the reports of runcert 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
 }
 
-/// A scenario of the catalog, as far as certificates care.
+/// A scenario of the catalog, as far as reports care.
 pub struct Member {
     pub name: String,
     pub needs: &'static [Capability],
     pub profiles: Vec<Profile>,
+    pub swept: bool,
+    pub requirements: Vec<&'static Requirement>,
+}
+
+/// A report, as far as it bears on one profile.
+pub(super) struct Candidate<'a> {
+    pub report: &'a Report,
+    pub profile: Profile,
+    pub members: Vec<&'a Member>,
 }
 
 impl Report {
     /// Works out `profiles` and `certified` against the whole catalog, not just what was run.
     pub fn certify(&mut self, catalog: &[Member]) {
-        let ran =
-            |member: &&Member| self.scenarios.iter().any(|scenario| scenario.name == member.name);
-        let touched: BTreeSet<Profile> =
-            catalog.iter().filter(ran).flat_map(|member| member.profiles.clone()).collect();
-        self.profiles =
-            touched.into_iter().map(|profile| self.certificate(profile, catalog)).collect();
-        let earned = self.profiles.iter().filter(|certificate| certificate.obstacles.is_empty());
-        self.certified = earned.map(|certificate| certificate.profile).collect();
+        self.profiles = self.candidates(catalog).map(|one| one.certificate()).collect();
+        self.certified = self.earned();
     }
 
-    fn certificate(&self, profile: Profile, catalog: &[Member]) -> Certificate {
-        let members: Vec<&Member> =
-            catalog.iter().filter(|member| member.profiles.contains(&profile)).collect();
-        let is_member = |name: &str| members.iter().any(|member| member.name == name);
-        let supported = members
-            .iter()
-            .filter(|member| member.needs.iter().all(|need| self.capabilities.contains(need)));
-        let not_run = supported
-            .filter(|member| self.scenarios.iter().all(|scenario| scenario.name != member.name));
-        let barred = self
-            .scenarios
-            .iter()
-            .filter(|scenario| scenario.barred_by_host && is_member(&scenario.name));
-        // What `core` asks in every scenario is asked in a profile's own scenarios too.
-        let counted = || {
-            self.results().filter(|(scenario, result)| {
-                result.profile == profile
-                    || result.profile == Profile::Core && is_member(&scenario.name)
-            })
-        };
-        let musts = |verdict| {
-            counted()
-                .filter(|(_, result)| result.level == Level::Must && result.verdict == verdict)
-                .count()
-        };
+    pub(super) fn earned(&self) -> Vec<Profile> {
+        let earned = self.profiles.iter().filter(|certificate| certificate.obstacles.is_empty());
+        earned.map(|certificate| certificate.profile).collect()
+    }
 
-        let mut obstacles = Vec::from_iter(undeclared(profile.mandatory(), &self.capabilities));
-        if obstacles.is_empty() {
-            let mut tell = |count, one, several, what| {
-                if count > 0 {
-                    obstacles.push(format!("{} {what}", count_of(count, one, several)));
-                }
-            };
-            tell(musts(Verdict::Fail), "`must` result", "`must` results", "failed");
-            tell(
+    /// One for each profile that the run touched.
+    pub(super) fn candidates<'a>(
+        &'a self,
+        catalog: &'a [Member],
+    ) -> impl Iterator<Item = Candidate<'a>> {
+        let ran = catalog.iter().filter(|member| self.scenario(&member.name).is_some());
+        let touched: BTreeSet<Profile> = ran.flat_map(|member| member.profiles.clone()).collect();
+        touched.into_iter().map(move |profile| {
+            let members = catalog.iter().filter(|member| member.profiles.contains(&profile));
+            Candidate { report: self, profile, members: members.collect() }
+        })
+    }
+
+    /// The terms of the run that ask less of a runner than the contract does.
+    pub(super) fn weakened_terms(&self) -> Vec<String> {
+        let scale = self.timeout_scale;
+        // A scale below 1 cuts short the watch for what a runner must leave undone.
+        let scaled = (scale != 1.0)
+            .then(|| format!("--timeout-scale {scale} changed the contract's grace periods"));
+        let live = self.live_model.as_ref().map(|_| "a live model played, not the script".into());
+        let unconfined = match self.isolation {
+            Isolation::Unconfined => Some("the runner was unconfined"),
+            Isolation::Subreaper if self.was_played_by_first_release() => {
+                Some("the `subreaper` cell of runcert 0.1.0 left the runner unconfined")
+            }
+            Isolation::Subreaper | Isolation::Namespaces => None,
+        };
+        let waits = self.deadlines.iter();
+        let waits = waits.flat_map(|own| [("launch_s", own.launch_s), ("step_s", own.step_s)]);
+        let stretched = waits.filter(|(_, seconds)| *seconds > LONGEST_WAIT_S).map(|(key, s)| {
+            format!("`deadlines.{key}` is {s}, and a certificate allows {LONGEST_WAIT_S}")
+        });
+        [scaled, live, unconfined.map(str::to_owned)]
+            .into_iter()
+            .flatten()
+            .chain(stretched)
+            .collect()
+    }
+}
+
+impl<'a> Candidate<'a> {
+    pub(super) fn certificate(&self) -> Certificate {
+        let mut obstacles = match self.undeclared() {
+            Some(undeclared) => vec![undeclared],
+            None => [self.shortfalls(), self.unasked(), self.weak_sweeps()].concat(),
+        };
+        obstacles.extend(self.report.weakened_terms());
+        let (profile, unsupported) = (self.profile, self.unsupported());
+        Certificate { profile, unsupported, obstacles, coverage: Some(self.coverage()) }
+    }
+
+    pub(super) fn undeclared(&self) -> Option<String> {
+        undeclared(self.profile.mandatory(), &self.report.capabilities)
+    }
+
+    pub(super) fn played(&self) -> impl Iterator<Item = (&'a Member, &'a ScenarioReport)> {
+        self.members
+            .iter()
+            .filter_map(|member| Some((*member, self.report.scenario(&member.name)?)))
+    }
+
+    /// The results of the profile's own requirements, in whichever scenario.
+    pub(super) fn results(&self) -> impl Iterator<Item = &'a RequirementResult> {
+        let all = self.report.results().map(|(_, result)| result);
+        all.filter(|result| result.profile == self.profile)
+    }
+
+    pub(super) fn unsupported(&self) -> usize {
+        self.results().filter(|result| result.verdict == Verdict::Unsupported).count()
+    }
+
+    /// What did not pass or was not played. Stored reports are held to the first and last words.
+    pub(super) fn shortfalls(&self) -> Vec<String> {
+        let report = self.report;
+        let not_run = self.members.iter().filter(|member| {
+            member.needs.iter().all(|need| report.capabilities.contains(need))
+                && report.scenario(&member.name).is_none()
+        });
+        let barred = self.played().filter(|(_, scenario)| scenario.barred_by_host);
+        let musts = |verdict| {
+            // What `core` asks in every scenario is asked in a profile's own scenarios too.
+            let of_core = self.played().flat_map(|(_, scenario)| &scenario.results);
+            let of_core =
+                of_core.filter(|one| one.profile == Profile::Core && self.profile != Profile::Core);
+            let counted = self.results().chain(of_core);
+            counted.filter(|one| one.level == Level::Must && one.verdict == verdict).count()
+        };
+        let (one, several) = ("of its scenarios was", "of its scenarios were");
+        let left = "left to shards that are missing";
+        let counts = [
+            (musts(Verdict::Fail), "`must` result", "`must` results", "failed"),
+            (
                 musts(Verdict::Inconclusive),
                 "`must` result is",
                 "`must` results are",
                 "inconclusive",
-            );
-            let (one, several) = ("of its scenarios was", "of its scenarios were");
-            tell(not_run.count(), one, several, "not run");
-            tell(barred.count(), one, several, "barred by the host");
-            tell(
-                self.missing.len(),
-                "scenario was",
-                "scenarios were",
-                "left to shards that are missing",
-            );
-            obstacles.extend(self.interrupted.map(|_| "the run was interrupted".to_owned()));
-        }
-        let unsupported = counted().filter(|(_, result)| {
-            result.profile == profile && result.verdict == Verdict::Unsupported
+            ),
+            (not_run.count(), one, several, "not run"),
+            (barred.count(), one, several, "barred by the host"),
+            (report.missing.len(), "scenario was", "scenarios were", left),
+        ];
+        let told = counts
+            .into_iter()
+            .filter(|(count, ..)| *count > 0)
+            .map(|(count, one, several, what)| format!("{} {what}", count_of(count, one, several)));
+        told.chain(report.interrupted.map(|_| "the run was interrupted".to_owned())).collect()
+    }
+
+    /// A report of an earlier release lacks what the catalog has gained since.
+    fn unasked(&self) -> Vec<String> {
+        let unasked = self.played().flat_map(|(member, scenario)| {
+            member.requirements.iter().filter(|due| {
+                [self.profile, Profile::Core].contains(&due.profile)
+                    && due.level_under(self.report.contract) == Level::Must
+                    && scenario.result(due.id).is_none()
+            })
         });
-        Certificate { profile, unsupported: unsupported.count(), obstacles }
+        match unasked.count() {
+            0 => Vec::new(),
+            count => vec![format!("{} not judged", count_of(count, "`must` was", "`must`s were"))],
+        }
+    }
+
+    fn weak_sweeps(&self) -> Vec<String> {
+        let mut obstacles = Vec::new();
+        let swept = self.played().filter(|(member, one)| member.swept && !one.barred_by_host);
+        for (Member { name, .. }, scenario) in swept {
+            match scenario.crash_points() {
+                None if scenario.skipped.is_some() => {
+                    obstacles.push(format!("{name} is unsupported"))
+                }
+                None => obstacles.push(format!("{name} was played at one --crash-point alone")),
+                Some(points) => {
+                    let (reached, found) = (points.reached, points.found);
+                    let due = found.clamp(1, SWEEP_SAMPLE);
+                    obstacles.extend((reached < due).then(|| {
+                        format!("{name} reached {reached} of {found} crash points, and a certificate needs {due}")
+                    }));
+                }
+            }
+            if scenario.session_outside_state.is_some() {
+                obstacles
+                    .push(format!("{name} misses the session, which is saved outside `[state]`"));
+            }
+        }
+        obstacles
     }
 }

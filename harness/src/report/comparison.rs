@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::wording::{count_of, list};
-use super::{Report, ScenarioReport, markdown_text};
-use crate::verdict::{Level, Verdict};
+use super::{CrashPoints, Report, ScenarioReport, markdown_text};
+use crate::verdict::{Level, Profile, Verdict};
+
+/// Enough of a digest to tell two builds apart.
+const DIGEST_SHOWN: usize = 12;
 
 /// One column for each report, and one row for each requirement that was judged. Beside others,
 /// a pass that no other runner could be judged on gets no row.
@@ -16,8 +19,29 @@ pub fn comparison(reports: &[Report]) -> String {
     let mut table = row("requirement".into(), &|report| markdown_text(&report.runner.name));
     table += &format!("|{}\n", "---|".repeat(reports.len() + 1));
     table += &row("version".into(), &|report| markdown_text(&report.runner.version));
+    table += &row("build".into(), &|report| {
+        let build = report.runner.package_sha256.as_ref().unwrap_or(&report.runner.binary_sha256);
+        markdown_text(&build.chars().take(DIGEST_SHOWN).collect::<String>())
+    });
     table += &row("isolation".into(), &|report| report.isolation.to_string());
     table += &row("certified".into(), &|report| list(&report.certified));
+    // A profile that no runner earned has no certificate to qualify.
+    let earned: BTreeSet<Profile> = reports.iter().flat_map(|one| one.certified.clone()).collect();
+    for profile in &earned {
+        table += &row(format!("profile {profile}"), &|report| {
+            let own = report.profiles.iter().find(|own| own.profile == *profile);
+            own.map_or("-".into(), |own| own.standing())
+        });
+    }
+    if !earned.is_empty() {
+        table += &row("capabilities".into(), &|report| list(&report.capabilities));
+    }
+    if reports.iter().any(|report| !report.weakened_terms().is_empty()) {
+        table += &row("weakened by".into(), &|report| match report.weakened_terms().join("; ") {
+            none if none.is_empty() => "-".into(),
+            terms => terms,
+        });
+    }
     table += &row("scenarios passed, of those supported".into(), &|report| {
         let count = |verdict| {
             report.scenarios.iter().filter(|scenario| scenario.verdict() == verdict).count()
@@ -70,10 +94,8 @@ pub fn comparison(reports: &[Report]) -> String {
 }
 
 fn points(swept: &ScenarioReport) -> Option<String> {
-    let count = |name| Some(swept.counts.get(&format!("points.{name}"))?.to_string());
-    let counts: Option<Vec<_>> =
-        ["found", "tried", "reached", "failed"].map(count).into_iter().collect();
-    Some(counts?.join(", "))
+    let CrashPoints { found, tried, reached, failed, .. } = swept.crash_points()?;
+    Some(list([found, tried, reached, failed]))
 }
 
 fn cell(report: &Report, id: &str) -> String {

@@ -12,6 +12,9 @@ pub fn junit(report: &Report) -> Result<String, SerializeError> {
     for scenarios in report.suites() {
         let mut suite = TestSuite::new(scenarios[0].suite());
         suite.add_properties(report.facts().into_iter().map(property));
+        suite.add_properties(report.profiles.iter().map(|certificate| {
+            property((&format!("profile {}", certificate.profile), certificate.standing()))
+        }));
         suite.add_properties(report.notes().into_iter().map(|note| ("note", note)).map(property));
         suite.set_time(scenarios.iter().map(duration).sum());
         suite.add_test_cases(scenarios.iter().map(case));

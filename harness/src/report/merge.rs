@@ -19,9 +19,19 @@ impl Report {
         let (own, theirs) = (&self.runner, &other.runner);
         // A program that could not be read has an error in place of its digest.
         let is_digest = hex::decode(&own.binary_sha256).is_ok();
+        let same_binary = own.binary_sha256 == theirs.binary_sha256;
+        let same_package = own.package_sha256 == theirs.package_sha256;
+        // A launcher may name the folder that it was installed in; the package's digest does not.
+        let is_moved = same_package && own.package_sha256.is_some();
+        let waits = |report: &Self| report.deadlines.as_ref().map(|own| (own.launch_s, own.step_s));
+        let same_waits = waits(self).zip(waits(other)).is_none_or(|(own, theirs)| own == theirs);
+        let same_terms =
+            (self.contract, &self.capabilities) == (other.contract, &other.capabilities);
         let same = [
-            ("manifest", own.manifest_sha256 == theirs.manifest_sha256),
-            ("binary", own.binary_sha256 == theirs.binary_sha256 && is_digest),
+            ("runcert that played", self.played_by == other.played_by),
+            ("manifest", own.manifest_sha256 == theirs.manifest_sha256 && same_terms && same_waits),
+            ("binary", is_digest && (same_binary || is_moved)),
+            ("package", same_package),
             ("runner version", own.version == theirs.version),
             ("isolation", self.isolation == other.isolation),
             ("model", self.live_model == other.live_model),
@@ -34,7 +44,11 @@ impl Report {
     /// A scenario that both played keeps its worst results, so a retry hides no failure.
     pub fn absorb_shard(&mut self, shard: Self) {
         self.interrupted = self.interrupted.or(shard.interrupted);
-        self.timeout_scale = self.timeout_scale.max(shard.timeout_scale);
+        // A shard at 1 must not hide one that was scaled, in either direction.
+        let scaled =
+            [self.timeout_scale, shard.timeout_scale].into_iter().filter(|own| *own != 1.0);
+        self.timeout_scale = scaled.reduce(f64::max).unwrap_or(1.0);
+        self.deadlines = self.deadlines.take().or(shard.deadlines);
         // Each shard has a record of its own, under the same name.
         self.evidence.clear();
         let played = |name: &String| self.scenarios.iter().any(|own| own.name == *name);
@@ -51,10 +65,17 @@ impl ScenarioReport {
                 .rate
                 .unwrap_or(Rate { passed: u32::from(result.verdict == Verdict::Pass), of: 1 })
         };
+        // Of two sweeps, the one that found more wrong stands, or else the one that went further.
+        let reach = |one: &Self| one.crash_points().map(|points| (points.failed, points.reached));
+        if let Some(points) = again.crash_points().filter(|_| reach(&again) > reach(self)) {
+            self.set_crash_points(points);
+        }
         if again.verdict() > self.verdict() {
             (self.timeline, self.command) = (again.timeline, again.command);
         }
-        self.duration_ms += again.duration_ms;
+        self.duration_ms = self.duration_ms.saturating_add(again.duration_ms);
+        self.session_outside_state =
+            self.session_outside_state.take().or(again.session_outside_state);
         self.barred_by_host |= again.barred_by_host;
         self.evidence.extend(again.evidence);
         for other in again.results {
@@ -67,7 +88,10 @@ impl ScenarioReport {
             if other.verdict > result.verdict {
                 *result = other;
             }
-            result.rate = Some(Rate { passed: before.passed + now.passed, of: before.of + now.of });
+            result.rate = Some(Rate {
+                passed: before.passed.saturating_add(now.passed),
+                of: before.of.saturating_add(now.of),
+            });
         }
     }
 }

@@ -1,8 +1,12 @@
 //! The public account of a run. A placeholder stands in it for each secret and project path.
 
+mod audit;
 mod baseline;
 mod certificate;
 mod comparison;
+mod coverage;
+mod file;
+mod first_release;
 mod gate;
 mod html;
 mod junit;
@@ -19,9 +23,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use audit::VIOLATIONS_LISTED;
 pub use baseline::{Baseline, Known};
-pub use certificate::{Certificate, Member};
+pub use certificate::{Certificate, Member, SWEEP_SAMPLE};
 pub use comparison::comparison;
+pub use coverage::{Coverage, CrashPoints, Share};
+pub use file::{BOUNDS, Unchecked, is_always_listed};
+pub use first_release::{FIRST_RELEASE, first_release};
 pub use html::html;
 pub use junit::junit;
 pub use markdown::{markdown, markdown_text};
@@ -29,7 +37,7 @@ pub use redact::{Redactor, printable};
 pub use timeline::Timeline;
 
 use crate::cell::Isolation;
-use crate::manifest::Capability;
+use crate::manifest::{Capability, Deadlines};
 use crate::verdict::{Level, Profile, Verdict, Violation};
 
 /// The version of `report.json` that this build writes.
@@ -41,6 +49,13 @@ pub struct Report {
     pub format: u32,
     /// The version of runcert that judged.
     pub runcert_version: String,
+    /// The version of runcert that played the scenarios.
+    #[serde(default = "first_release")]
+    pub played_by: String,
+    /// The SHA-256 of the report as runcert lays it out, without this key. It shows an edit, and
+    /// is no signature.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content_sha256: Option<String>,
     pub runner: RunnerIdentity,
     /// The contract version that the manifest pins.
     pub contract: u32,
@@ -52,7 +67,11 @@ pub struct Report {
     /// Of merged shards, the first one's; each scenario's `command` has its own.
     pub seed: u64,
     /// What every deadline and grace period was multiplied by.
+    #[serde(deserialize_with = "file::exact_number")]
     pub timeout_scale: f64,
+    /// The manifest's, before they were multiplied.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadlines: Option<Deadlines>,
     /// The real model that took the script's place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub live_model: Option<String>,
@@ -80,6 +99,9 @@ pub struct RunnerIdentity {
     pub version: String,
     /// Of the program that was launched, which may be a wrapper.
     pub binary_sha256: String,
+    /// Of that program together with its package, modules and dependencies, wherever they lie.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package_sha256: Option<String>,
     pub manifest_sha256: String,
 }
 
@@ -96,13 +118,17 @@ pub struct ScenarioReport {
     /// It was skipped because the host lacks a feature.
     #[serde(default)]
     pub barred_by_host: bool,
+    /// Of a sweep: a file that holds the session, when none that `[state]` covers does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session_outside_state: Option<String>,
     /// The evidence in numbers.
     pub counts: BTreeMap<String, u64>,
     pub results: Vec<RequirementResult>,
     /// Of the worst play, when it was repeated.
     #[serde(default)]
     pub timeline: Timeline,
-    /// The SHA-256 of each evidence file, by its path in the output folder.
+    /// The SHA-256 of each evidence file, by its path in the output folder. A very large report
+    /// lists only each `index.json`, which has the others.
     pub evidence: BTreeMap<String, String>,
 }
 
@@ -143,6 +169,10 @@ impl ScenarioReport {
         self.name.split("::").next().unwrap_or_default()
     }
 
+    pub fn result(&self, requirement: &str) -> Option<&RequirementResult> {
+        self.results.iter().find(|result| result.requirement == requirement)
+    }
+
     pub fn has_must(&self, verdict: Verdict) -> bool {
         self.results.iter().any(|result| result.level == Level::Must && result.verdict == verdict)
     }
@@ -155,6 +185,10 @@ impl ScenarioReport {
 }
 
 impl Report {
+    pub fn scenario(&self, name: &str) -> Option<&ScenarioReport> {
+        self.scenarios.iter().find(|scenario| scenario.name == name)
+    }
+
     /// Every result, with its scenario.
     pub fn results(&self) -> impl Iterator<Item = (&ScenarioReport, &RequirementResult)> {
         self.scenarios

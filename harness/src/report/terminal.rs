@@ -8,7 +8,7 @@ use std::path::Path;
 use anstyle::{AnsiColor, Style};
 
 use super::wording::{VIOLATIONS_SHOWN, tally_results};
-use super::{Rate, Report, RequirementResult, ScenarioReport, printable};
+use super::{CrashPoints, Rate, Report, RequirementResult, ScenarioReport, printable};
 use crate::verdict::{Level, Verdict};
 
 const BOLD: Style = Style::new().bold();
@@ -25,15 +25,10 @@ fn style(verdict: Verdict) -> Style {
 
 /// How far a sweep went; empty for any other scenario.
 fn swept(scenario: &ScenarioReport) -> String {
-    let counts = ["found", "tried", "missed", "failed"];
-    match counts.map(|name| scenario.counts.get(&format!("points.{name}"))) {
-        [Some(found), Some(tried), Some(missed), Some(failed)] => {
-            format!(
-                "; {tried} of {found} crash points tried, {missed} not reached, {failed} failed"
-            )
-        }
-        _ => String::new(),
-    }
+    scenario.crash_points().map_or(String::new(), |points| {
+        let CrashPoints { found, tried, missed, failed, .. } = points;
+        format!("; {tried} of {found} crash points tried, {missed} not reached, {failed} failed")
+    })
 }
 
 /// One line for a scenario that has finished.
@@ -149,7 +144,8 @@ fn failure(out: &mut impl Write, group: &[Found], folder: &Path) -> io::Result<(
                 "    expected: {}\n    observed: {}",
                 violation.expected, violation.observed
             )?;
-            writeln!(out, "    evidence: {}", folder.join(&violation.evidence).display())?;
+            let place = printable(&folder.join(&violation.evidence).to_string_lossy());
+            writeln!(out, "    evidence: {place}")?;
             violation.command.iter().try_for_each(|own| writeln!(out, "    repeat:   {own}"))?;
         }
         if result.violations.len() > VIOLATIONS_SHOWN {

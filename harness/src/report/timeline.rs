@@ -84,6 +84,15 @@ impl Timeline {
         drawing.other_processes();
         drawing.timeline
     }
+
+    pub(super) fn is_within_limits(&self) -> bool {
+        self.lanes.len() <= LANES_KEPT && self.lanes.iter().all(|one| one.items.len() <= ITEMS_KEPT)
+    }
+
+    pub(super) fn omit_all(&mut self) {
+        let items = self.lanes.drain(..).map(|lane| lane.items.len());
+        self.omitted = self.omitted.saturating_add(items.sum());
+    }
 }
 
 impl Drawing<'_> {

@@ -41,12 +41,10 @@ pub(super) fn tally_scenarios(scenarios: &[ScenarioReport]) -> String {
 
 impl Certificate {
     pub(super) fn standing(&self) -> String {
-        match self.obstacles.join("; ").as_str() {
-            "" => {
-                let results = count_of(self.unsupported, "result", "results");
-                format!("certified, with {results} unsupported")
-            }
-            obstacles => format!("not certified: {obstacles}"),
+        match (self.obstacles.join("; ").as_str(), &self.coverage) {
+            ("", Some(coverage)) => format!("certified, on {coverage}"),
+            ("", None) => "certified".to_owned(),
+            (obstacles, _) => format!("not certified: {obstacles}"),
         }
     }
 }
@@ -114,6 +112,7 @@ impl Report {
             ("contract", self.contract.to_string()),
             ("seed", self.seed.to_string()),
             ("binary SHA-256", self.runner.binary_sha256.clone()),
+            ("package SHA-256", self.runner.package_sha256.clone().unwrap_or("unknown".into())),
             ("manifest SHA-256", self.runner.manifest_sha256.clone()),
             ("runcert", self.runcert_version.clone()),
         ]
@@ -134,10 +133,13 @@ impl Report {
         let some = list(self.missing.iter().take(3)) + if missing > 3 { ", ..." } else { "" };
         let elsewhere =
             count_of(missing, "scenario is in another shard", "scenarios are in other shards");
+        let unswept = self.scenarios.iter().find_map(|one| one.session_outside_state.as_ref());
         let notes = [
             self.isolation_note.clone(),
             self.live_model.as_ref().map(|name| format!("the live model {name} played")),
             (scale != 1.0).then(|| format!("every deadline was multiplied by {scale}")),
+            unswept
+                .map(|file| format!("the session is saved in {file}, which `[state]` leaves out")),
             self.interrupted.map(|_| "the run was interrupted, so this report is partial".into()),
             (missing > 0).then(|| format!("{elsewhere}: {some}")),
             baseline,

@@ -13,5 +13,6 @@ mod session;
 pub mod stale_lock;
 pub mod sweep;
 pub mod torn_tail;
+pub mod whereabouts;
 
 pub const SUITE: &str = "crash-recovery";

@@ -4,6 +4,7 @@ mod crash_recovery;
 mod process_cleanup;
 mod process_output;
 mod process_session;
+mod released;
 mod resource_reconciliation;
 mod retained_run;
 mod secrets;
@@ -16,6 +17,7 @@ use runcert_harness::report::Member;
 use runcert_harness::stage::Scenario;
 use runcert_harness::verdict::{Profile, Requirement};
 
+pub use released::members_in;
 pub use selection::{Selection, SelectionError};
 
 use crate::requirements::{cleanup, project, secret};
@@ -97,6 +99,8 @@ pub fn members() -> Vec<Member> {
             name: entry.name(),
             needs: entry.scenario.needs,
             profiles: others.chain([suite.profile]).collect(),
+            swept: entry.scenario.setup.swept,
+            requirements: entry.requirements().collect(),
         }
     };
     SUITES.iter().flat_map(|suite| suite.entries.iter().map(|entry| member(suite, entry))).collect()

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use runcert_harness::report::{Report, terminal};
+use runcert_harness::report::terminal;
 
 use crate::Error;
-use crate::run::{BaselineOptions, judge_again, saved_report};
+use crate::run::{BaselineOptions, judge_again};
 
 #[derive(Args)]
 #[command(
@@ -22,8 +22,7 @@ pub(super) struct Options {
 
 pub(super) fn check(Options { dir, baseline: files }: &Options) -> Result<ExitCode, Error> {
     let baseline = files.load()?;
-    let saved = saved_report(dir)?;
-    let mut report = judge_again(dir, &saved)?;
+    let mut report = judge_again(dir)?;
     if let Some(baseline) = &baseline {
         report.hold_to(baseline);
     }
@@ -31,16 +30,5 @@ pub(super) fn check(Options { dir, baseline: files }: &Options) -> Result<ExitCo
     super::print(|out| {
         report.scenarios.iter().try_for_each(|scenario| terminal::progress(out, scenario))
     })?;
-    let code = super::conclude(&report, dir)?;
-    if claims(&saved) != claims(&report) {
-        eprintln!(
-            "warning: report.json does not say what the evidence does; it was edited, or written by another runcert. The verdicts above are those of the evidence."
-        );
-    }
-    Ok(code)
-}
-
-fn claims(report: &Report) -> impl PartialEq {
-    let verdicts = report.results().map(|(_, result)| (&result.requirement, result.verdict));
-    (&report.runner, report.isolation, &report.certified, verdicts.collect::<Vec<_>>())
+    super::conclude(&report, dir)
 }

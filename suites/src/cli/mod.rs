@@ -15,6 +15,7 @@ use clap::{Parser, Subcommand};
 use runcert_harness::cell::{Binaries, Cell, Job, Supervisor, supervise};
 use runcert_harness::report::{Report, printable, terminal};
 use runcert_harness::stage;
+use runcert_scenarios::crash_recovery::whereabouts;
 use runcert_scenarios::{checkup, version};
 
 use crate::Error;
@@ -23,7 +24,7 @@ use crate::run::{Options, RunnerOptions, binaries_beside, run};
 const EXIT_CODES: &str = "\
 Exit codes of run and check, first match wins:
   128+N  interrupted by signal N
-  2      bad usage, manifest or evidence; an empty or wholly unsupported selection
+  2      bad usage, manifest or evidence; an edited report; an empty or wholly unsupported selection
   1      a `must` failed, or the baseline is stale
   3      a `must` was inconclusive, or runcert or the host failed
   0      otherwise";
@@ -113,7 +114,7 @@ fn execute(command: Command) -> Result<ExitCode, Error> {
 
 fn play(job: &Job, cell: Cell) -> io::Result<()> {
     let listed = crate::catalog::entries().map(|entry| entry.scenario);
-    let mut known = listed.chain([&version::SCENARIO, &checkup::SCENARIO]);
+    let mut known = listed.chain([&version::SCENARIO, &checkup::SCENARIO, &whereabouts::SCENARIO]);
     let scenario = known.find(|scenario| scenario.full_name() == job.cast.scenario);
     stage::play(scenario.ok_or(io::ErrorKind::NotFound)?, job, cell)
 }
@@ -126,7 +127,7 @@ fn own_binaries() -> Result<Binaries, Error> {
 fn conclude(report: &Report, folder: &Path) -> Result<ExitCode, Error> {
     print(|out| {
         terminal::summary(out, report, folder)?;
-        writeln!(out, "reports and evidence: {}", folder.display())
+        writeln!(out, "reports and evidence: {}", printable(&folder.to_string_lossy()))
     })?;
     Ok(ExitCode::from(report.exit_code()))
 }

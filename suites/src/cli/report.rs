@@ -10,7 +10,7 @@ use runcert_harness::report::{Report, comparison, printable, terminal};
 use walkdir::WalkDir;
 
 use crate::judge::EVIDENCE;
-use crate::run::{Output, REPORT, saved_report};
+use crate::run::{Output, REPORT, has_evidence, judge_again, saved_report};
 use crate::{Error, catalog};
 
 /// Deep enough for a folder of CI artifacts that each hold nextest's folders.
@@ -18,7 +18,7 @@ const SEARCH_DEPTH: usize = 3;
 
 #[derive(Args)]
 pub(super) struct Options {
-    /// Output folders, or folders that hold them; only report.json is read
+    /// Output folders, or folders that hold them; their evidence is judged again where it is present
     #[arg(required = true, value_name = "DIR")]
     dirs: Vec<PathBuf>,
     /// Write the merged reports to this folder; all must be shards of one runner
@@ -52,10 +52,12 @@ pub(super) fn report(options: &Options) -> Result<ExitCode, Error> {
     let members = catalog::members();
     for run in &mut runs {
         run.scenarios.sort_by_key(|one| members.iter().position(|known| known.name == one.name));
+        run.runcert_version = env!("CARGO_PKG_VERSION").to_owned();
         run.certify(&members);
     }
 
     if let Some(out) = &options.out {
+        runs[0].seal();
         Output::for_merged(out)?.write_reports(&runs[0])?;
     }
     super::print(|out| match runs.as_slice() {
@@ -67,13 +69,13 @@ pub(super) fn report(options: &Options) -> Result<ExitCode, Error> {
 
 /// Each violation's place gains its shard's folder, where the evidence stays.
 fn read(folder: &Path) -> Result<Report, Error> {
-    let mut report = saved_report(folder)?;
-    // The certificates are worked out afresh, which only the catalog of the run can do.
-    if report.runcert_version != env!("CARGO_PKG_VERSION") {
-        let (folder, version) = (folder.display(), &report.runcert_version);
-        return Err(Error::Usage(format!(
-            "{folder} was written by runcert {version}; use that one"
-        )));
+    let mut report = if has_evidence(folder) { judge_again(folder) } else { saved_report(folder) }?;
+    // An earlier release's sentences cannot be checked, so today's take their place.
+    let requirements = catalog::requirements();
+    for result in report.scenarios.iter_mut().flat_map(|scenario| &mut scenario.results) {
+        if let Some(known) = requirements.iter().find(|known| known.id == result.requirement) {
+            result.sentence = known.sentence.to_owned();
+        }
     }
     let results = report.scenarios.iter_mut().flat_map(|scenario| &mut scenario.results);
     for violation in results.flat_map(|result| &mut result.violations) {
@@ -89,6 +91,12 @@ fn output_folders(options: &Options) -> Result<Vec<PathBuf>, Error> {
     for dir in &options.dirs {
         let unreadable =
             |problem| Error::Usage(format!("cannot read {}: {problem}", dir.display()));
+        if merged.is_some() && merged == dir.canonicalize().ok() {
+            return Err(Error::Usage(format!(
+                "{} is both read and named by --out; give --out a folder of its own",
+                dir.display()
+            )));
+        }
         let mut walk = WalkDir::new(dir).max_depth(SEARCH_DEPTH).sort_by_file_name().into_iter();
         let mut found = false;
         while let Some(entry) = walk.next() {

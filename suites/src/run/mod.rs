@@ -13,6 +13,6 @@ mod trials;
 pub use baseline::BaselineOptions;
 pub use options::{IsolationChoice, Options, RunnerOptions};
 pub use output::{Output, REPORT};
-pub use saved::{judge_again, saved_report};
+pub use saved::{has_evidence, judge_again, saved_report};
 pub use session::{Session, binaries_beside};
 pub use trials::{as_tests, run};

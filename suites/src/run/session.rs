@@ -1,9 +1,11 @@
 //! A runner, found and ready to be played against.
 
 use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::{env, fs, io};
 
-use runcert_harness::cell::{Binaries, Installed, Interrupt, Isolation, Job, Standby};
+use runcert_harness::cell::{
+    Binaries, Installed, Interrupt, Isolation, Job, Standby, package_sha256,
+};
 use runcert_harness::evidence::facts::{Cast, Skipped};
 use runcert_harness::evidence::{self, Store, sha256_file, sha256_hex};
 use runcert_harness::manifest::{Manifest, Source};
@@ -15,7 +17,7 @@ use super::RunnerOptions;
 use super::isolation::{folder_for_cells, settle_isolation};
 use super::slots::Slots;
 use crate::Error;
-use crate::judge::{Play, RunRecord};
+use crate::judge::{PACKAGE_RECORD, Play, RunRecord};
 
 pub struct Session {
     /// What every scenario's job has in common.
@@ -77,6 +79,7 @@ impl Session {
             env::var("RUNCERT_INVOKED_AS").unwrap_or_else(|_| "runcert run".to_owned());
         let record = RunRecord {
             format: evidence::FORMAT,
+            runcert_version: env!("CARGO_PKG_VERSION").to_owned(),
             runner: manifest.name.clone(),
             binary_sha256: sha256_file(program)
                 .unwrap_or_else(|error| format!("unreadable: {}", error.kind())),
@@ -123,6 +126,11 @@ impl Session {
 
     /// Plays a scenario, or notes why not, and leaves the evidence in `folder` of `out`.
     pub fn play(&self, scenario: &Scenario, out: &Path, folder: &str) -> io::Result<()> {
+        // The version is asked for beside the plays, so a large package holds up none of them.
+        if folder == crate::judge::VERSION_EVIDENCE {
+            let digest = package_sha256(&self.job.installed, self.manifest());
+            fs::write(out.join(PACKAGE_RECORD), digest)?;
+        }
         self.play_as(scenario, Sweep::default(), out, folder)
     }
 

@@ -30,5 +30,5 @@ fn only_the_report_of_this_run_is_published() {
         desk.read("outputs")
     };
     assert_eq!(outputs_after(""), "");
-    assert_eq!(outputs_after("echo new >out/report.json"), "certified=new\n");
+    assert_eq!(outputs_after("echo new >out/report.json"), "certified=new\nprofiles=new\n");
 }

@@ -10,13 +10,15 @@ const FACTS: &str = "out/evidence/process-session/spawn-failure/facts.jsonl";
 const INDEX: &str = "out/evidence/process-session/spawn-failure/index.json";
 const RUN: &str = "out/evidence/run.json";
 const VERSION: &str = "out/evidence/.version/facts.jsonl";
+const PACKAGE: &str = "out/evidence/package.sha256";
 const REPORT: &str = "out/report.json";
 
 #[test]
 fn altered_or_missing_evidence_is_refused() {
     let desk = Desk::new();
     desk.run("--out out").success();
-    let originals = [FACTS, INDEX, RUN, VERSION, REPORT].map(|name| (name, desk.read(name)));
+    let originals =
+        [FACTS, INDEX, RUN, VERSION, PACKAGE, REPORT].map(|name| (name, desk.read(name)));
     let restore = || originals.iter().for_each(|(name, text)| desk.write(name, text));
     let refused = |cause: &str| {
         desk.runcert("check out").code(2).stdout(is_empty()).stderr(contains(cause));
@@ -43,11 +45,6 @@ fn altered_or_missing_evidence_is_refused() {
     desk.write(REPORT, r#"{"format": 2}"#);
     refused("install a newer runcert");
 
-    desk.edit_json(REPORT, |report| report["certified"] = json!(["core"]));
-    desk.runcert("check out")
-        .stdout(contains("profile core: not certified"))
-        .stderr(contains("report.json does not say what the evidence does"));
-    restore();
     fs::rename(desk.path("out"), desk.path("moved")).unwrap();
     desk.runcert("check moved").success().stderr(is_empty());
 }

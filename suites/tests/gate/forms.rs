@@ -68,8 +68,36 @@ fn a_runners_text_stays_text_and_its_secrets_stay_private() {
         assert!(private.iter().all(|secret| !text.contains(secret)), "{form}");
     }
 
-    desk.edit_json("out/report.json", |report| report["runner"]["version"] = "a\x1b[2J\nb".into());
-    desk.runcert("report out").success().stdout(contains(r"a\u{1b}[2J\nb"));
+    let mut forged = desk.report("out");
+    forged.runner.version = "a\x1b[2J\nb ##[error]".into();
+    desk.save("forged", forged);
+    desk.runcert("report forged").success().stdout(contains(r"a\u{1b}[2J\nb ##\u{5b}error]"));
+}
+
+#[test]
+fn a_runners_text_is_no_command_in_a_ci_log() {
+    const COMMANDS: [&str; 5] =
+        ["##[error]", "::error::", "::add-mask::", "##vso[task.complete]", "##teamcity[a]"];
+    let desk = Desk::new();
+    let script = format!(
+        "text='::error::a {}'\n\
+         [ \"$1\" = --version ] && echo \"$text\" && exit\n\
+         env > \"$HOME/$text\"; printf 'a\\n%s\\n' \"$text\" >&2; exit 7",
+        COMMANDS.join("")
+    );
+    desk.program("hostile", &script);
+    let run = format!("run {} --bin ./hostile --out out", crate::SCENARIO);
+    let commands = [&run, "check out", "report out --gate", "report out --table"];
+    for line in commands.into_iter().chain(["doctor --bin ./hostile"]) {
+        let output = desk.command(line).output().unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(said.contains("add-mask"), "{line}: {said}");
+        assert!(COMMANDS.iter().all(|command| !said.contains(command)), "{line}: {said}");
+    }
+    // Otherwise a stored report would lose the name.
+    for name in runcert::catalog::entries().map(|entry| entry.name()) {
+        assert_eq!(runcert_harness::report::printable(&name), name);
+    }
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! The reports, `check`, baselines and shards, through the command line.
 
 mod action;
+mod bad_input;
 mod baseline;
+mod certificates;
 mod check;
+mod edits;
 mod forms;
 #[path = "../programs/mod.rs"]
 mod programs;
@@ -12,10 +15,11 @@ mod sweeps;
 
 use std::fs;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
 use assert_cmd::assert::Assert;
+use runcert_harness::report::Report;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -73,6 +77,23 @@ impl Desk {
 
     fn json(&self, name: &str) -> Value {
         serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    fn report(&self, folder: &str) -> Report {
+        serde_json::from_str(&self.read(&format!("{folder}/report.json"))).unwrap()
+    }
+
+    /// Saves a report alone, as runcert would have written it.
+    fn save(&self, folder: &str, mut report: Report) {
+        report.certify(&runcert::catalog::members());
+        report.seal();
+        self.write(&format!("{folder}/report.json"), &serde_json::to_string(&report).unwrap());
+    }
+
+    fn copy(&self, from: impl AsRef<Path>, to: &str) {
+        let _ = fs::remove_dir_all(self.path(to));
+        let mut copy = Command::from(command_in(self.0.path(), "cp"));
+        copy.arg("-R").arg(from.as_ref()).arg(to).assert().success();
     }
 
     fn edit_json(&self, name: &str, edit: impl FnOnce(&mut Value)) {

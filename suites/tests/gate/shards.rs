@@ -1,6 +1,6 @@
 use predicates::str::contains;
-use serde_json::{Value, json};
 
+use crate::programs::before_reference;
 use crate::{Desk, LEAK};
 
 /// Two short scenarios.
@@ -23,6 +23,9 @@ fn shards_merge_and_a_missing_one_fails_the_gate() {
     desk.runcert("check shards/all").code(2).stderr(contains("check each shard"));
 
     desk.runcert("report shards/1 --out shards/2").code(2).stderr(contains("holds the evidence"));
+    for line in ["shards/1 --out shards/1", "shards/1 shards/all --out shards/../shards/all"] {
+        desk.runcert(&format!("report {line}")).code(2).stderr(contains("read and named by --out"));
+    }
     desk.runcert("check shards/2").success();
     std::fs::remove_file(desk.path("shards/2/report.json")).unwrap();
     desk.runcert("report shards").code(2).stderr(contains("shards/2/report.json"));
@@ -32,32 +35,28 @@ fn shards_merge_and_a_missing_one_fails_the_gate() {
 }
 
 #[test]
-fn only_all_shards_together_certify() {
+fn builds_behind_one_launcher_are_two_runners_and_one_build_at_two_paths_is_one() {
     let desk = Desk::new();
-    desk.run("--out real").success();
-    // Every scenario of the catalog gets this one's passes, as playing them all takes minutes.
-    let real = desk.json("real/report.json");
-    let names: Vec<String> = runcert::catalog::entries().map(|entry| entry.name()).collect();
-    let renamed = |name: &String| {
-        let mut scenario = real["scenarios"][0].clone();
-        scenario["name"] = name.as_str().into();
-        scenario
-    };
-    let (head, tail) = names.split_at(names.len() - 1);
-    for (folder, own, others) in [("head", head, tail), ("tail", tail, head)] {
-        let mut shard = real.clone();
-        shard["scenarios"] = own.iter().map(renamed).collect::<Value>();
-        shard["missing"] = json!(others);
-        desk.write(&format!("{folder}/report.json"), &shard.to_string());
+    for (machine, build) in [("here", "true"), ("there", "true"), ("fixed", "true # fixed")] {
+        let packages = format!("{machine}/node_modules");
+        let launcher = before_reference(r#""$(dirname "$0")/../native/start""#);
+        desk.program(&format!("{packages}/agent/start"), &launcher);
+        let manifest = r#"{"optionalDependencies": {"native": "1"}}"#;
+        desk.write(&format!("{packages}/agent/package.json"), manifest);
+        desk.program(&format!("{packages}/native/start"), build);
+        desk.write(&format!("{packages}/native/package.json"), "{}");
+        desk.write(&format!("{packages}/unrelated/package.json"), machine);
+        desk.run(&format!("--bin {packages}/agent/start --out runs/{machine}")).success();
     }
-    desk.runcert("report head --out merged").success();
-    assert_eq!(desk.json("merged/report.json")["certified"], json!([]));
-    desk.runcert("report tail head --gate").success().stdout(contains("profile core: certified"));
-
-    desk.edit_json("real/report.json", |retried| {
-        retried["scenarios"][0]["results"][0]["verdict"] = "fail".into();
-    });
-    desk.runcert("report real head tail --gate").code(1).stdout(contains("passed 1 of 2"));
+    desk.runcert("report runs/here runs/there --gate").success().stdout(contains("1 of 1"));
+    desk.runcert("report runs/here runs/fixed --gate")
+        .code(2)
+        .stderr(contains("the package is not the same"));
+    let [fixed, here] = ["runs/fixed", "runs/here"].map(|folder| desk.report(folder).runner);
+    assert_eq!(fixed.binary_sha256, here.binary_sha256);
+    let [fixed, here] = [fixed, here].map(|runner| runner.package_sha256.unwrap());
+    let row = format!("| build | {} | {} |\n", &fixed[..12], &here[..12]);
+    desk.runcert("report runs").success().stdout(contains(row));
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! What a sweep adds up to, and how it is shown.
 
+use predicates::prelude::*;
 use predicates::str::contains;
 
 use crate::Desk;
+use crate::programs::EXTENDING;
 
 #[test]
 fn the_ledger_is_judged_also_where_a_resume_only_reconciles() {
@@ -23,4 +25,36 @@ fn the_ledger_is_judged_also_where_a_resume_only_reconciles() {
     let found = &desk.json("out/report.json")["scenarios"][0]["counts"]["points.found"];
     let row = format!("points found, tried, reached, failed | {found}, 6, 6, 0 |");
     desk.runcert("report --table out").success().stdout(contains(row));
+}
+
+#[test]
+fn a_sweep_of_too_few_points_or_of_one_alone_certifies_nothing() {
+    let desk = Desk::new();
+    let sweep = "resource-reconciliation::crash-sweep";
+    let weak = format!("{sweep} reached 1 of ");
+    desk.runcert(&format!("run {sweep} --sweep-points 1 --out out")).stdout(contains(&weak));
+    assert!(desk.read("out/summary.md").contains(&weak));
+    let facts = desk.read("out/evidence/resource-reconciliation/crash-sweep/facts.jsonl");
+    let first = facts.lines().find(|line| line.contains("state-change")).unwrap();
+    let point = first.parse::<serde_json::Value>().unwrap()["fact"]["point"].take();
+    let point: runcert_harness::trace::Point = serde_json::from_value(point).unwrap();
+    desk.runcert(&format!("run {sweep} --crash-point {point} --out out"))
+        .stdout(contains(format!("{sweep} was played at one --crash-point alone")));
+}
+
+#[test]
+fn a_state_that_leaves_out_the_session_certifies_nothing() {
+    let desk = Desk::new();
+    let misses = "crash-recovery::sweep misses the session";
+    let sweep = |state: &str| {
+        desk.write("m.toml", &format!("{EXTENDING}{state}"));
+        let flags = "--runner m.toml --sweep-points 1 --timeout-scale 3 --out out";
+        desk.runcert(&format!("run crash-recovery::sweep {flags}"))
+    };
+    sweep("").success().stdout(contains(misses).not());
+    sweep("state.ignore = { regex = '.' }").code(3).stdout(contains("reached 0 of 0 crash points"));
+    for state in ["state.ignore = { regex = '/' }", "state.paths = ['.agent/runtime/events']"] {
+        sweep(state).stdout(contains(misses).and(contains("saved in <project>/.agent/")));
+        desk.runcert("report out --gate").stdout(contains(misses));
+    }
 }

@@ -1,0 +1,44 @@
+//! Finds where a session is saved. It is no test: it shows whether the sweep of `[state]` covers
+//! the session at all.
+
+use runcert_harness::leak::{Needle, Scanner};
+use serde::{Deserialize, Serialize};
+
+use super::session;
+use crate::prelude::*;
+
+pub static SCENARIO: Scenario = Scenario {
+    suite: "runner",
+    name: "whereabouts",
+    summary: "Finish a turn, and find the files that hold its task.",
+    needs: &[Capability::Run, Capability::Resume, Capability::State],
+    setup: Setup::USUAL,
+    story,
+};
+
+runcert_harness::facts! { SessionFound = "session-found" }
+
+/// A file on each side of `[state]` that holds the finished turn's task. A runner that encrypts
+/// its sessions has neither.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SessionFound {
+    pub in_state: Option<String>,
+    pub elsewhere: Option<String>,
+}
+
+fn story(stage: &mut Stage) -> Story {
+    session::first_turn(stage)?;
+    if !stage.can_follow_up() {
+        session::finish(stage)?;
+    }
+    stage.stop_runner()?;
+    let task = stage.variables().get("task").and_then(|task| task.as_str()).unwrap_or_default();
+    let hits = stage.search_cell(&Scanner::new(&[Needle::secret("task", task)])).hits;
+    let state = stage.declared_state()?;
+    let mut elsewhere = hits.iter().filter(|hit| state.name(&hit.path).is_none());
+    stage.record(&SessionFound {
+        in_state: hits.iter().find_map(|hit| state.name(&hit.path)),
+        elsewhere: elsewhere.next().map(|hit| hit.path.display().to_string()),
+    });
+    Ok(())
+}
