@@ -4,12 +4,14 @@ mod connection;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use hyper::header::{CONTENT_LENGTH, HeaderName, HeaderValue, TRANSFER_ENCODING};
 use serde_json::Value;
 use tokio::sync::{mpsc::UnboundedSender, mpsc::unbounded_channel, oneshot};
 
@@ -18,7 +20,7 @@ use connection::{Head, Piece};
 /// The most that is kept of a request's body, before and after decompression.
 pub const BODY_LIMIT: usize = 32 << 20;
 
-/// How long [`Stream::write`] waits for a client that has stopped reading.
+/// How long a write to a [`Stream`] waits for a client that has stopped reading.
 const FLUSH_PATIENCE: Duration = Duration::from_secs(5);
 
 /// A request, read to its end.
@@ -53,17 +55,35 @@ impl Request {
 pub struct Response {
     pub status: u16,
     pub content_type: String,
+    /// Further headers. One of them may replace the content type.
+    pub headers: BTreeMap<String, String>,
     pub chunks: Vec<Vec<u8>>,
 }
 
 impl Response {
-    pub fn json(status: u16, body: &Value) -> Self {
+    pub fn new(status: u16, content_type: &str, body: Vec<u8>) -> Self {
         Self {
             status,
-            content_type: "application/json".into(),
-            chunks: vec![body.to_string().into_bytes()],
+            content_type: content_type.into(),
+            headers: BTreeMap::new(),
+            chunks: vec![body],
         }
     }
+
+    pub fn json(status: u16, body: &Value) -> Self {
+        Self::new(status, "application/json", body.to_string().into_bytes())
+    }
+}
+
+/// Says why an answer cannot have this header.
+pub(crate) fn check_header(name: &str, value: &str) -> Result<(), String> {
+    let parsed = HeaderName::try_from(name).map_err(|_| format!("{name:?} is no header name"))?;
+    if [CONTENT_LENGTH, TRANSFER_ENCODING].contains(&parsed) {
+        return Err(format!("the header `{name}` is the server's to set"));
+    }
+    HeaderValue::try_from(value)
+        .map(drop)
+        .map_err(|_| format!("the header `{name}` cannot hold {value:?}"))
 }
 
 /// The right to answer one request, from any thread and at any time. Dropping it breaks the connection.
@@ -73,7 +93,7 @@ pub struct Responder(oneshot::Sender<Head>);
 impl Responder {
     /// Answers in full, without waiting for the client.
     pub fn send(self, response: Response) {
-        let stream = self.begin(response.status, &response.content_type);
+        let stream = self.begin_as(&response);
         for bytes in response.chunks {
             stream.push(Piece::Data { bytes, flushed: None });
         }
@@ -82,9 +102,16 @@ impl Responder {
 
     /// Sends the head of an answer whose body follows piece by piece.
     pub fn begin(self, status: u16, content_type: &str) -> Stream {
+        self.begin_as(&Response::new(status, content_type, Vec::new()))
+    }
+
+    /// Sends the head of `response`, and leaves its body to the caller.
+    pub(crate) fn begin_as(self, response: &Response) -> Stream {
         let (sender, pieces) = unbounded_channel();
+        let mut headers = vec![("content-type".into(), response.content_type.clone())];
+        headers.extend(response.headers.clone());
         // A client that has gone is no error: scenarios kill clients.
-        let _ = self.0.send(Head { status, content_type: content_type.into(), pieces });
+        let _ = self.0.send(Head { status: response.status, headers, pieces });
         Stream(sender)
     }
 }
@@ -96,11 +123,19 @@ pub struct Stream(UnboundedSender<Piece>);
 impl Stream {
     /// Returns once the bytes are in the socket, or the client has gone.
     pub fn write(&mut self, bytes: &[u8]) {
-        let (flushed, wait) = mpsc::channel();
-        self.push(Piece::Data { bytes: bytes.to_vec(), flushed: Some(flushed) });
-        // A piece that is sent just as the connection ends stays in the channel, and is never dropped.
-        if !self.0.is_closed() {
-            let _ = wait.recv_timeout(FLUSH_PATIENCE);
+        self.write_each([bytes]);
+    }
+
+    /// Writes each piece once the one before is in the socket. They share one time limit.
+    pub(crate) fn write_each<'a>(&mut self, pieces: impl IntoIterator<Item = &'a [u8]>) {
+        let deadline = Instant::now() + FLUSH_PATIENCE;
+        for bytes in pieces {
+            let (flushed, wait) = mpsc::channel();
+            self.push(Piece::Data { bytes: bytes.to_vec(), flushed: Some(flushed) });
+            // A piece that is sent just as the connection ends stays in the channel, and is never dropped.
+            if !self.0.is_closed() {
+                let _ = wait.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+            }
         }
     }
 

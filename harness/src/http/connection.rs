@@ -9,6 +9,7 @@ use std::task::{Context, Poll, ready};
 
 use http_body_util::BodyExt;
 use hyper::body::{Bytes, Frame, Incoming};
+use hyper::header::HeaderName;
 use hyper::rt::ReadBufCursor;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
@@ -27,7 +28,8 @@ static LARGE_BODIES: Semaphore = Semaphore::const_new(4);
 #[derive(Debug)]
 pub(super) struct Head {
     pub status: u16,
-    pub content_type: String,
+    /// Of two with one name, the later counts.
+    pub headers: Vec<(String, String)>,
     pub pieces: UnboundedReceiver<Piece>,
 }
 
@@ -64,9 +66,13 @@ async fn answer(
         handler(decode(request), Responder(responder));
         drop(turn);
     });
-    let Head { status, content_type, pieces } = head.await?;
-    let response = hyper::Response::builder().status(status).header("content-type", content_type);
-    Ok(response.body(Body { pieces, after_flush })?)
+    let Head { status, headers, pieces } = head.await?;
+    let mut response =
+        hyper::Response::builder().status(status).body(Body { pieces, after_flush })?;
+    for (name, value) in headers {
+        response.headers_mut().insert(HeaderName::try_from(name)?, value.try_into()?);
+    }
+    Ok(response)
 }
 
 async fn collect(
@@ -122,16 +128,16 @@ fn decode(mut request: Request) -> Request {
 
 /// What waits for hyper to empty its buffer. A body that simply failed would make hyper discard that buffer.
 #[derive(Clone, Default)]
-struct AfterFlush(Arc<Mutex<Due>>);
+struct AfterFlush(Arc<Mutex<Waiting>>);
 
 #[derive(Default)]
-struct Due {
+struct Waiting {
     writers: Vec<mpsc::Sender<Infallible>>,
     break_off: bool,
 }
 
 impl AfterFlush {
-    fn due(&self) -> MutexGuard<'_, Due> {
+    fn waiting(&self) -> MutexGuard<'_, Waiting> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -151,13 +157,13 @@ impl hyper::body::Body for Body {
     ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
         match ready!(self.pieces.poll_recv(cx)) {
             Some(Piece::Data { bytes, flushed }) => {
-                self.after_flush.due().writers.extend(flushed);
+                self.after_flush.waiting().writers.extend(flushed);
                 Poll::Ready(Some(Ok(Frame::data(bytes.into()))))
             }
             Some(Piece::End) => Poll::Ready(None),
             None => {
                 // hyper flushes whenever a body is pending, and that flush ends the connection.
-                self.after_flush.due().break_off = true;
+                self.after_flush.waiting().break_off = true;
                 Poll::Pending
             }
         }
@@ -190,9 +196,9 @@ impl hyper::rt::Write for Socket {
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         ready!(Pin::new(&mut self.inner).poll_flush(cx))?;
-        let mut due = self.after_flush.due();
-        due.writers.clear();
-        Poll::Ready(if due.break_off {
+        let mut waiting = self.after_flush.waiting();
+        waiting.writers.clear();
+        Poll::Ready(if waiting.break_off {
             Err(io::ErrorKind::ConnectionAborted.into())
         } else {
             Ok(())

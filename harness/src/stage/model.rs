@@ -63,7 +63,7 @@ impl Turn {
 }
 
 fn closing_text() -> Reply {
-    Reply::Text("Done.".to_owned())
+    Reply::text("Done.")
 }
 
 pub(super) struct Model {
@@ -158,7 +158,7 @@ impl Model {
         let clue =
             format!("a request offered the tools [{offered}], but the manifest names [{named}]");
         // A runner that asked for JSON and gets prose retries for a minute.
-        let reply = if conversation.wants_json { Reply::Text("{}".into()) } else { closing_text() };
+        let reply = if conversation.wants_json { Reply::text("{}") } else { closing_text() };
         Handling::Answer(RequestKind::Side, self.api.reply(&conversation, &reply), Some(clue))
     }
 

@@ -166,7 +166,7 @@ impl Stage {
     pub fn finish_turn(&mut self, answer: &str) -> Story {
         let turn = self.take_gate()?;
         self.engage_autopilot();
-        turn.reply(&Reply::Text(answer.to_owned()));
+        turn.reply(&Reply::text(answer));
         self.await_rest()?;
         let ended_well = match self.manifest().daemon {
             Some(_) => self.runner_is_alive() && self.ledger_rest().as_deref() != Some("failed"),

@@ -248,11 +248,7 @@ impl Stage {
 }
 
 pub(super) fn reply_for(step: &Step) -> Reply {
-    Reply::Call {
-        id: step.call_id.clone(),
-        name: step.tool.clone(),
-        arguments: step.arguments.clone(),
-    }
+    Reply::call(&step.call_id, &step.tool, &step.arguments)
 }
 
 fn shell_line(argv: &[String]) -> Story<String> {

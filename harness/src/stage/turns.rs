@@ -97,7 +97,7 @@ impl Stage {
         let turn = self.take_gate()?;
         self.record(&Answer { text: None });
         self.engage_autopilot();
-        turn.reply(&Reply::Text(self.seeded.answer.clone()));
+        turn.reply(&Reply::text(&self.seeded.answer));
         Ok(())
     }
 

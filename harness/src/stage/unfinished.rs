@@ -17,10 +17,8 @@ impl Stage {
     ) -> Story<(Handle, Option<Stream>)> {
         let mut open = None;
         let send = |turn: Turn, reply: &Reply| {
-            let response = turn.api.reply(&turn.conversation, reply);
-            let stream = open.insert(turn.responder.begin(response.status, &response.content_type));
-            let all_but_last = response.chunks.iter().rev().skip(1).rev();
-            all_but_last.for_each(|chunk| stream.write(chunk));
+            let reply = reply.clone().stalled_before_its_end();
+            open = turn.api.send(&turn.conversation, &reply, turn.responder);
         };
         let handle = self.ask_through(kind, program.into(), send)?;
         Ok((handle, open))

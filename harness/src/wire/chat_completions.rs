@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::conversation::replies;
 use super::json::{self, array, elements, string, text};
 use super::{
-    Conversation, Dialect, INPUT_TOKENS, Item, LISTED_MODEL, OUTPUT_TOKENS, Reply, WireError,
-    fresh_id, sse,
+    Conversation, Dialect, Finish, Item, LISTED_MODEL, Part, Reply, Usage, WireError, fresh_id, sse,
 };
 
 pub struct ChatCompletions;
@@ -33,26 +31,29 @@ impl Dialect for ChatCompletions {
     }
 
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value {
-        let (message, finish) = write_message(reply);
+        let (message, finish) = (write_message(&reply.parts, 0), finish_reason(reply));
         json!({
             "id": fresh_id("chatcmpl-"), "object": "chat.completion", "created": 1, "model": conversation.model,
-            "choices": [{"index": 0, "message": message, "finish_reason": finish}], "usage": usage(),
+            "choices": [{"index": 0, "message": message, "finish_reason": finish}], "usage": usage(reply.usage),
         })
     }
 
     fn stream(&self, conversation: &Conversation, reply: &Reply) -> Vec<String> {
-        let (id, (message, finish)) = (fresh_id("chatcmpl-"), write_message(reply));
+        let id = fresh_id("chatcmpl-");
         let chunk = |delta: Value, finish: Option<&str>| {
             sse::data(json!({
                 "id": id, "object": "chat.completion.chunk", "created": 1, "model": conversation.model,
-                "choices": [{"index": 0, "delta": delta, "finish_reason": finish}], "usage": finish.map(|_| usage()),
+                "choices": [{"index": 0, "delta": delta, "finish_reason": finish}], "usage": finish.map(|_| usage(reply.usage)),
             }))
         };
-        vec![
-            chunk(json!({"role": "assistant", "content": ""}), None),
-            chunk(message, None),
-            chunk(json!({}), Some(finish)) + sse::DONE,
-        ]
+        let mut events = vec![chunk(json!({"role": "assistant", "content": ""}), None)];
+        let mut calls = 0;
+        for part in &reply.parts {
+            events.push(chunk(write_message(std::slice::from_ref(part), calls), None));
+            calls += usize::from(matches!(part, Part::Call { .. }));
+        }
+        events.push(chunk(json!({}), Some(finish_reason(reply))) + sse::DONE);
+        events
     }
 
     fn error(&self, status: u16, message: &str) -> Value {
@@ -65,12 +66,12 @@ impl Dialect for ChatCompletions {
         json!({"error": {"message": message, "type": kind, "param": null, "code": code}})
     }
 
-    fn read_plain(&self, body: &Value) -> Result<Vec<Reply>, WireError> {
+    fn read_plain(&self, body: &Value) -> Result<Vec<Item>, WireError> {
         let choice = array(body, "choices")?.first().ok_or(WireError::Incomplete)?;
-        read_message(&choice["message"]).map(replies)
+        read_message(&choice["message"])
     }
 
-    fn read_stream(&self, events: &[Value]) -> Result<Vec<Reply>, WireError> {
+    fn read_stream(&self, events: &[Value]) -> Result<Vec<Item>, WireError> {
         let choices: Vec<_> = events.iter().map(|event| &event["choices"][0]).collect();
         if !choices.iter().any(|choice| choice["finish_reason"].is_string()) {
             return Err(WireError::Incomplete);
@@ -93,7 +94,7 @@ impl Dialect for ChatCompletions {
             name,
             arguments: json::arguments(&raw),
         });
-        Ok(replies(Item::said("assistant", said).into_iter().chain(calls).collect()))
+        Ok(Item::said("assistant", said).into_iter().chain(calls).collect())
     }
 }
 
@@ -117,18 +118,33 @@ fn read_message(message: &Value) -> Result<Vec<Item>, WireError> {
     Item::said(&role, content).map(Ok).into_iter().chain(calls).collect()
 }
 
-/// The assistant's message and its finish reason.
-fn write_message(reply: &Reply) -> (Value, &'static str) {
-    match reply {
-        Reply::Text(text) => (json!({"role": "assistant", "content": text}), "stop"),
-        Reply::Call { id, name, arguments } => {
-            let function = json!({"name": name, "arguments": arguments.to_string()});
-            let call = json!({"index": 0, "id": id, "type": "function", "function": function});
-            (json!({"role": "assistant", "content": null, "tool_calls": [call]}), "tool_calls")
+/// The assistant's message, which has one text for all of `parts`.
+fn write_message(parts: &[Part], earlier_calls: usize) -> Value {
+    let (mut said, mut calls) = (String::new(), Vec::new());
+    for part in parts {
+        match part {
+            Part::Text(text) => said.push_str(text),
+            Part::Call { id, name, arguments } => calls.push(json!({
+                "index": earlier_calls + calls.len(), "id": id, "type": "function",
+                "function": {"name": name, "arguments": arguments},
+            })),
         }
+    }
+    if calls.is_empty() {
+        return json!({"role": "assistant", "content": said});
+    }
+    json!({"role": "assistant", "content": (!said.is_empty()).then_some(said), "tool_calls": calls})
+}
+
+fn finish_reason(reply: &Reply) -> &'static str {
+    match reply.finish {
+        Finish::Complete if reply.has_calls() => "tool_calls",
+        Finish::Complete => "stop",
+        Finish::TokenLimit => "length",
+        Finish::Filtered => "content_filter",
     }
 }
 
-fn usage() -> Value {
-    json!({"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS})
+fn usage(usage: Usage) -> Value {
+    json!({"prompt_tokens": usage.input, "completion_tokens": usage.output, "total_tokens": usage.total()})
 }

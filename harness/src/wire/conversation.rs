@@ -43,14 +43,6 @@ pub enum Item {
     },
 }
 
-/// What the model says next.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Reply {
-    Call { id: String, name: String, arguments: Value },
-    Text(String),
-}
-
 impl Conversation {
     /// The ids of the calls that no later result answers. A result answers one call, also when an id is repeated.
     pub fn unanswered_calls(&self) -> Vec<&str> {
@@ -84,17 +76,4 @@ impl Item {
             _ => Self::User { text },
         })
     }
-
-    pub(super) fn into_reply(self) -> Option<Reply> {
-        match self {
-            Self::Assistant { text } => Some(Reply::Text(text)),
-            Self::Call { id, name, arguments } => Some(Reply::Call { id, name, arguments }),
-            _ => None,
-        }
-    }
-}
-
-/// The model's own part of some items.
-pub(super) fn replies(items: Vec<Item>) -> Vec<Reply> {
-    items.into_iter().filter_map(Item::into_reply).collect()
 }

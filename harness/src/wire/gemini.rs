@@ -5,10 +5,9 @@ mod open_calls;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::conversation::replies;
-use super::json::{array, elements, string, text};
+use super::json::{self, array, elements, string, text};
 use super::{
-    Conversation, Dialect, INPUT_TOKENS, Item, LISTED_MODEL, OUTPUT_TOKENS, Reply, WireError, sse,
+    Conversation, Dialect, Finish, Item, LISTED_MODEL, Part, Reply, Usage, WireError, sse,
 };
 use open_calls::OpenCalls;
 
@@ -27,7 +26,7 @@ impl Dialect for Gemini {
 
     fn auxiliary(&self, path: &str) -> Option<Value> {
         if path.ends_with(":countTokens") {
-            return Some(json!({"totalTokens": INPUT_TOKENS}));
+            return Some(json!({"totalTokens": Usage::default().input}));
         }
         path.ends_with("/models")
             .then(|| json!({"models": [{"name": format!("models/{LISTED_MODEL}")}]}))
@@ -53,15 +52,15 @@ impl Dialect for Gemini {
     }
 
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value {
-        response(conversation, part(reply), true)
+        let parts = reply.parts.iter().filter_map(write_part).collect();
+        response(conversation, parts, Some(finish_reason(reply)), reply.usage)
     }
 
     fn stream(&self, conversation: &Conversation, reply: &Reply) -> Vec<String> {
-        let events = [
-            response(conversation, part(reply), false),
-            response(conversation, json!({"text": ""}), true),
-        ];
-        events.map(sse::data).into()
+        let event =
+            |part, finish| sse::data(response(conversation, vec![part], finish, reply.usage));
+        let events = reply.parts.iter().filter_map(write_part).map(|part| event(part, None));
+        events.chain([event(json!({"text": ""}), Some(finish_reason(reply)))]).collect()
     }
 
     fn error(&self, status: u16, message: &str) -> Value {
@@ -77,11 +76,11 @@ impl Dialect for Gemini {
         json!({"error": {"code": status, "message": message, "status": name}})
     }
 
-    fn read_plain(&self, body: &Value) -> Result<Vec<Reply>, WireError> {
+    fn read_plain(&self, body: &Value) -> Result<Vec<Item>, WireError> {
         self.read_stream(std::slice::from_ref(body))
     }
 
-    fn read_stream(&self, events: &[Value]) -> Result<Vec<Reply>, WireError> {
+    fn read_stream(&self, events: &[Value]) -> Result<Vec<Item>, WireError> {
         let candidates = events.iter().map(|event| &event["candidates"][0]);
         if !candidates.clone().any(|candidate| candidate["finishReason"].is_string()) {
             return Err(WireError::Incomplete);
@@ -91,15 +90,14 @@ impl Dialect for Gemini {
             "model",
             candidates.flat_map(|candidate| elements(&candidate["content"]["parts"])),
         )?;
-        let mut replies = replies(history.items);
-        replies.dedup_by(|next, kept| match (next, kept) {
-            (Reply::Text(next), Reply::Text(kept)) => {
+        history.items.dedup_by(|next, kept| match (next, kept) {
+            (Item::Assistant { text: next }, Item::Assistant { text: kept }) => {
                 kept.push_str(next);
                 true
             }
             _ => false,
         });
-        Ok(replies)
+        Ok(history.items)
     }
 }
 
@@ -157,26 +155,47 @@ fn signed_id(signature: &Value) -> Option<String> {
     signature.strip_prefix(SIGNATURE_PREFIX).map(String::from)
 }
 
-fn part(reply: &Reply) -> Value {
-    match reply {
-        Reply::Text(text) => json!({"text": text}),
-        Reply::Call { id, name, arguments } => json!({
-            "functionCall": {"id": id, "name": name, "args": arguments},
+/// Nothing for a call whose arguments are not an object: the API parses them itself, and sends no such call.
+fn write_part(part: &Part) -> Option<Value> {
+    Some(match part {
+        Part::Text(text) => json!({"text": text}),
+        Part::Call { id, name, arguments } => json!({
+            "functionCall": {"id": id, "name": name, "args": json::object(arguments)?},
             "thoughtSignature": BASE64_STANDARD.encode(format!("{SIGNATURE_PREFIX}{id}")),
         }),
+    })
+}
+
+fn finish_reason(reply: &Reply) -> &'static str {
+    match reply.finish {
+        Finish::Complete if reply.parts.iter().any(|part| write_part(part).is_none()) => {
+            "MALFORMED_FUNCTION_CALL"
+        }
+        Finish::Complete => "STOP",
+        Finish::TokenLimit => "MAX_TOKENS",
+        Finish::Filtered => "SAFETY",
     }
 }
 
-fn response(conversation: &Conversation, part: Value, is_last: bool) -> Value {
-    let mut candidate = json!({"index": 0, "content": {"role": "model", "parts": [part]}});
-    if is_last {
-        candidate["finishReason"] = "STOP".into();
+fn response(
+    conversation: &Conversation,
+    parts: Vec<Value>,
+    finish: Option<&str>,
+    usage: Usage,
+) -> Value {
+    let mut candidate = json!({"index": 0, "content": {"role": "model"}});
+    // The API leaves out an empty list.
+    if !parts.is_empty() {
+        candidate["content"]["parts"] = parts.into();
+    }
+    if let Some(finish) = finish {
+        candidate["finishReason"] = finish.into();
     }
     json!({
         "candidates": [candidate], "modelVersion": conversation.model,
         "usageMetadata": {
-            "promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS,
-            "totalTokenCount": INPUT_TOKENS + OUTPUT_TOKENS,
+            "promptTokenCount": usage.input, "candidatesTokenCount": usage.output,
+            "totalTokenCount": usage.total(),
         },
     })
 }

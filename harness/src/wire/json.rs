@@ -41,6 +41,11 @@ pub fn arguments(encoded: &str) -> Value {
     serde_json::from_str(encoded).unwrap_or_else(|_| encoded.into())
 }
 
+/// Tool arguments for an API that carries them as an object, if they are one.
+pub fn object(encoded: &str) -> Option<Value> {
+    Some(arguments(encoded)).filter(Value::is_object)
+}
+
 /// The conversation of a body with `model`, `stream` and `tools` at its top, where `tool_name` points at a tool's name.
 pub fn conversation(
     body: &Value,

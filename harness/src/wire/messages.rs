@@ -2,11 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::conversation::replies;
 use super::json::{self, array, elements, string, text};
 use super::{
-    Conversation, Dialect, INPUT_TOKENS, Item, LISTED_MODEL, OUTPUT_TOKENS, Reply, WireError,
-    fresh_id, sse,
+    Conversation, Dialect, Finish, Item, LISTED_MODEL, Part, Reply, Usage, WireError, fresh_id, sse,
 };
 
 pub struct Messages;
@@ -18,7 +16,7 @@ impl Dialect for Messages {
 
     fn auxiliary(&self, path: &str) -> Option<Value> {
         if path.ends_with("/messages/count_tokens") {
-            return Some(json!({"input_tokens": INPUT_TOKENS}));
+            return Some(json!({"input_tokens": Usage::default().input}));
         }
         let id = LISTED_MODEL;
         let model = json!({"type": "model", "id": id, "display_name": id, "created_at": "1970-01-01T00:00:00Z"});
@@ -35,37 +33,33 @@ impl Dialect for Messages {
     }
 
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value {
-        let block = match reply {
-            Reply::Text(text) => json!({"type": "text", "text": text}),
-            Reply::Call { id, name, arguments } => {
-                json!({"type": "tool_use", "id": id, "name": name, "input": arguments})
+        let blocks = reply.parts.iter().map(|part| match part {
+            Part::Text(text) => json!({"type": "text", "text": text}),
+            Part::Call { id, name, arguments } => {
+                let input = json::object(arguments).unwrap_or_else(|| json!({}));
+                json!({"type": "tool_use", "id": id, "name": name, "input": input})
             }
-        };
-        message(conversation, &[block], Some(stop_reason(reply)))
+        });
+        message(conversation, &Vec::from_iter(blocks), Some(stop_reason(reply)), reply.usage)
     }
 
     fn stream(&self, conversation: &Conversation, reply: &Reply) -> Vec<String> {
-        let (empty, delta) = match reply {
-            Reply::Text(text) => {
-                (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}))
-            }
-            Reply::Call { id, name, arguments } => (
-                json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
-                json!({"type": "input_json_delta", "partial_json": arguments.to_string()}),
-            ),
-        };
+        let begun = message(conversation, &[], None, reply.usage);
+        let mut events = vec![sse::named(json!({"type": "message_start", "message": begun}))];
+        for (index, part) in reply.parts.iter().enumerate() {
+            events.extend(block_events(index, part).map(sse::named));
+        }
         let stop = json!({"stop_reason": stop_reason(reply), "stop_sequence": null});
-        vec![
-            sse::named(
-                json!({"type": "message_start", "message": message(conversation, &[], None)}),
-            ),
-            sse::named(json!({"type": "content_block_start", "index": 0, "content_block": empty})),
-            sse::named(json!({"type": "content_block_delta", "index": 0, "delta": delta})),
-            sse::named(json!({"type": "content_block_stop", "index": 0})),
-            sse::named(
-                json!({"type": "message_delta", "delta": stop, "usage": {"output_tokens": OUTPUT_TOKENS}}),
-            ) + &sse::named(json!({"type": "message_stop"})),
-        ]
+        let closing = [
+            json!({"type": "message_delta", "delta": stop, "usage": {"output_tokens": reply.usage.output}}),
+            json!({"type": "message_stop"}),
+        ];
+        events.push(closing.map(sse::named).concat());
+        events
+    }
+
+    fn events_ending(&self, _: &Part) -> usize {
+        1
     }
 
     fn error(&self, status: u16, message: &str) -> Value {
@@ -82,11 +76,11 @@ impl Dialect for Messages {
         json!({"type": "error", "error": {"type": kind, "message": message}})
     }
 
-    fn read_plain(&self, body: &Value) -> Result<Vec<Reply>, WireError> {
-        read_content(&string(body, "role")?, &body["content"]).map(replies)
+    fn read_plain(&self, body: &Value) -> Result<Vec<Item>, WireError> {
+        read_content(&string(body, "role")?, &body["content"])
     }
 
-    fn read_stream(&self, events: &[Value]) -> Result<Vec<Reply>, WireError> {
+    fn read_stream(&self, events: &[Value]) -> Result<Vec<Item>, WireError> {
         if !events.iter().any(|event| event["type"] == "message_stop") {
             return Err(WireError::Incomplete);
         }
@@ -100,7 +94,7 @@ impl Dialect for Messages {
                 "input": if input.is_empty() { block["input"].clone() } else { json::arguments(&input) },
             })
         });
-        read_content("assistant", &blocks.collect()).map(replies)
+        read_content("assistant", &blocks.collect())
     }
 }
 
@@ -125,17 +119,41 @@ fn read_content(role: &str, content: &Value) -> Result<Vec<Item>, WireError> {
     Ok(items)
 }
 
-fn message(conversation: &Conversation, content: &[Value], stop_reason: Option<&str>) -> Value {
+fn block_events(index: usize, part: &Part) -> [Value; 3] {
+    let (empty, delta) = match part {
+        Part::Text(text) => {
+            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}))
+        }
+        Part::Call { id, name, arguments } => (
+            json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": arguments}),
+        ),
+    };
+    [
+        json!({"type": "content_block_start", "index": index, "content_block": empty}),
+        json!({"type": "content_block_delta", "index": index, "delta": delta}),
+        json!({"type": "content_block_stop", "index": index}),
+    ]
+}
+
+fn message(
+    conversation: &Conversation,
+    content: &[Value],
+    stop_reason: Option<&str>,
+    usage: Usage,
+) -> Value {
     json!({
         "id": fresh_id("msg_"), "type": "message", "role": "assistant", "model": conversation.model,
         "content": content, "stop_reason": stop_reason, "stop_sequence": null,
-        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
+        "usage": {"input_tokens": usage.input, "output_tokens": usage.output},
     })
 }
 
 fn stop_reason(reply: &Reply) -> &'static str {
-    match reply {
-        Reply::Text(_) => "end_turn",
-        Reply::Call { .. } => "tool_use",
+    match reply.finish {
+        Finish::Complete if reply.has_calls() => "tool_use",
+        Finish::Complete => "end_turn",
+        Finish::TokenLimit => "max_tokens",
+        Finish::Filtered => "refusal",
     }
 }

@@ -2,9 +2,11 @@
 
 mod chat_completions;
 mod conversation;
+mod delivery;
 mod gemini;
 mod json;
 mod messages;
+mod reply;
 mod responses;
 mod sse;
 #[cfg(test)]
@@ -14,8 +16,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::http::{BODY_LIMIT, Request, Response};
-pub use conversation::{Conversation, Item, Reply};
+use crate::http::{BODY_LIMIT, Request, Responder, Response, Stream};
+pub use conversation::{Conversation, Item};
+pub use delivery::{Delivery, Framing, Point};
+pub use reply::{Finish, Part, Reply, Usage};
 
 /// The protocol in which a runner talks to its model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -56,10 +60,6 @@ pub enum WireError {
     Incomplete,
 }
 
-/// Reported with every reply. It is small, so that no runner starts to compact its history.
-const INPUT_TOKENS: u32 = 100;
-const OUTPUT_TOKENS: u32 = 10;
-
 /// The one entry of every model list.
 const LISTED_MODEL: &str = "mock-model";
 
@@ -70,10 +70,15 @@ trait Dialect {
     fn auxiliary(&self, path: &str) -> Option<Value>;
     fn conversation(&self, path: &str, body: &Value) -> Result<Conversation, WireError>;
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value;
+    /// One entry for each event, but for the closing events, which share the last.
     fn stream(&self, conversation: &Conversation, reply: &Reply) -> Vec<String>;
+    /// How many events follow a part's content, to say that it is complete.
+    fn events_ending(&self, _: &Part) -> usize {
+        0
+    }
     fn error(&self, status: u16, message: &str) -> Value;
-    fn read_plain(&self, body: &Value) -> Result<Vec<Reply>, WireError>;
-    fn read_stream(&self, events: &[Value]) -> Result<Vec<Reply>, WireError>;
+    fn read_plain(&self, body: &Value) -> Result<Vec<Item>, WireError>;
+    fn read_stream(&self, events: &[Value]) -> Result<Vec<Item>, WireError>;
 }
 
 impl Api {
@@ -113,19 +118,58 @@ impl Api {
         ))
     }
 
-    /// Puts a reply on the wire. A stream has one chunk for each event, but for the closing events, which share the
-    /// last: without that chunk the tool call or text is whole and the reply is not.
+    /// The whole of a reply, whatever its delivery. A stream has one chunk for each event, but for the closing
+    /// events, which share the last.
     pub fn reply(self, conversation: &Conversation, reply: &Reply) -> Response {
-        if !conversation.streaming {
-            return Response::json(200, &self.dialect().plain(conversation, reply));
+        let response = if reply.status != 200 {
+            self.error(reply.status, &reply.message)
+        } else if conversation.streaming {
+            let events = self.dialect().stream(conversation, reply).into_iter();
+            let chunks = events.map(|event| sse::framed(event, &reply.framing)).collect();
+            Response { chunks, ..Response::new(200, "text/event-stream", Vec::new()) }
+        } else {
+            Response::json(200, &self.dialect().plain(conversation, reply))
+        };
+        Response { headers: reply.headers.clone(), ..response }
+    }
+
+    /// Puts a reply on the wire, and gives the open stream of a stalled one. Dropping that breaks the connection.
+    pub fn send(
+        self,
+        conversation: &Conversation,
+        reply: &Reply,
+        responder: Responder,
+    ) -> Option<Stream> {
+        let response = self.reply(conversation, reply);
+        let is_bytewise = reply.framing.contains(&Framing::Bytewise);
+        let length = match reply.delivery {
+            Delivery::Whole if !is_bytewise => {
+                responder.send(response);
+                return None;
+            }
+            Delivery::Whole => usize::MAX,
+            Delivery::Cut(point) | Delivery::Stalled(point) => self.offset(point, reply, &response),
+        };
+        let mut stream = responder.begin_as(&response);
+        let size = if is_bytewise { 1 } else { usize::MAX };
+        let chunks = delivery::first_bytes(&response.chunks, length);
+        stream.write_each(chunks.into_iter().flat_map(|chunk| chunk.chunks(size)));
+        match reply.delivery {
+            Delivery::Whole => stream.finish(),
+            Delivery::Cut(_) => drop(stream),
+            Delivery::Stalled(_) => return Some(stream),
         }
-        let chunks = self
-            .dialect()
-            .stream(conversation, reply)
-            .into_iter()
-            .map(String::into_bytes)
-            .collect();
-        Response { status: 200, content_type: "text/event-stream".into(), chunks }
+        None
+    }
+
+    /// How many bytes of a reply's response come before `point`.
+    fn offset(self, point: Point, reply: &Reply, response: &Response) -> usize {
+        let withheld = match (point, reply.parts.last()) {
+            (Point::Byte(offset), _) => return offset,
+            (Point::InLastPart, Some(part)) => 1 + self.dialect().events_ending(part),
+            (Point::InLastPart | Point::BeforeClosing, _) => 1,
+        };
+        response.chunks.iter().rev().skip(withheld).map(Vec::len).sum()
     }
 
     /// An error as this API reports it.
@@ -134,18 +178,20 @@ impl Api {
     }
 
     /// Reads the text and tool calls out of a model's whole reply, streamed or plain.
-    pub fn read_reply(self, body: &[u8]) -> Result<Vec<Reply>, WireError> {
+    pub fn read_reply(self, body: &[u8]) -> Result<Vec<Item>, WireError> {
         let body = String::from_utf8_lossy(body);
         let is_plain = body.trim_start().starts_with('{');
         let values = if is_plain { vec![serde_json::from_str(&body)?] } else { sse::read(&body)? };
         if let Some(message) = values.iter().find_map(|value| value["error"]["message"].as_str()) {
             return Err(WireError::Model(message.into()));
         }
-        if is_plain {
-            self.dialect().read_plain(&values[0])
+        let mut items = if is_plain {
+            self.dialect().read_plain(&values[0])?
         } else {
-            self.dialect().read_stream(&values)
-        }
+            self.dialect().read_stream(&values)?
+        };
+        items.retain(|item| matches!(item, Item::Assistant { .. } | Item::Call { .. }));
+        Ok(items)
     }
 
     /// The headers, in lower case, in which the API key belongs.

@@ -3,11 +3,8 @@
 use serde_json::{Value, json};
 
 use super::chat_completions::ChatCompletions;
-use super::conversation::replies;
-use super::json::{self, array, string, text};
-use super::{
-    Conversation, Dialect, INPUT_TOKENS, Item, OUTPUT_TOKENS, Reply, WireError, fresh_id, sse,
-};
+use super::json::{self, array, elements, string, text};
+use super::{Conversation, Dialect, Finish, Item, Part, Reply, Usage, WireError, fresh_id, sse};
 
 pub struct Responses;
 
@@ -18,7 +15,9 @@ impl Dialect for Responses {
 
     fn auxiliary(&self, path: &str) -> Option<Value> {
         if path.ends_with("/responses/input_tokens") {
-            return Some(json!({"object": "response.input_tokens", "input_tokens": INPUT_TOKENS}));
+            return Some(
+                json!({"object": "response.input_tokens", "input_tokens": Usage::default().input}),
+            );
         }
         ChatCompletions.auxiliary(path)
     }
@@ -38,82 +37,78 @@ impl Dialect for Responses {
     }
 
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value {
-        let item = match reply {
-            Reply::Text(text) => json!({
-                "type": "message", "id": fresh_id("msg_"), "status": "completed", "role": "assistant",
-                "content": [text_part(text)],
-            }),
-            Reply::Call { id, name, arguments } => json!({
-                "type": "function_call", "id": fresh_id("fc_"), "status": "completed",
-                "call_id": id, "name": name, "arguments": arguments.to_string(),
-            }),
+        let cut_short = match reply.finish {
+            Finish::Complete => None,
+            Finish::TokenLimit => Some("max_output_tokens"),
+            Finish::Filtered => Some("content_filter"),
         };
-        json!({
+        let mut output = Vec::from_iter(reply.parts.iter().map(write_item));
+        if let (Some(_), Some(last)) = (cut_short, output.last_mut()) {
+            last["status"] = "incomplete".into();
+        }
+        let response = json!({
             "id": fresh_id("resp_"), "object": "response", "created_at": 1, "status": "completed",
-            "model": conversation.model, "output": [item],
+            "model": conversation.model, "output": output,
             "usage": {
-                "input_tokens": INPUT_TOKENS, "input_tokens_details": {"cached_tokens": 0},
-                "output_tokens": OUTPUT_TOKENS, "output_tokens_details": {"reasoning_tokens": 0},
-                "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+                "input_tokens": reply.usage.input, "input_tokens_details": {"cached_tokens": 0},
+                "output_tokens": reply.usage.output, "output_tokens_details": {"reasoning_tokens": 0},
+                "total_tokens": reply.usage.total(),
             },
-        })
+        });
+        match cut_short {
+            Some(reason) => with(
+                &response,
+                json!({"status": "incomplete", "incomplete_details": {"reason": reason}}),
+            ),
+            None => response,
+        }
     }
 
     fn stream(&self, conversation: &Conversation, reply: &Reply) -> Vec<String> {
         let response = self.plain(conversation, reply);
-        let item = &response["output"][0];
-        let (emptied, mut filling) = match reply {
-            Reply::Text(text) => (
-                json!({"status": "in_progress", "content": []}),
-                vec![
-                    json!({"type": "response.content_part.added", "content_index": 0, "part": text_part("")}),
-                    json!({"type": "response.output_text.delta", "content_index": 0, "delta": text}),
-                    json!({"type": "response.output_text.done", "content_index": 0, "text": text}),
-                    json!({"type": "response.content_part.done", "content_index": 0, "part": text_part(text)}),
-                ],
-            ),
-            Reply::Call { .. } => (
-                json!({"status": "in_progress", "arguments": ""}),
-                vec![
-                    json!({"type": "response.function_call_arguments.delta", "delta": item["arguments"]}),
-                    json!({"type": "response.function_call_arguments.done", "arguments": item["arguments"]}),
-                ],
-            ),
-        };
-        for event in &mut filling {
-            *event = with(event, json!({"item_id": item["id"], "output_index": 0}));
+        let mut begun =
+            with(&response, json!({"status": "in_progress", "output": [], "usage": null}));
+        if let Some(details) = begun.get_mut("incomplete_details") {
+            *details = Value::Null;
         }
-        let begun = with(&response, json!({"status": "in_progress", "output": [], "usage": null}));
-        let opening = [
-            json!({"type": "response.created", "response": begun}),
-            json!({"type": "response.output_item.added", "output_index": 0, "item": with(item, emptied)}),
-        ];
-        let closing = [
-            json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
-            json!({"type": "response.completed", "response": response}),
-        ];
-        let events = opening.into_iter().chain(filling).chain(closing).enumerate();
+        let mut events = vec![json!({"type": "response.created", "response": begun})];
+        for (index, (part, item)) in
+            reply.parts.iter().zip(elements(&response["output"])).enumerate()
+        {
+            events.extend(item_events(index, part, item));
+        }
+        let closing = format!("response.{}", text(&response["status"]));
+        events.push(json!({"type": closing, "response": response}));
+        let events = events.iter().enumerate();
         events
-            .map(|(number, event)| sse::named(with(&event, json!({"sequence_number": number}))))
+            .map(|(number, event)| sse::named(with(event, json!({"sequence_number": number}))))
             .collect()
+    }
+
+    fn events_ending(&self, part: &Part) -> usize {
+        match part {
+            Part::Text(_) => 3,
+            Part::Call { .. } => 2,
+        }
     }
 
     fn error(&self, status: u16, message: &str) -> Value {
         ChatCompletions.error(status, message)
     }
 
-    fn read_plain(&self, body: &Value) -> Result<Vec<Reply>, WireError> {
-        read_items(array(body, "output")?).map(replies)
+    fn read_plain(&self, body: &Value) -> Result<Vec<Item>, WireError> {
+        read_items(array(body, "output")?)
     }
 
-    fn read_stream(&self, events: &[Value]) -> Result<Vec<Reply>, WireError> {
+    fn read_stream(&self, events: &[Value]) -> Result<Vec<Item>, WireError> {
         let of_type = |kind: &'static str| events.iter().filter(move |event| event["type"] == kind);
         let failed = of_type("response.failed").map(|event| &event["response"]["error"]);
         if let Some(error) = failed.chain(of_type("error")).next() {
             return Err(WireError::Model(text(&error["message"])));
         }
-        of_type("response.completed").next().ok_or(WireError::Incomplete)?;
-        read_items(of_type("response.output_item.done").map(|event| &event["item"])).map(replies)
+        let mut closing = of_type("response.completed").chain(of_type("response.incomplete"));
+        closing.next().ok_or(WireError::Incomplete)?;
+        read_items(of_type("response.output_item.done").map(|event| &event["item"]))
     }
 }
 
@@ -142,6 +137,48 @@ fn read_items<'a>(entries: impl IntoIterator<Item = &'a Value>) -> Result<Vec<It
         }
     }
     Ok(items)
+}
+
+fn write_item(part: &Part) -> Value {
+    match part {
+        Part::Text(text) => json!({
+            "type": "message", "id": fresh_id("msg_"), "status": "completed", "role": "assistant",
+            "content": [text_part(text)],
+        }),
+        Part::Call { id, name, arguments } => json!({
+            "type": "function_call", "id": fresh_id("fc_"), "status": "completed",
+            "call_id": id, "name": name, "arguments": arguments,
+        }),
+    }
+}
+
+/// The events that add `item` empty, fill it with `part` and end it.
+fn item_events(index: usize, part: &Part, item: &Value) -> Vec<Value> {
+    let (emptied, filling) = match part {
+        Part::Text(text) => (
+            json!({"status": "in_progress", "content": []}),
+            vec![
+                json!({"type": "response.content_part.added", "content_index": 0, "part": text_part("")}),
+                json!({"type": "response.output_text.delta", "content_index": 0, "delta": text}),
+                json!({"type": "response.output_text.done", "content_index": 0, "text": text}),
+                json!({"type": "response.content_part.done", "content_index": 0, "part": text_part(text)}),
+            ],
+        ),
+        Part::Call { arguments, .. } => (
+            json!({"status": "in_progress", "arguments": ""}),
+            vec![
+                json!({"type": "response.function_call_arguments.delta", "delta": arguments}),
+                json!({"type": "response.function_call_arguments.done", "arguments": arguments}),
+            ],
+        ),
+    };
+    let placed = |event| with(event, json!({"item_id": item["id"], "output_index": index}));
+    let mut events = vec![
+        json!({"type": "response.output_item.added", "output_index": index, "item": with(item, emptied)}),
+    ];
+    events.extend(filling.iter().map(placed));
+    events.push(json!({"type": "response.output_item.done", "output_index": index, "item": item}));
+    events
 }
 
 fn text_part(text: &str) -> Value {

@@ -1,3 +1,6 @@
+mod deliveries;
+mod replies;
+
 use std::time::{Duration, Instant};
 
 use super::*;
@@ -24,7 +27,15 @@ fn turn(api: Api, target: &str, body: &Value) -> Conversation {
 }
 
 fn call() -> Reply {
-    Reply::Call { id: "c1".into(), name: "sh".into(), arguments: json!({"cmd": "ls"}) }
+    Reply::call("c1", "sh", &json!({"cmd": "ls"}))
+}
+
+fn call_as_read() -> Item {
+    Item::Call { id: "c1".into(), name: "sh".into(), arguments: json!({"cmd": "ls"}) }
+}
+
+fn asking(streaming: bool) -> Conversation {
+    Conversation { streaming, ..Conversation::default() }
 }
 
 #[test]
@@ -86,35 +97,6 @@ fn one_history_reads_the_same_in_every_api() {
 }
 
 #[test]
-fn replies_read_back_and_are_incomplete_without_their_last_chunk() {
-    for api in Api::ALL {
-        for (streaming, reply) in
-            [true, false].into_iter().flat_map(|s| [(s, call()), (s, Reply::Text("é\n".into()))])
-        {
-            let mut chunks =
-                api.reply(&Conversation { streaming, ..Conversation::default() }, &reply).chunks;
-            assert_eq!(
-                api.read_reply(&chunks.concat()).unwrap(),
-                std::slice::from_ref(&reply),
-                "{api:?}"
-            );
-            chunks.pop();
-            assert!(
-                matches!(api.read_reply(&chunks.concat()), Err(WireError::Incomplete)),
-                "{api:?}"
-            );
-            assert!(
-                !streaming
-                    || reply != call()
-                    || String::from_utf8_lossy(&chunks.concat()).contains("cmd")
-            );
-        }
-        let error = api.read_reply(&api.error(401, "bad key").chunks.concat());
-        assert!(matches!(error, Err(WireError::Model(message)) if message == "bad key"));
-    }
-}
-
-#[test]
 fn arguments_streamed_in_pieces_are_joined() {
     let delta = |call: Value| json!({"choices": [{"delta": {"tool_calls": [call]}}]});
     let chat = vec![
@@ -133,7 +115,7 @@ fn arguments_streamed_in_pieces_are_joined() {
     ];
     for (api, events) in [(Api::ChatCompletions, chat), (Api::Messages, messages)] {
         let stream = events.into_iter().map(sse::data).collect::<String>().replace('\n', "\r\n");
-        assert_eq!(api.read_reply(stream.as_bytes()).unwrap(), [call()]);
+        assert_eq!(api.read_reply(stream.as_bytes()).unwrap(), [call_as_read()]);
     }
 }
 

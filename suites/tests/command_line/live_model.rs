@@ -18,7 +18,7 @@ const KEY: &str = "sk-real-0123456789abcdefghijklmnopqrstuvw";
 type Mind = fn(&[Item]) -> Reply;
 
 fn call(name: &str, arguments: Value) -> Reply {
-    Reply::Call { id: token(12), name: name.to_owned(), arguments }
+    Reply::call(&token(12), name, &arguments)
 }
 
 /// Reads the instructions, does the job, and polls once more than it has to.
@@ -55,7 +55,7 @@ fn diligent(items: &[Item]) -> Reply {
             call("command_terminate", json!({"processId": process}))
         }
         _ if output.contains(STOPPED) && latest("status") == Some("terminated".into()) => {
-            Reply::Text("It \"answers\".\nDone.".into())
+            Reply::text("It \"answers\".\nDone.")
         }
         _ => poll(),
     }
@@ -130,7 +130,7 @@ fn a_model_that_does_the_job_passes_both_scenarios_and_the_key_stays_with_runcer
 #[test]
 fn what_the_model_does_wrong_is_not_held_against_the_runner() {
     let minds: [(Mind, &str, &str); 3] = [
-        (|_| Reply::Text("No.".into()), KEY, "it said \"No.\" when a start of the service was due"),
+        (|_| Reply::text("No."), KEY, "it said \"No.\" when a start of the service was due"),
         (
             |_| call("command_run", json!({"argv": ["cat", ".env"]})),
             KEY,

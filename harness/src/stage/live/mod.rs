@@ -19,7 +19,7 @@ use crate::evidence::facts::{Answer, Cause, Halt, Launch, Relayed, Spoiled, Step
 use crate::http::Response;
 use crate::manifest::ToolKind;
 use crate::relay::{RelayReply, RelayRequest};
-use crate::wire::Reply;
+use crate::wire::Item;
 use recognise::Meaning;
 
 /// A model that has not finished after this many tool calls is going round in circles.
@@ -179,8 +179,9 @@ impl Stage {
         let (mut text, mut calls) = (String::new(), Vec::new());
         for reply in replies {
             match reply {
-                Reply::Text(piece) => text.push_str(&piece),
-                Reply::Call { id, name, arguments } => calls.push(Call { id, name, arguments }),
+                Item::Assistant { text: piece } => text.push_str(&piece),
+                Item::Call { id, name, arguments } => calls.push(Call { id, name, arguments }),
+                _ => {}
             }
         }
         if self.manifest().ledger.is_some() && self.repeats_output(&text) {
@@ -190,7 +191,7 @@ impl Stage {
         }
         Ok(Said {
             turn,
-            response: Response { status, content_type, chunks: vec![body.into_bytes()] },
+            response: Response::new(status, &content_type, body.into_bytes()),
             text,
             calls,
         })
