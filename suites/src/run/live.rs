@@ -57,8 +57,8 @@ impl LiveOptions {
             .ok()
             .map(|key| key.trim().to_owned())
             .filter(|key| !key.is_empty());
-        let upstream = Upstream::new(url, model, key)
-            .map_err(|problem| Error::Usage(format!("--model-url: {problem}")))?;
+        let upstream =
+            Upstream::new(url, model, key).map_err(|problem| Error::Usage(problem.to_string()))?;
         if job.cast.isolation != Isolation::Namespaces {
             let why = "without them, the model's commands could change this machine and read the real key";
             return Err(Error::Usage(format!("a live model needs namespaces: {why}")));

@@ -12,5 +12,6 @@ mod live_model;
 #[path = "../programs/mod.rs"]
 mod programs;
 mod reach;
+mod relay;
 mod results;
 mod usage;
