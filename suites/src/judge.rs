@@ -210,6 +210,7 @@ fn judge_folder(
         barred_by_host: skipped.as_ref().is_some_and(|skipped| skipped.by_host),
         skipped: skipped.map(|skipped| redactor.public(&skipped.reason)),
         session_outside_state: None,
+        inert: crate::activity::is_inert(&seen),
         counts: counts(&seen),
         timeline: Timeline::of(&seen, &redactor),
         results: entry

@@ -4,6 +4,7 @@
 //! This crate holds what must hold: the requirements, the catalog that ties them to scenarios,
 //! and the command line and test entry that run them.
 
+mod activity;
 pub mod catalog;
 pub mod cli;
 mod counts;

@@ -3,11 +3,11 @@
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::{io, thread};
+use std::{io, process, thread};
 
 use nix::sys::signal::{SigSet, Signal};
 
-/// Ends every cell when runcert is asked to stop.
+/// Ends every cell when runcert is asked to stop. Until there is one, it ends runcert at once.
 #[derive(Clone, Default)]
 pub struct Interrupt(Arc<Mutex<Lifelines>>);
 
@@ -15,6 +15,8 @@ pub struct Interrupt(Arc<Mutex<Lifelines>>);
 struct Lifelines {
     signal: Option<Signal>,
     open: Vec<Weak<UnixStream>>,
+    /// There is something to finish before runcert exits.
+    deferred: bool,
 }
 
 impl Interrupt {
@@ -32,9 +34,18 @@ impl Interrupt {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).signal
     }
 
+    /// From now on, it is up to the caller to see the [signal](Self::signal) and to exit.
+    pub fn defer(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).deferred = true;
+    }
+
     /// Notes a signal or a new lifeline; once there is a signal, every lifeline is cut.
     pub(super) fn note(&self, signal: Option<Signal>, lifeline: Option<&Arc<UnixStream>>) {
         let mut lifelines = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        lifelines.deferred |= lifeline.is_some();
+        if let Some(signal) = signal.filter(|_| !lifelines.deferred) {
+            process::exit(128 + signal as i32);
+        }
         lifelines.signal = lifelines.signal.or(signal);
         lifelines.open.retain(|lifeline| lifeline.strong_count() > 0);
         lifelines.open.extend(lifeline.map(Arc::downgrade));

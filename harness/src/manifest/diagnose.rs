@@ -6,6 +6,10 @@ use serde_path_to_error::Segment;
 use toml::de::{DeTable, DeValue};
 
 use super::{Manifest, suggest};
+use crate::input::{DEPTH_LIMIT, line_at, line_too_deep, shortened};
+
+/// A key or a problem quotes the file, and is cut to this many bytes.
+const SHOWN: usize = 240;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ManifestError {
@@ -13,10 +17,6 @@ pub enum ManifestError {
     UnknownRunner { name: String, choices: String },
     #[error("cannot read the manifest {file}: {source}")]
     Unreadable { file: String, source: io::Error },
-    #[error("{file} is larger than 1 MiB, the limit for a manifest")]
-    TooLarge { file: String },
-    #[error("{file}:{line}: this is not UTF-8 text\n  help: save the file as UTF-8")]
-    NotUtf8 { file: String, line: usize },
     #[error("{file}:{line}: {key}: {problem}\n  help: {help}")]
     Mistake { file: String, line: usize, key: String, problem: String, help: String },
 }
@@ -30,15 +30,24 @@ pub(super) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub(super) fn parse(file: &'a str, text: &'a str) -> Result<Self, ManifestError> {
+        if let Some(line) = line_too_deep(text) {
+            let (unread, (problem, help)) =
+                (Self { file, text, table: DeTable::new() }, too_deep());
+            return Err(unread.mistake_on(
+                line,
+                &key_in(text.lines().nth(line - 1).unwrap_or_default()),
+                problem,
+                help,
+            ));
+        }
         let (table, errors) = DeTable::parse_recoverable(text);
         let document = Self { file, text, table: table.into_inner() };
         let start = |error: &toml::de::Error| error.span().map_or(0, |span| span.start);
         let Some(error) = errors.iter().min_by_key(|error| start(error)) else {
             return Ok(document);
         };
-        let line = line_at(text.as_bytes(), start(error));
+        let line = line_at(text, start(error));
         let written = text.lines().nth(line - 1).unwrap_or_default();
-        let key: String = written.split('=').next().unwrap_or_default().chars().take(60).collect();
         let is_odd_space = |c: char| c.is_whitespace() && c != ' ' && c != '\t';
         let help = match error.message() {
             _ if written.contains(is_odd_space) => {
@@ -50,7 +59,7 @@ impl<'a> Document<'a> {
             }
             _ => "write `key = value`, with text in \"straight quotes\" and every bracket closed",
         };
-        Err(document.mistake_on(line, key.trim(), error.message(), help))
+        Err(document.mistake_on(line, &key_in(written), error.message(), help))
     }
 
     /// `key` names tables and, by their index, items of lists. Where the file has only the start
@@ -82,7 +91,7 @@ impl<'a> Document<'a> {
         }
         // What the file does not mention at all went wrong through what it dropped.
         let dropping = || Some(self.table.get_key_value("without")?.0.span().start);
-        let line = line_at(self.text.as_bytes(), offset.or_else(dropping).unwrap_or(0));
+        let line = line_at(self.text, offset.or_else(dropping).unwrap_or(0));
         self.mistake_on(line, shown.strip_prefix('.').unwrap_or("(top level)"), problem, help)
     }
 
@@ -122,13 +131,20 @@ impl<'a> Document<'a> {
         problem: impl Into<String>,
         help: impl Into<String>,
     ) -> ManifestError {
-        let (file, key) = (self.file.to_owned(), key.to_owned());
-        ManifestError::Mistake { file, line, key, problem: problem.into(), help: help.into() }
+        let (key, problem) = (shortened(key, SHOWN), shortened(&problem.into(), SHOWN));
+        let help = shortened(&help.into(), 4 * SHOWN);
+        ManifestError::Mistake { file: self.file.to_owned(), line, key, problem, help }
     }
 }
 
-pub(super) fn line_at(text: &[u8], offset: usize) -> usize {
-    1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()
+/// The problem, and the help.
+pub(super) fn too_deep() -> (String, &'static str) {
+    let problem = format!("it is nested deeper than the limit of {DEPTH_LIMIT} levels");
+    (problem, "use fewer tables and lists within each other")
+}
+
+fn key_in(line: &str) -> String {
+    line.split('=').next().unwrap_or_default().trim().chars().take(60).collect()
 }
 
 fn segment_name(segment: &Segment) -> String {

@@ -1,15 +1,16 @@
 //! Finds a manifest, and reads it.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 
-use super::diagnose::{Document, ManifestError, line_at};
+use super::bounds::check_bounds;
+use super::diagnose::{Document, ManifestError};
 use super::extend::extended;
 use super::validate::validate;
 use super::{CONTRACT, FORMAT, Manifest};
+use crate::evidence::sha256_hex;
+use crate::input::Text;
 
 /// The name and text of each built-in manifest.
 pub type BuiltIns = &'static [(&'static str, &'static str)];
@@ -21,8 +22,9 @@ const SIZE_LIMIT: u64 = 1 << 20;
 pub struct Source {
     /// The built-in name, or the path as the user gave it.
     pub origin: String,
-    /// As saved, so that its digest is the file's.
     pub text: String,
+    /// Of the file as it was saved.
+    pub sha256: String,
     /// What relative paths in the manifest start from.
     pub folder: PathBuf,
 }
@@ -32,7 +34,8 @@ impl Source {
     pub fn find(runner: &str, built_ins: BuiltIns) -> Result<Self, ManifestError> {
         let origin = runner.to_owned();
         if let Some((_, text)) = built_ins.iter().find(|(name, _)| *name == runner) {
-            return Ok(Self { origin, text: (*text).to_owned(), folder: ".".into() });
+            let sha256 = sha256_hex(text);
+            return Ok(Self { origin, text: (*text).to_owned(), sha256, folder: ".".into() });
         }
         let path = Path::new(runner);
         if !path.exists() && !runner.contains(['/', '.']) {
@@ -40,25 +43,17 @@ impl Source {
             return Err(ManifestError::UnknownRunner { name: origin, choices });
         }
         let unreadable = |source| ManifestError::Unreadable { file: origin.clone(), source };
-        let mut bytes = Vec::new();
-        let file = File::open(path).map_err(unreadable)?;
-        file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-        if bytes.len() as u64 > SIZE_LIMIT {
-            return Err(ManifestError::TooLarge { file: origin });
-        }
-        let text = String::from_utf8(bytes).map_err(|error| ManifestError::NotUtf8 {
-            file: origin.clone(),
-            line: line_at(error.as_bytes(), error.utf8_error().valid_up_to()),
-        })?;
+        let Text { text, saved } = Text::read(path, SIZE_LIMIT).map_err(unreadable)?;
         // A cell keeps the folder reachable, but not what a `..` or a link passes on the way.
         let folder = Path::new(".").join(path).with_file_name("").canonicalize();
-        Ok(Self { folder: folder.map_err(unreadable)?, origin, text })
+        Ok(Self { folder: folder.map_err(unreadable)?, origin, text, sha256: sha256_hex(saved) })
     }
 
     pub fn load(&self, built_ins: BuiltIns) -> Result<Manifest, ManifestError> {
         // A multi-line string must read the same whichever line ending the file was saved with.
-        let text = self.text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = self.text.replace("\r\n", "\n");
         let document = Document::parse(&self.origin, &text)?;
+        check_bounds(&document)?;
         check_version(&document, "format", FORMAT)?;
         check_version(&document, "contract", CONTRACT)?;
         let merged = extended(&document, built_ins)?;

@@ -2,6 +2,7 @@
 //! no logic. The doc comments here are the descriptions in the published JSON Schema.
 
 mod behaviour;
+mod bounds;
 mod capability;
 mod cost;
 mod deadlines;

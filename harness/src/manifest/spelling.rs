@@ -1,8 +1,11 @@
 //! Guesses what a misspelt name was meant to be.
 
+/// Longer text is no slip for any name, and would be slow to compare.
+const LONGEST_SLIP: usize = 256;
+
 /// The choice that `wrong` is most likely a slip for.
 pub fn closest<'a>(wrong: &str, choices: &[&'a str]) -> Option<&'a str> {
-    let wrong = wrong.to_lowercase();
+    let wrong = (wrong.len() <= LONGEST_SLIP).then(|| wrong.to_lowercase())?;
     let score = |choice: &str| strsim::jaro_winkler(&wrong, &choice.to_lowercase());
     let scored = choices.iter().map(|choice| (score(choice), *choice));
     scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)

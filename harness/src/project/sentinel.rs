@@ -66,14 +66,24 @@ impl OwnedFolder {
     /// Takes a folder that is missing, empty, or already runcert's and not in use.
     pub fn claim(path: &Path) -> io::Result<Self> {
         fs::create_dir_all(path)?;
-        if fs::read_dir(path)?.next().is_none() {
-            return Self::mark(path, Sentinel::fresh());
-        }
+        let is_sentinel = |entry: fs::DirEntry| entry.file_name() == SENTINEL;
         let foreign = |_| io::Error::other("it is not empty, and runcert did not make it");
+        let busy = |_| io::Error::new(io::ErrorKind::ResourceBusy, "another runcert is using it");
+        if fs::read_dir(path)?.all(|entry| entry.is_ok_and(is_sentinel)) {
+            // A kill or a full disk may have left the sentinel empty.
+            let mut options = File::options();
+            options.append(true).create(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+            let mut lock = options.open(path.join(SENTINEL))?;
+            lock.try_lock().map_err(busy)?;
+            if lock.metadata()?.len() == 0 {
+                let sentinel = Sentinel::fresh();
+                lock.write_all(sentinel.to_json().as_bytes())?;
+                return Ok(Self { path: path.to_owned(), sentinel, lock });
+            }
+            lock.unlock()?;
+        }
         let (lock, sentinel) = Sentinel::open(path).map_err(foreign)?;
-        lock.try_lock().map_err(|_| {
-            io::Error::new(io::ErrorKind::ResourceBusy, "another runcert is using it")
-        })?;
+        lock.try_lock().map_err(busy)?;
         Ok(Self { path: path.to_owned(), sentinel, lock })
     }
 
@@ -202,6 +212,16 @@ mod tests {
         OwnedFolder::remove_stale(base.path());
         assert!(!abandoned.exists());
         assert!([live.path(), &kept, &renamed, &foreign].iter().all(|path| path.exists()));
+    }
+
+    #[test]
+    fn a_claim_that_was_cut_short_can_be_made_again_but_not_twice() {
+        let base = tempfile::tempdir().unwrap();
+        fs::write(base.path().join(SENTINEL), "").unwrap();
+        let owned = OwnedFolder::claim(base.path()).unwrap();
+        owned.remove_entry("anything").unwrap();
+        let error = OwnedFolder::claim(base.path()).err().unwrap();
+        assert_eq!(error.kind(), io::ErrorKind::ResourceBusy);
     }
 
     #[test]

@@ -95,7 +95,8 @@ impl Report {
         for (scenario, result) in self.results() {
             let now = today.scenario(&scenario.name);
             let Some(now) = now.and_then(|now| now.result(&result.requirement)) else { continue };
-            require(now.known == result.known, || {
+            // That release let a baseline excuse a run that judged nothing.
+            require(now.known == result.known || today.judged_nothing(), || {
                 format!("`known` of {} is not what the run's baseline gives", result.requirement)
             })?;
             corrected += usize::from(now.verdict != result.verdict);

@@ -24,13 +24,22 @@ impl ScenarioReport {
 }
 
 impl Report {
+    /// Something was played, and no `must` passed or failed with the runner at work.
+    pub fn judged_nothing(&self) -> bool {
+        let judged = |one: &ScenarioReport| {
+            !one.inert && (one.has_must(Verdict::Pass) || one.has_must(Verdict::Fail))
+        };
+        self.scenarios.iter().any(|one| one.verdict() != Verdict::Unsupported)
+            && !self.scenarios.iter().any(judged)
+    }
+
     pub fn exit_code(&self) -> u8 {
         let any = |verdict| self.results().any(|(_, result)| result.gate() == verdict);
         let judged = self.scenarios.iter().any(|one| one.verdict() != Verdict::Unsupported);
         match self.interrupted {
             Some(signal) => (signal as u8).saturating_add(128),
             None if any(Verdict::Fail) => 1,
-            None if any(Verdict::Inconclusive) => 3,
+            None if any(Verdict::Inconclusive) || self.judged_nothing() => 3,
             // A shard may draw nothing that the runner supports.
             None if judged || !self.missing.is_empty() => 0,
             None => 2,

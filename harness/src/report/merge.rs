@@ -77,6 +77,7 @@ impl ScenarioReport {
         self.session_outside_state =
             self.session_outside_state.take().or(again.session_outside_state);
         self.barred_by_host |= again.barred_by_host;
+        self.inert &= again.inert;
         self.evidence.extend(again.evidence);
         for other in again.results {
             let same = self.results.iter_mut().find(|own| own.requirement == other.requirement);

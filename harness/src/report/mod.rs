@@ -121,6 +121,9 @@ pub struct ScenarioReport {
     /// Of a sweep: a file that holds the session, when none that `[state]` covers does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session_outside_state: Option<String>,
+    /// The runner was never seen at work: it reached no model or provider, and answered no verb.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inert: bool,
     /// The evidence in numbers.
     pub counts: BTreeMap<String, u64>,
     pub results: Vec<RequirementResult>,

@@ -127,7 +127,9 @@ impl Report {
             let known = count(|result| result.excuse().is_some());
             let new = count(|result| result.is_problem() && result.gate() != Verdict::Pass);
             let stale = count(RequirementResult::is_stale);
-            format!("against the baseline: {known} known, {new} new, {stale} stale")
+            let aside =
+                if self.judged_nothing() { "; it excuses no run that judged nothing" } else { "" };
+            format!("against the baseline: {known} known, {new} new, {stale} stale{aside}")
         });
         let (scale, missing) = (self.timeout_scale, self.missing.len());
         let some = list(self.missing.iter().take(3)) + if missing > 3 { ", ..." } else { "" };

@@ -9,7 +9,6 @@ use clap::Args;
 use runcert_harness::report::{Report, comparison, printable, terminal};
 use walkdir::WalkDir;
 
-use crate::judge::EVIDENCE;
 use crate::run::{Output, REPORT, has_evidence, judge_again, saved_report};
 use crate::{Error, catalog};
 
@@ -77,6 +76,7 @@ fn read(folder: &Path) -> Result<Report, Error> {
             result.sentence = known.sentence.to_owned();
         }
     }
+    report.unmark_if_unjudged();
     let results = report.scenarios.iter_mut().flat_map(|scenario| &mut scenario.results);
     for violation in results.flat_map(|result| &mut result.violations) {
         violation.evidence = printable(&folder.join(&violation.evidence).to_string_lossy());
@@ -103,7 +103,7 @@ fn output_folders(options: &Options) -> Result<Vec<PathBuf>, Error> {
             let entry = entry.map_err(|error| unreadable(error.to_string()))?;
             let folder = entry.path();
             // A shard that was killed has evidence and no report, and is not passed over.
-            if !folder.join(REPORT).exists() && !folder.join(EVIDENCE).is_dir() {
+            if !folder.join(REPORT).exists() && crate::run::unfinished(folder).is_none() {
                 continue;
             }
             if entry.file_type().is_dir() || entry.depth() == 0 {

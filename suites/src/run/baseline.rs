@@ -1,24 +1,27 @@
 //! Baseline files: read, held to the catalog, and written from a run.
 
-use std::fs::{File, Permissions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use runcert_harness::input::Text;
 use runcert_harness::manifest::aside_for_slip;
 use runcert_harness::report::{Baseline, Report};
 
 use crate::{Error, catalog};
 
 const SIZE_LIMIT: u64 = 1 << 20;
+/// As many symlinks in a row as Linux follows.
+const LINK_LIMIT: usize = 40;
 
 #[derive(Args, Clone, Debug)]
 pub struct BaselineOptions {
     /// Known failures, which leave the exit code at 0; a new one fails, and so does an entry that now passes
     #[arg(long, value_name = "FILE", env = "RUNCERT_BASELINE")]
     pub baseline: Option<PathBuf>,
-    /// Write or update FILE with this run's failures; reasons and flaky marks in it are kept
+    /// Write or update FILE with this run's failures; reasons, comments and flaky marks in it are kept
     #[arg(long, value_name = "FILE")]
     pub write_baseline: Option<PathBuf>,
 }
@@ -28,18 +31,36 @@ impl BaselineOptions {
     /// the run and not after it.
     pub fn load(&self) -> Result<Option<Baseline>, Error> {
         if let Some(path) = &self.write_baseline {
-            read_or_empty(path)?;
-            tempfile::tempfile_in(folder_of(path)).map_err(|error| refused(path, error))?;
+            parse(path, &read_or_begin(path)?)?;
+            tempfile::tempfile_in(folder_of(&behind_links(path)))
+                .map_err(|error| refused(path, error))?;
         }
+        let read = |path: &Path| {
+            parse(path, &Text::read(path, SIZE_LIMIT).map_err(|error| refused(path, error))?)
+        };
         self.baseline.as_deref().map(read).transpose()
     }
 
-    /// Writes the baseline, if one was asked for. An interrupted run says too little.
+    /// Writes the baseline, if one was asked for and the run says enough.
     pub fn write(&self, report: &Report) -> Result<(), Error> {
         let (Some(path), None) = (&self.write_baseline, report.interrupted) else { return Ok(()) };
-        let text = read_or_empty(path)?.updated(report).to_toml();
-        replace(path, &text).map_err(Error::doing(format!("write {}", path.display())))?;
+        if report.judged_nothing() {
+            eprintln!("did not write the baseline {}: the run judged nothing", path.display());
+            return Ok(());
+        }
+        let file = read_or_begin(path)?;
+        let text = Baseline::updated(&file.text, report).map_err(|why| refused(path, why))?;
+        let bytes = file.encode(&text);
+        if bytes.len() as u64 > SIZE_LIMIT {
+            return Err(refused(path, "with this run's entries it would pass the limit of 1 MiB"));
+        }
+        if bytes != file.saved {
+            replace(path, &bytes).map_err(Error::doing(format!("write {}", path.display())))?;
+        }
         eprintln!("wrote the baseline {}", path.display());
+        for scenario in report.scenarios.iter().filter(|scenario| scenario.inert) {
+            eprintln!("  but not for {}, in which the runner did nothing", scenario.name);
+        }
         Ok(())
     }
 }
@@ -48,23 +69,21 @@ fn refused(path: &Path, problem: impl std::fmt::Display) -> Error {
     Error::Usage(format!("cannot use {} as a baseline: {problem}", path.display()))
 }
 
-fn read_or_empty(path: &Path) -> Result<Baseline, Error> {
-    let is_new =
-        !path.exists() || path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0);
-    if is_new { Ok(Baseline::default()) } else { read(path) }
+/// A file that is missing or blank is read as a baseline with no entry.
+fn read_or_begin(path: &Path) -> Result<Text, Error> {
+    let mut file = match Text::read(path, SIZE_LIMIT) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Text::default(),
+        read => read.map_err(|error| refused(path, error))?,
+    };
+    if file.text.trim().is_empty() {
+        file.text = Baseline::default().to_toml();
+    }
+    Ok(file)
 }
 
-fn read(path: &Path) -> Result<Baseline, Error> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes))
-        .map_err(|error| refused(path, error))?;
-    if bytes.len() as u64 > SIZE_LIMIT {
-        return Err(refused(path, "it is larger than the limit of 1 MiB"));
-    }
-    let text = String::from_utf8(bytes).map_err(|error| refused(path, error))?;
-    let baseline = Baseline::parse(&text).map_err(|problem| refused(path, problem.trim_end()))?;
-    if let Some(problem) = baseline.results().find_map(|(key, _)| not_in_catalog(key)) {
+fn parse(path: &Path, file: &Text) -> Result<Baseline, Error> {
+    let baseline = Baseline::parse(&file.text).map_err(|problem| refused(path, problem))?;
+    if let Some(problem) = baseline.listed().find_map(not_in_catalog) {
         return Err(refused(path, problem));
     }
     Ok(baseline)
@@ -90,12 +109,28 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// Where a symlink leads, even if nothing is there yet.
+fn behind_links(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow)
+        .take(LINK_LIMIT + 1)
+        .last()
+        .unwrap_or_default()
+}
+
 /// In one step, so that a full disk costs none of the reasons that someone wrote.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let mode = path.metadata().map_or(Permissions::from_mode(0o666), |file| file.permissions());
-    let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(folder_of(&path))?;
-    file.write_all(text.as_bytes())?;
-    file.persist(&path)?;
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = behind_links(path);
+    let mut draft = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder_of(&path))?;
+    if let Ok(old) = path.metadata() {
+        // Only root can give a file away, and others only to a group of theirs.
+        let _ = fchown(&draft, None, Some(old.gid())).and(fchown(&draft, Some(old.uid()), None));
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path)?;
     Ok(())
 }

@@ -12,6 +12,7 @@ mod trials;
 
 pub use baseline::BaselineOptions;
 pub use options::{IsolationChoice, Options, RunnerOptions};
+pub(crate) use output::unfinished;
 pub use output::{Output, REPORT};
 pub use saved::{has_evidence, judge_again, saved_report};
 pub use session::{Session, binaries_beside};

@@ -61,6 +61,10 @@ fn edited(out: &Path, file: &str, problem: impl std::fmt::Display) -> EvidenceEr
 }
 
 fn read(out: &Path) -> Result<Unchecked, EvidenceError> {
+    if let Some(problem) = super::unfinished(out) {
+        let source = std::io::Error::other(problem);
+        return Err(EvidenceError::Unreadable { path: out.join(REPORT), source });
+    }
     let saved = Unchecked::read(&out.join(REPORT))?;
     // Only the catalog of a release says what its reports must hold.
     let releases = [&saved.report.runcert_version, &saved.report.played_by];

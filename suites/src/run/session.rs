@@ -7,7 +7,7 @@ use runcert_harness::cell::{
     Binaries, Installed, Interrupt, Isolation, Job, Standby, package_sha256,
 };
 use runcert_harness::evidence::facts::{Cast, Skipped};
-use runcert_harness::evidence::{self, Store, sha256_file, sha256_hex};
+use runcert_harness::evidence::{self, Store, sha256_file};
 use runcert_harness::manifest::{Manifest, Source};
 use runcert_harness::stage::Scenario;
 use runcert_harness::trace::Sweep;
@@ -83,7 +83,7 @@ impl Session {
             runner: manifest.name.clone(),
             binary_sha256: sha256_file(program)
                 .unwrap_or_else(|error| format!("unreadable: {}", error.kind())),
-            manifest_sha256: sha256_hex(&source.text),
+            manifest_sha256: source.sha256,
             contract: manifest.contract,
             capabilities: manifest.capabilities(),
             isolation: job.cast.isolation,
@@ -144,7 +144,7 @@ impl Session {
         let mut job = self.job.clone();
         job.cast.sweep = sweep;
         job.cast.scenario = scenario.full_name();
-        job.hidden = vec![out.canonicalize()?.join(crate::judge::EVIDENCE)];
+        job.hidden = super::output::evidence_in(&out.canonicalize()?).collect();
         job.keep &= folder != crate::judge::VERSION_EVIDENCE;
         let Some(reason) = self.manifest().lacks(scenario.needs) else {
             let _slot = self.slots.take();

@@ -42,6 +42,7 @@ pub fn run(options: &Options, binaries: &Binaries) -> Result<(Report, PathBuf), 
     let session = Session::prepare(&options.runner, binaries, interrupt)?;
     let session = Arc::new(session.with_jobs(options.jobs()));
     refuse_if_wholly_unsupported(session.manifest(), &plan.whole)?;
+    session.interrupt.defer();
     let out = options
         .out
         .as_deref()

@@ -20,16 +20,19 @@ fn eventually(what: &str, holds: impl Fn() -> bool) {
     }
 }
 
-/// A run whose runner is up, and will not answer until there is a file `go`.
+/// A run whose runner is up, and will not answer until there is a file `signs/go`.
 fn hanging_run(bench: &Bench, isolation: &str) -> Child {
     let script = bench.wrapper(
         r#"trap '' TERM INT HUP
-        until [ -e "${0%/*}/go" ]; do sleep 0.1; done
+        until [ -e "${0%/*}/signs/go" ]; do sleep 0.1; done
         trap - TERM INT HUP"#,
     );
+    fs::create_dir_all(bench.path("signs")).unwrap();
     let mut command = bench.runcert();
     command.args([
         "run",
+        "--runner",
+        bench.manifest("reach = ['{{manifest_dir}}/signs']"),
         "--suite",
         "secrets",
         "--jobs",
@@ -128,7 +131,39 @@ fn a_supervisor_that_dies_on_standby_costs_no_scenario() {
     let [_, standby] = supervisors_of(&run);
     standby.signal(Signal::SIGKILL).unwrap();
     eventually("it is gone", || !standby.is_alive());
-    fs::write(bench.path("go"), "").unwrap();
+    fs::write(bench.path("signs/go"), "").unwrap();
     run.wait_with_output().unwrap().assert().success();
     assert!(bench.report()["scenarios"].as_array().unwrap().len() > 1);
+}
+
+#[test]
+fn a_signal_ends_runcert_at_once_while_it_prepares() {
+    let bench = Bench::new();
+    // Its digest would take many minutes.
+    let huge = fs::File::options().write(true).open(bench.path(bench.script(""))).unwrap();
+    huge.set_len(1 << 40).unwrap();
+    for (command, signal) in
+        [("run", Signal::SIGTERM), ("run", Signal::SIGINT), ("doctor", Signal::SIGTERM)]
+    {
+        let mut runcert = bench.runcert();
+        let child =
+            runcert.args([command, "--bin", "./runner.sh"]).stdout(Stdio::null()).spawn().unwrap();
+        let process = procfs::process::Process::new(child.id().cast_signed()).unwrap();
+        eventually("it reads the program", || process.io().is_ok_and(|io| io.rchar > 50 << 20));
+        let held = Process::open(process.pid).unwrap();
+        let _ended_anyway = Ended(&held);
+        held.signal(signal).unwrap();
+        eventually("it has ended", || !held.is_alive());
+        child.wait_with_output().unwrap().assert().code(128 + signal as i32);
+        assert!(!bench.path("out").exists());
+    }
+}
+
+/// Kills a process that a failed test would leave.
+struct Ended<'a>(&'a Process);
+
+impl Drop for Ended<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.signal(Signal::SIGKILL);
+    }
 }

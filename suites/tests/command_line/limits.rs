@@ -130,6 +130,26 @@ fn a_full_disk_under_the_output_folder_is_an_error_that_says_so() {
 }
 
 #[test]
+fn a_full_disk_costs_the_earlier_run_nothing_and_leaves_no_report() {
+    let bench = Bench::new();
+    if !bench.isolations().contains(&"namespaces") {
+        return;
+    }
+    let script = format!(
+        r#"mount -t tmpfs -o size=4m tmpfs out && "$1" run {QUICK} && cp -r out first || exit 9
+        for room in 0 16k 48k 56k 60k 64k; do
+            cat /dev/zero > out/filler; truncate -s "-$room" out/filler
+            "$1" run {QUICK} && break; [ $? = 3 ] || exit 10
+            [ -z "$(ls out | grep -v 'evidence\|filler')" ] || exit 11
+            diff -r -x .runcert-sentinel first out/.earlier-run || exit 12
+        done"#
+    );
+    let mut command = bench.command("unshare");
+    command.args(["--map-root-user", "--mount", "sh", "-c", &script, "sh", RUNCERT]);
+    command.assert().success().stderr(contains("No space left on device"));
+}
+
+#[test]
 fn a_full_disk_under_the_cells_is_not_the_runners_failure() {
     let Some(outcome) = run_on_small_disk("tmp", "32m", r#"cat /dev/zero > "$HOME/filler""#) else {
         return;

@@ -19,7 +19,7 @@ fn a_wrong_name_exits_2_and_lists_the_choices() {
     bench
         .run(&["--runner", "codec"])
         .code(2)
-        .stderr(contains("unknown runner `codec`").and(contains("reference, codex")));
+        .stderr(contains("unknown runner `codec`").and(contains(", codex, ")));
     bench
         .run(&["no-such-scenario"])
         .code(2)

@@ -7,6 +7,7 @@ mod certificates;
 mod check;
 mod edits;
 mod forms;
+mod output;
 #[path = "../programs/mod.rs"]
 mod programs;
 mod shards;

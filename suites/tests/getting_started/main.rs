@@ -1,5 +1,6 @@
 //! A vendor's first ten minutes: `init`, a manifest with mistakes in it, and `doctor`.
 
+mod bad_files;
 mod doctor;
 mod init;
 mod mistakes;

@@ -87,10 +87,10 @@ fn each_is_placed_and_explained_however_the_file_was_saved() {
 #[test]
 fn a_file_that_is_not_utf8_or_too_large_is_refused_as_that() {
     let said = load(b"format = 1\nname = 'caf\xe9'\n").unwrap_err().to_string();
-    assert!(said.ends_with("m.toml:2: this is not UTF-8 text\n  help: save the file as UTF-8"));
+    assert!(said.ends_with("m.toml: line 2 is not UTF-8 text; save the file as UTF-8"), "{said}");
     // The limit falls inside a character.
     let said = load("\u{e9}".repeat(1 << 20)).unwrap_err().to_string();
-    assert!(said.contains("larger than 1 MiB"), "{said}");
+    assert!(said.contains("larger than the limit of 1 MiB"), "{said}");
 }
 
 #[test]

@@ -14,11 +14,16 @@ fn meaning(text: &str) -> Value {
 }
 
 #[test]
-fn crlf_and_a_bom_change_nothing() {
+fn crlf_a_bom_and_utf16_change_nothing() {
     let with_lines = format!("{EXTENDING}[files.notes]\ntext = '''\none\ntwo\n'''\n");
     assert_eq!(meaning(&with_lines)["files"]["notes"]["text"], "one\ntwo\n");
     for text in MANIFESTS.iter().map(|(_, text)| *text).chain([with_lines.as_str()]) {
-        assert_eq!(meaning(&as_saved_on_windows(text)), meaning(text));
+        let windows = as_saved_on_windows(text);
+        assert_eq!(meaning(&windows), meaning(text));
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let utf16 = Vec::from_iter(windows.encode_utf16().flat_map(order));
+            assert_eq!(json!(load(utf16).unwrap()), meaning(text));
+        }
     }
 }
 

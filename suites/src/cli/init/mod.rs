@@ -1,6 +1,6 @@
 //! `init`: a manifest to start from.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -48,7 +48,9 @@ pub(super) fn init(Options { file, extends }: &Options) -> Result<ExitCode, Erro
         })
     })?;
     let text = manifest(extends.as_deref());
-    created.write_all(text.as_bytes()).map_err(Error::doing(format!("write {name}")))?;
+    // Half a manifest would be in the way of the next try.
+    let written = created.write_all(text.as_bytes()).inspect_err(|_| _ = fs::remove_file(file));
+    written.map_err(Error::doing(format!("write {name}")))?;
     let quoted = printable(&shlex::try_quote(&name).unwrap_or_default());
     super::print(|out| {
         writeln!(out, "wrote {quoted}; describe your runner in it, then:")?;
@@ -63,7 +65,8 @@ mod tests {
     use super::*;
 
     fn load(text: String) -> Manifest {
-        let source = Source { origin: "init".into(), text, folder: ".".into() };
+        let source =
+            Source { origin: "init".into(), text, sha256: String::new(), folder: ".".into() };
         source.load(MANIFESTS).unwrap_or_else(|error| panic!("{error}"))
     }
 

@@ -1,15 +1,25 @@
 //! Known failures. A baseline changes the exit code, and never a verdict or a certificate.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod edit;
+#[cfg(test)]
+mod tests;
+mod update;
+
+use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Report, RequirementResult, ScenarioReport, printable};
 use crate::evidence::sha256_hex;
-use crate::verdict::{Level, Verdict};
+use crate::input::{DEPTH_LIMIT, line_at, line_too_deep, shortened};
+use crate::verdict::Verdict;
 
 const FORMAT: u32 = 1;
+/// In bytes. No name in the catalog comes near it.
+const NAME_LIMIT: usize = 200;
+/// A report repeats a reason with each requirement, so it shows no more bytes than this.
+const REASON_SHOWN: usize = 8192;
 const HEADER: &str = "\
 # Known results for `runcert run --baseline`. Give each its reason, and add `flaky = true` to one
 # that sometimes passes. `--write-baseline` keeps both.
@@ -55,12 +65,26 @@ impl Baseline {
         struct Versioned {
             format: u32,
         }
-        let Versioned { format } = toml::from_str(text).map_err(|error| error.to_string())?;
+        if let Some(line) = line_too_deep(text) {
+            return Err(format!(
+                "line {line} is nested deeper than the limit of {DEPTH_LIMIT} levels"
+            ));
+        }
+        let placed = |error: toml::de::Error| {
+            let line = line_at(text, error.span().map_or(0, |span| span.start));
+            format!("line {line}: {}", shortened(error.message(), NAME_LIMIT))
+        };
+        let Versioned { format } = toml::from_str(text).map_err(placed)?;
         if format != FORMAT {
             return Err(format!("its format is {format}, and this runcert reads only {FORMAT}"));
         }
-        let baseline: Self = toml::from_str(text).map_err(|error| error.to_string())?;
+        let baseline: Self = toml::from_str(text).map_err(placed)?;
         for Entry { scenario, requirements, verdict, reason, .. } in &baseline.known {
+            let mut names = requirements.iter().chain([scenario]);
+            if let Some(name) = names.find(|name| name.len() > NAME_LIMIT) {
+                let name = shortened(name, 40);
+                return Err(format!("`{name}` is longer than the limit of {NAME_LIMIT} bytes"));
+            }
             let problem = if !matches!(verdict, Verdict::Fail | Verdict::Inconclusive) {
                 "must have the verdict `fail` or `inconclusive`"
             } else if reason.trim().is_empty() {
@@ -73,8 +97,8 @@ impl Baseline {
             return Err(format!("an entry for {scenario} {problem}"));
         }
         let mut listed = BTreeSet::new();
-        let twice = baseline.results().find(|(key, _)| !listed.insert(*key));
-        if let Some(((scenario, requirement), _)) = twice {
+        let twice = baseline.listed().find(|key| !listed.insert(*key));
+        if let Some((scenario, requirement)) = twice {
             return Err(format!("it lists {requirement} twice for {scenario}"));
         }
         Ok(baseline)
@@ -85,49 +109,27 @@ impl Baseline {
     }
 
     /// Each scenario and requirement that it lists.
-    pub fn results(&self) -> impl Iterator<Item = ((&str, &str), Known)> {
+    pub fn listed(&self) -> impl Iterator<Item = (&str, &str)> {
         self.known.iter().flat_map(|entry| {
-            let reason = printable(&entry.reason.split_whitespace().collect::<Vec<_>>().join(" "));
-            let known = Known { verdict: entry.verdict, reason, flaky: entry.flaky };
-            let keys = entry.requirements.iter().map(|id| (entry.scenario.as_str(), id.as_str()));
-            keys.map(move |key| (key, known.clone()))
+            entry.requirements.iter().map(|id| (entry.scenario.as_str(), id.as_str()))
         })
     }
 
     /// Marks the results that it lists, and no others.
     pub fn mark(&self, scenario: &mut ScenarioReport) {
-        let listed: BTreeMap<_, _> = self.results().collect();
+        let own = Vec::from_iter(self.known.iter().filter(|entry| entry.scenario == scenario.name));
         for result in &mut scenario.results {
-            result.known = listed.get(&(&scenario.name, &result.requirement)).cloned();
+            let entry = own.iter().find(|entry| entry.requirements.contains(&result.requirement));
+            result.known = entry.map(|entry| entry.known());
         }
     }
+}
 
-    /// The baseline that `report` meets. What the run could not judge stays as it was.
-    pub fn updated(&self, report: &Report) -> Self {
-        let mut listed: BTreeMap<_, _> = self.results().collect();
-        for (scenario, result) in report.results() {
-            let key = (scenario.name.as_str(), result.requirement.as_str());
-            let before = listed.remove(&key);
-            let flaky = before.as_ref().is_some_and(|known| known.flaky)
-                || result.rate.is_some_and(|rate| rate.passed > 0);
-            let now = match (before, result.verdict) {
-                (before, Verdict::Unsupported) => before,
-                (Some(known), verdict) if known.allows(verdict) => Some(Known { flaky, ..known }),
-                (_, Verdict::Pass) => None,
-                _ if result.level == Level::Should => None,
-                (_, verdict) => Some(Known { verdict, reason: result.cause(), flaky }),
-            };
-            listed.extend(now.map(|known| (key, known)));
-        }
-        let mut causes: BTreeMap<(&str, Known), Vec<String>> = BTreeMap::new();
-        for ((scenario, requirement), known) in listed {
-            causes.entry((scenario, known)).or_default().push(requirement.to_owned());
-        }
-        let entries = causes.into_iter().map(|((scenario, known), requirements)| {
-            let Known { verdict, reason, flaky } = known;
-            Entry { scenario: scenario.to_owned(), requirements, verdict, reason, flaky }
-        });
-        Self { format: FORMAT, known: entries.collect() }
+impl Entry {
+    fn known(&self) -> Known {
+        let reason = shortened(&self.reason, REASON_SHOWN);
+        let reason = printable(&reason.split_whitespace().collect::<Vec<_>>().join(" "));
+        Known { verdict: self.verdict, reason, flaky: self.flaky }
     }
 }
 
@@ -135,6 +137,15 @@ impl Report {
     pub fn hold_to(&mut self, baseline: &Baseline) {
         self.baseline_sha256 = Some(sha256_hex(baseline.to_toml()));
         self.scenarios.iter_mut().for_each(|scenario| baseline.mark(scenario));
+        self.unmark_if_unjudged();
+    }
+
+    /// No baseline excuses a run that judged nothing, in any form of its report.
+    pub fn unmark_if_unjudged(&mut self) {
+        if self.judged_nothing() {
+            let results = self.scenarios.iter_mut().flat_map(|scenario| &mut scenario.results);
+            results.for_each(|result| result.known = None);
+        }
     }
 }
 
