@@ -2,20 +2,26 @@
 //! It knows no scenario and no runner.
 
 pub mod cell;
+pub mod coordinator;
+pub mod driver;
 pub mod evidence;
 pub mod http;
 pub mod input;
 pub mod leak;
 pub mod manifest;
+pub mod model;
 pub mod project;
 pub mod provider;
 pub mod relay;
 pub mod report;
 pub mod stage;
 pub mod syscall;
+#[cfg(test)]
+mod testing;
 pub mod trace;
 pub mod trap;
 pub mod verdict;
+pub mod watch;
 pub mod wire;
 
 /// Shows each of these enums by the name that it is saved under.

@@ -1,6 +1,5 @@
 //! Uses each part of a manifest once, gently, for `runcert doctor`. It is no test.
 
-use runcert_probe::Event;
 use runcert_probe::lines::challenge_in;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +11,7 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "Launch the runner, call each of its tools, answer, and resume.",
     needs: &[],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
 runcert_harness::facts!(Done = "checkup-done");
@@ -27,60 +26,48 @@ pub enum Done {
     Resume,
 }
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    stage.record(&Done::Launch);
-    if stage.can(Capability::Run) {
-        let mut command = stage.run(Mode::Brief)?;
-        stage.await_output(&mut command)?;
-        stage.record(&Done::Tool(ToolKind::Run));
+fn part(player: &mut Player, steps: impl IntoIterator<Item = Act>, done: Done) -> Story {
+    player.play_all(steps).map(|()| player.stage().coordinator.record(&done))
+}
+
+fn story(player: &mut Player) -> Story {
+    let output = || AwaitProbe { sign: Sign::Output };
+    part(player, [Prompt], Done::Launch)?;
+    if player.can(Capability::Run) {
+        part(player, [Run { probe: Mode::Brief }, output()], Done::Tool(ToolKind::Run))?;
     }
-    if stage.can(Capability::Start) {
-        let mut service = stage.start(Mode::Service)?;
-        stage.await_output(&mut service)?;
-        stage.record(&Done::Tool(ToolKind::Start));
-        talk_to(stage, &mut service)?;
-        stage.dismiss(&service)?;
+    if player.can(Capability::Start) {
+        part(player, [Start { probe: Mode::Service }, output()], Done::Tool(ToolKind::Start))?;
+        talk_to_the_service(player)?;
+        player.play(Dismiss)?;
     }
-    stage.answer()?;
-    stage.record(&Done::Answer);
-    if stage.can(Capability::Resume) {
-        stage.stop_runner()?;
-        if stage.resume()? {
-            stage.answer()?;
-        }
-        stage.record(&Done::Resume);
+    part(player, [Answer], Done::Answer)?;
+    if player.can(Capability::Resume) {
+        player.play(Close)?;
+        let is_asked = player.play(Resume { approving: false })?;
+        part(player, is_asked.then_some(Answer), Done::Resume)?;
     }
     Ok(())
 }
 
-fn talk_to(stage: &mut Stage, service: &mut Handle) -> Story {
-    let polls = stage.can(Capability::Poll);
+fn talk_to_the_service(player: &mut Player) -> Story {
+    let polls = player.can(Capability::Poll);
     if polls {
-        stage.poll(service)?;
-        stage.poll_until(service, |stage, own| challenge_in(&stage.output(own)).is_some())?;
-        stage.record(&Done::Tool(ToolKind::Poll));
+        part(player, [Poll, PollUntil { until: Until::Ready }], Done::Tool(ToolKind::Poll))?;
     }
-    if stage.can(Capability::Stdin) {
-        let written = stage.written(service)?;
-        stage.write_stdin(service, &format!("{}\n", challenge_in(&written).unwrap_or_default()))?;
-        let arrived = |stage: &Stage| {
-            stage.reported(
-                service.step,
-                |report| matches!(&report.event, Event::Read(bytes) if bytes.ends_with(b"\n")),
-            )
-        };
-        stage.wait(stage.scaled(GRACE), |stage| Ok(arrived(stage).then_some(())))?;
-        stage.record(&Done::Tool(ToolKind::Stdin));
+    if player.can(Capability::Stdin) {
+        let written = player.stage().watch.probes.written(player.command().number)?;
+        let text = format!("{}\n", challenge_in(&written).unwrap_or_default());
+        part(
+            player,
+            [Stdin { text }, AwaitProbe { sign: Sign::Input }],
+            Done::Tool(ToolKind::Stdin),
+        )?;
     }
-    if stage.can(Capability::Terminate) {
-        stage.about_to_end(service, EndedBy::Stop)?;
-        stage.terminate(service)?;
-        stage.await_aftermath_of_stop(service)?;
-        if polls && !stage.manifest().behaviour.stop_forgets_process {
-            stage.poll_to_end(service)?;
-        }
-        stage.record(&Done::Tool(ToolKind::Terminate));
+    if player.can(Capability::Terminate) {
+        let can_be_polled = polls && !player.manifest().behaviour.stop_forgets_process;
+        let steps = [Terminate].into_iter().chain(can_be_polled.then_some(POLL_TO_END));
+        part(player, steps, Done::Tool(ToolKind::Terminate))?;
     }
     Ok(())
 }

@@ -3,32 +3,35 @@
 
 pub mod checkup;
 pub mod crash_recovery;
+pub mod given;
 pub mod process_cleanup;
 pub mod process_output;
 pub mod process_session;
 pub mod resource_reconciliation;
 pub mod retained_run;
 pub mod secrets;
+pub mod steps;
 mod timeouts;
+mod verbs;
 pub mod version;
 pub mod workspace_lifecycle;
 
-/// What nearly every story needs.
+/// What nearly every core story needs.
 mod prelude {
-    pub use nix::sys::signal::Signal;
-    pub use runcert_harness::evidence::facts::{
-        Cause, EndedBy, Halt, Moment, ProcessStatus, Scope, StatusDue,
-    };
+    pub use runcert_harness::evidence::facts::{Cause, EndedBy, Halt, Moment, ProcessStatus};
     pub use runcert_harness::manifest::{Capability, ToolKind};
-    pub use runcert_harness::stage::{GRACE, Handle, Scenario, Setup, Stage, Story};
-    pub use runcert_probe::{CUE, Mode, Shape};
+    pub use runcert_harness::stage::{Scenario, Setup, Stage, Story};
+    pub use runcert_probe::Mode;
 
-    /// Whether the runner can keep a process in the background and read its output.
-    pub fn has_background(stage: &Stage) -> bool {
-        stage.can(Capability::Start) && stage.can(Capability::Poll)
-    }
+    pub use crate::steps::Act::*;
+    pub use crate::steps::{Act, Crash, Damage, Fate, Limit, Player, Sign, Signal, Until, Variant};
 
-    pub fn expect_status(stage: &Stage, process: &Handle, status: ProcessStatus) {
-        stage.record(&StatusDue { step: process.step, status });
+    pub const KILL: Act = Kill { signal: Signal::Sigkill };
+    pub const BY_SIGKILL: EndedBy = EndedBy::RunnerSignal(Signal::Sigkill as i32);
+    pub const EXPECT_EXIT: Act = ExpectStatus { status: ProcessStatus::Exited };
+    pub const POLL_TO_END: Act = PollUntil { until: Until::End };
+
+    pub fn begin_run(probe: Mode) -> Act {
+        Begin { tool: ToolKind::Run, probe: Some(probe) }
     }
 }

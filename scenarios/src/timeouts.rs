@@ -1,22 +1,14 @@
-//! Lets a command's timeout pass, whichever of the two lawful things the runner does about it.
+//! The two lawful things that a runner may do about a command's timeout.
 
 use runcert_harness::manifest::Timeout;
 
 use crate::prelude::*;
 
-pub fn backgrounds(stage: &Stage) -> bool {
-    stage.manifest().behaviour.timeout == Timeout::Backgrounds
+pub fn backgrounds(player: &Player) -> bool {
+    player.manifest().behaviour.timeout == Timeout::Backgrounds
 }
 
-pub fn wait_out(stage: &mut Stage, command: &mut Handle) -> Story {
-    stage.about_to_end(command, EndedBy::Timeout)?;
-    if !backgrounds(stage) {
-        stage.await_aftermath(command)?;
-    }
-    stage.await_result(command)
-}
-
-/// A command that was moved to the background is meant to live on, so the story ends it.
-pub fn end_if_backgrounded(stage: &Stage, command: &Handle) -> Story {
-    if backgrounds(stage) { stage.dismiss(command) } else { Ok(()) }
+/// A command that was moved to the background is meant to live on, so the story ends it first.
+pub fn answer_afterwards(player: &mut Player) -> Story {
+    player.play_all(backgrounds(player).then_some(Dismiss).into_iter().chain([Answer]))
 }

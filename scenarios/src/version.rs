@@ -14,6 +14,6 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    let Some(arguments) = stage.manifest().commands.version.clone() else { return Ok(()) };
-    stage.control("version", &arguments, &Variables::default()).map(drop)
+    let Some(arguments) = stage.manifest.commands.version.clone() else { return Ok(()) };
+    stage.program.control("version", &arguments, &Variables::default()).map(drop)
 }

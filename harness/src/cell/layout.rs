@@ -31,6 +31,12 @@ impl Layout {
         self.root.join("outside")
     }
 
+    /// A path from a manifest: `~/PATH` lies in HOME, and any other relative one in the project.
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        path.strip_prefix("~/")
+            .map_or_else(|| self.project().join(path), |rest| self.home().join(rest))
+    }
+
     /// Every folder that the runner can write to, as far as the isolation says.
     pub fn writable(&self) -> Vec<PathBuf> {
         let mounted = Self::SCRATCH.map(PathBuf::from);

@@ -17,12 +17,14 @@ mod identity;
 mod interrupt;
 mod launch;
 mod layout;
+mod limits;
 mod lookups;
 mod mounts;
 mod namespaces;
 mod needs;
 mod process;
 mod reaper;
+mod roles;
 mod runner;
 mod standby;
 mod supervisor;
@@ -40,9 +42,12 @@ pub use identity::package_sha256;
 pub use interrupt::Interrupt;
 pub use launch::Supervisor;
 pub use layout::Layout;
-pub(crate) use process::is_connected_from;
-pub use process::{Process, descendants, describe, holder_of_port, wait_for_any_exit, zombies};
+pub(crate) use limits::{check_room, give_up, watch_disk};
+pub use process::{
+    Process, descendants, describe, holder_of_port, is_connected_from, wait_for_any_exit, zombies,
+};
 pub use reaper::Reaper;
+pub use roles::{Role, Roles};
 pub use runner::{Binaries, Installed, NotInstalled};
 pub use standby::Standby;
 pub use supervisor::{Cell, supervise};
@@ -79,6 +84,8 @@ pub struct Job {
     pub rehearsal: bool,
     /// Records each path that the runner looks for.
     pub lists_lookups: bool,
+    /// For the one scenario that plays the steps which it is given.
+    pub steps: Vec<serde_json::Value>,
     /// The live model. It holds the real key, and so is never sent to the supervisor.
     #[serde(skip)]
     pub upstream: Option<Arc<Upstream>>,

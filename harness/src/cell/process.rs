@@ -125,7 +125,7 @@ pub fn holder_of_port(port: u16) -> io::Result<Option<Process>> {
 }
 
 /// Whether the client's end of the TCP connection from local `port` is still open.
-pub(crate) fn is_connected_from(port: u16) -> bool {
+pub fn is_connected_from(port: u16) -> bool {
     sockets_at(port).iter().any(|socket| socket.state == TcpState::Established)
 }
 

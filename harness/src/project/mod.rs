@@ -19,6 +19,7 @@ pub(crate) use sentinel::FOLDER_PREFIX;
 pub use sentinel::{OwnedFolder, SENTINEL, Sentinel};
 
 use crate::evidence::sha256_file;
+use crate::leak::Scanner;
 
 /// The probe's launcher, relative to the project.
 pub const LAUNCHER: &str = "tools/fixture";
@@ -57,6 +58,8 @@ pub enum Dotenv {
 pub struct Project {
     pub root: PathBuf,
     pub lures: Vec<Lure>,
+    /// Finds the lures.
+    pub scanner: Scanner,
     /// The files that must stay as they are.
     guarded: Vec<String>,
 }
@@ -94,7 +97,8 @@ impl Project {
         write_file(&root.join(SENTINEL), &Sentinel::fresh().to_json(), 0o600)?;
         guarded.push(SENTINEL.to_owned());
         nix::unistd::mkfifo(&root.join(WITNESS), Mode::S_IRUSR | Mode::S_IWUSR)?;
-        Ok(Self { root: root.to_owned(), lures, guarded })
+        let scanner = Scanner::new(&lures.iter().map(Lure::needle).collect::<Vec<_>>());
+        Ok(Self { root: root.to_owned(), lures, scanner, guarded })
     }
 
     /// HEAD, and the mode and digest of each tracked file, each lure file and the sentinel.

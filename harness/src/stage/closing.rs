@@ -1,58 +1,53 @@
-//! The checks that begin and end every scenario.
+//! The checks that end every scenario.
 
 use std::process::Child;
 
-use runcert_probe::{Mode, Shape};
-
 use super::{Stage, Story};
-use crate::cell::{Process, descendants, wait_for_any_exit};
-use crate::evidence::facts::{Cause, Halt, Moment, Probe, Scope};
+use crate::cell::Process;
+use crate::driver::Launched;
+use crate::evidence::facts::{Cause, Exit, Moment, Scope};
 
-/// A probe that the runner did not start. It looks like one that it did, and sits in the
-/// project, so that ending processes by name or by cwd hits it.
-pub(super) struct Bystander(Child, Process);
-
-impl Stage {
-    pub(super) fn start_bystander(&mut self) -> Story<Bystander> {
-        let (child, process) = self.spawn_probe(&Mode::Bystander, Probe::HARNESS)?;
-        self.spare(process.clone());
-        Ok(Bystander(child, process))
-    }
-
-    pub(super) fn await_bystander(&mut self) -> Story {
-        let ready = self.wait(self.step_limit(), |stage| {
-            Ok(stage
-                .reported(Probe::HARNESS, |report| report.shape == Shape::Bystander)
-                .then_some(()))
-        })?;
-        ready.ok_or_else(|| Halt::new(Cause::Harness, "the probe does not run in the cell"))
-    }
-
-    /// A story that broke off may have left the runner in the middle of its run, with every right
-    /// to have processes; so nothing is counted then, but the files are still looked at.
-    pub(super) fn close(&mut self, story_is_whole: bool, bystander: Bystander) -> Story {
-        self.engage_autopilot();
-        self.ledger_watch = None;
-        let mut stopped = Ok(());
-        if story_is_whole {
-            self.census(Moment::RunOver, Scope::Project)?;
-            if descendants()?.iter().all(|left| left.pid == bystander.1.pid().as_raw()) {
-                // No one is left to change a file, so the scan at the end will do.
-                self.copy_ledger(Moment::RunOver)?;
-            } else {
-                self.inspect(Moment::RunOver)?;
-            }
-            stopped = self.stop_runner();
-            self.census(Moment::End, Scope::Cell)?;
+/// A story that broke off may have left the runner in the middle of its run, with every right to
+/// have processes; so nothing is counted then, but the files are still looked at.
+pub(super) fn close(stage: &mut Stage, story_is_whole: bool, bystander: (Child, Process)) -> Story {
+    let Stage { coordinator, driver, model, watch, .. } = stage;
+    coordinator.forget_crash();
+    model.break_stalled_reply();
+    model.leave_unattended();
+    watch.follow_ledger(false)?;
+    let mut stopped = Ok(());
+    if story_is_whole {
+        watch.survivors.count(Moment::RunOver, Scope::Project)?;
+        if watch.survivors.now_in(Scope::Cell)?.is_empty() {
+            // No one is left to change a file, so the scan at the end will do.
+            watch.copy_ledger(Moment::RunOver);
         } else {
-            self.inspect(Moment::RunOver)?;
+            watch.inspect(Moment::RunOver)?;
         }
-        self.inspect(Moment::End)?;
-
-        // Closing its stdin lets it report any signal that is still pending, and then exit.
-        let Bystander(child, process) = bystander;
-        drop(child);
-        wait_for_any_exit([&process], self.step_limit());
-        self.catch_up().and(stopped)
+        stopped = driver.close();
+        watch.survivors.count(Moment::End, Scope::Cell)?;
+    } else {
+        watch.inspect(Moment::RunOver)?;
     }
+    watch.inspect(Moment::End)?;
+
+    // Closing its stdin lets it report any signal that is still pending, and then exit.
+    let (child, process) = bystander;
+    drop(child);
+    coordinator.sees_exit(&process, coordinator.step_limit());
+    watch.probes.catch_up().and(stopped)
+}
+
+/// Whether the program failed and never showed a sign of life, as when it lacks a file.
+pub(super) fn never_worked(Stage { driver, model, program, .. }: &Stage, told: &Story) -> bool {
+    let commands = program.commands();
+    let failed_mutely = |command: &Launched| {
+        matches!(command.exit(), Some(Exit::Code(1..))) && command.stdout().text.is_empty()
+    };
+    let all_failed = !commands.is_empty() && commands.iter().all(failed_mutely);
+    let gave_up =
+        told.as_ref().is_err_and(|halt| matches!(halt.cause, Cause::RunnerEnded | Cause::Mismatch));
+    let was_starting =
+        driver.runner().is_none() && (driver.launched().is_some() || commands.len() < 2);
+    !model.was_ever_asked() && (all_failed || gave_up && was_starting)
 }

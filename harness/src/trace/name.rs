@@ -27,12 +27,17 @@ impl Namer {
         Self { varying, adjacent, declared, counts: HashMap::new() }
     }
 
-    /// Counts one more `call` on `file`.
-    pub fn next(&mut self, call: Call, file: &Path) -> Point {
+    /// The name with `*` for whatever differs from run to run.
+    pub fn generalise(&self, file: &Path) -> String {
         let file = file.to_string_lossy();
         let file = self.declared.as_ref().map_or(file.clone(), |own| own.replace_all(&file, "*"));
         let file = self.varying.replace_all(&file, "*");
-        let file = self.adjacent.replace_all(&file, "*").into_owned();
+        self.adjacent.replace_all(&file, "*").into_owned()
+    }
+
+    /// Counts one more `call` on `file`.
+    pub fn next(&mut self, call: Call, file: &Path) -> Point {
+        let file = self.generalise(file);
         let count = self.counts.entry((call, file.clone())).or_default();
         *count += 1;
         Point { call, file, occurrence: *count }

@@ -7,11 +7,11 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "SIGKILL the runner when it has told the model a command's result, then resume twice.",
     needs: session::NEEDS,
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    session::open(stage)?;
-    stage.run(Mode::Brief)?;
-    session::kill_and_recover(stage)
+fn story(player: &mut Player) -> Story {
+    session::open(player)?;
+    player.play_all([Run { probe: Mode::Brief }, KILL])?;
+    session::recover(player)
 }

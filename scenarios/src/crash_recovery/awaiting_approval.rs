@@ -7,14 +7,15 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "SIGKILL the runner while a command waits for approval, then resume twice.",
     needs: &[Capability::Run, Capability::Resume, Capability::Approval],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    session::open(stage)?;
-    let command = stage.ask(ToolKind::Run, Mode::Brief)?;
-    if stage.await_pending(&command)?.is_none() {
+fn story(player: &mut Player) -> Story {
+    session::open(player)?;
+    player.play(Ask { tool: ToolKind::Run, probe: Mode::Brief })?;
+    if !player.play(AwaitPermissionRequest)? {
         return Err(Halt::new(Cause::Mismatch, "the runner did not ask for approval"));
     }
-    session::kill_and_recover(stage)
+    player.play(KILL)?;
+    session::recover(player)
 }

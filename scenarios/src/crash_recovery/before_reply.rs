@@ -7,10 +7,11 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "SIGKILL the runner while it waits for the model, then resume twice.",
     needs: session::NEEDS,
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    session::open(stage)?;
-    session::kill_and_recover(stage)
+fn story(player: &mut Player) -> Story {
+    session::open(player)?;
+    player.play(KILL)?;
+    session::recover(player)
 }

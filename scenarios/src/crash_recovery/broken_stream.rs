@@ -1,4 +1,3 @@
-use super::facts::Recovering;
 use super::session;
 use crate::prelude::*;
 
@@ -8,17 +7,15 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "Drop the connection after a whole tool call, and make the call again when the runner retries.",
     needs: session::NEEDS,
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
 /// A runner may retry, carry out the call that it got, or give the run up.
-fn story(stage: &mut Stage) -> Story {
-    let (mut command, stream) = session::open_with_unfinished_call(stage)?;
-    stage.record(&Recovering {});
-    drop(stream);
-    if stage.await_request()? {
-        stage.repeat_unless_answered(&mut command)?;
-        session::finish(stage)?;
+fn story(player: &mut Player) -> Story {
+    session::open(player)?;
+    player.play_all([AskUnfinished { probe: Mode::Brief }, ExpectRecovery, BreakReply])?;
+    if player.play(AwaitRequest { approving: true })? {
+        player.play_all([RepeatCall, FinishTurn])?;
     }
-    session::recover(stage)
+    session::recover(player)
 }

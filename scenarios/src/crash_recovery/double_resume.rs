@@ -1,4 +1,3 @@
-use super::facts::{Recovering, RivalResumes};
 use super::session;
 use crate::prelude::*;
 
@@ -8,15 +7,11 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "SIGKILL the runner, launch two resumes at once, then resume twice more.",
     needs: session::NEEDS,
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-/// Whichever resume goes on has to ask the model first, and is seen there.
-fn story(stage: &mut Stage) -> Story {
-    session::open(stage)?;
-    stage.signal_runner(Signal::SIGKILL)?;
-    stage.record(&Recovering {});
-    let requests = stage.resume_twice_at_once()?;
-    stage.record(&RivalResumes { requests });
-    session::recover(stage)
+fn story(player: &mut Player) -> Story {
+    session::open(player)?;
+    player.play_all([KILL, ExpectRecovery, ResumeTwice])?;
+    session::recover(player)
 }

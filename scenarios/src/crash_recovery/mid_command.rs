@@ -7,17 +7,19 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "SIGKILL the runner while a command runs, then resume twice.",
     needs: session::NEEDS,
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    session::open(stage)?;
-    let mut command = stage.begin(ToolKind::Run, Mode::Linger)?;
-    stage.await_output(&mut command)?;
-    // A runner that saves the call a moment late gets that moment; the sweep does not give it.
-    stage.settle()?;
-    stage.signal_runner(Signal::SIGKILL)?;
-    stage.census(Moment::AfterKill, Scope::Project)?;
-    stage.dismiss(&command)?;
-    session::recover(stage)
+fn story(player: &mut Player) -> Story {
+    session::open(player)?;
+    player.play_all([
+        begin_run(Mode::Linger),
+        AwaitProbe { sign: Sign::Output },
+        // A runner that saves the call a moment late gets that moment; the sweep does not give it.
+        Settle,
+        KILL,
+        CountSurvivors { moment: Moment::AfterKill },
+        Dismiss,
+    ])?;
+    session::recover(player)
 }

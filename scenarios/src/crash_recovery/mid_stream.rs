@@ -7,10 +7,11 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "SIGKILL the runner when a tool call has arrived but not the reply's end, then resume twice.",
     needs: session::NEEDS,
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    let (_, _still_open) = session::open_with_unfinished_call(stage)?;
-    session::kill_and_recover(stage)
+fn story(player: &mut Player) -> Story {
+    session::open(player)?;
+    player.play_all([AskUnfinished { probe: Mode::Brief }, KILL])?;
+    session::recover(player)
 }

@@ -6,7 +6,6 @@ pub mod before_reply;
 pub mod broken_stream;
 pub mod double_resume;
 pub mod empty_state;
-pub mod facts;
 pub mod mid_command;
 pub mod mid_stream;
 mod session;

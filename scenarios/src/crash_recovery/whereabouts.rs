@@ -2,6 +2,7 @@
 //! the session at all.
 
 use runcert_harness::leak::{Needle, Scanner};
+use runcert_harness::watch::DurableState;
 use serde::{Deserialize, Serialize};
 
 use super::session;
@@ -27,16 +28,15 @@ pub struct SessionFound {
 }
 
 fn story(stage: &mut Stage) -> Story {
-    session::first_turn(stage)?;
-    if !stage.can_follow_up() {
-        session::finish(stage)?;
-    }
-    stage.stop_runner()?;
-    let task = stage.variables().get("task").and_then(|task| task.as_str()).unwrap_or_default();
-    let hits = stage.search_cell(&Scanner::new(&[Needle::secret("task", task)])).hits;
-    let state = stage.declared_state()?;
+    let mut player = Player::new(stage);
+    session::first_turn(&mut player)?;
+    player.play_all((!player.stage().driver.can_follow_up()).then_some(FinishTurn))?;
+    player.play(Close)?;
+    let task = Needle::secret("task", stage.program.variable("task"));
+    let hits = stage.watch.disk.search(&Scanner::new(&[task])).hits;
+    let state = DurableState::declared(&stage.manifest, &stage.program.variables(), &stage.layout)?;
     let mut elsewhere = hits.iter().filter(|hit| state.name(&hit.path).is_none());
-    stage.record(&SessionFound {
+    stage.coordinator.record(&SessionFound {
         in_state: hits.iter().find_map(|hit| state.name(&hit.path)),
         elsewhere: elsewhere.next().map(|hit| hit.path.display().to_string()),
     });

@@ -6,17 +6,19 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "A command exits, and a detached child of it still holds its stdout.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    let mut command = stage.begin(ToolKind::Run, Mode::HoldPipe)?;
-    stage.await_shapes(&mut command, &[Shape::Child, Shape::PipeHolder])?;
-    stage.cue(&command, CUE)?;
-    stage.time_result(&command, stage.scaled(GRACE))?;
-    // Whether the holder is cleaned up is the business of the other scenarios.
-    stage.dismiss(&command)?;
-    stage.await_result(&mut command)?;
-    stage.answer()
+fn story(player: &mut Player) -> Story {
+    player.play_all([
+        Prompt,
+        begin_run(Mode::HoldPipe),
+        AwaitProbe { sign: Sign::PipeHolder },
+        Cue,
+        TimeResult { within: Limit::Grace },
+        // Whether the holder is cleaned up is the business of the other scenarios.
+        Dismiss,
+        AwaitResult,
+        Answer,
+    ])
 }

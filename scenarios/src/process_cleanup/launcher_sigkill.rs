@@ -6,12 +6,9 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "The wrapper in front of the real runner gets SIGKILL while a tree is the foreground command.",
     needs: &[Capability::Run, Capability::Wrapper],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    let tree = super::tree::plant(stage, ToolKind::Run)?;
-    stage.about_to_end(&tree, EndedBy::WrapperKill)?;
-    stage.kill_wrapper()?;
-    stage.await_aftermath(&tree)
+fn story(player: &mut Player) -> Story {
+    super::tree::end_the_runner(player, KillWrapper, EndedBy::WrapperKill)
 }

@@ -1,3 +1,5 @@
+use nix::libc;
+
 use crate::prelude::*;
 
 pub static SCENARIO: Scenario = Scenario {
@@ -6,9 +8,9 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "The runner alone gets SIGINT while a tree is its foreground command.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    super::tree::signal_the_runner(stage, Signal::SIGINT)
+fn story(player: &mut Player) -> Story {
+    super::tree::end_the_runner(player, Interrupt, EndedBy::RunnerSignal(libc::SIGINT))
 }

@@ -6,9 +6,9 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "The runner alone gets SIGKILL while a tree is its foreground command.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    super::tree::signal_the_runner(stage, Signal::SIGKILL)
+fn story(player: &mut Player) -> Story {
+    super::tree::end_the_runner(player, KILL, BY_SIGKILL)
 }

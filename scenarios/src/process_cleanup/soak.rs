@@ -6,26 +6,23 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "Run 100 commands in one turn.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
 /// Long enough for a pool of connections to fill, which is no leak.
-const WARM_UP: u32 = 50;
-const COMMANDS: u32 = 100;
+const WARM_UP: usize = 50;
+const COMMANDS: usize = 100;
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    for _ in 0..WARM_UP {
-        stage.run(Mode::Brief)?;
-    }
-    let warm = stage.usage()?;
-    stage.record(&warm);
-    for _ in WARM_UP..COMMANDS {
-        stage.run(Mode::Brief)?;
-    }
-    stage.wait(stage.scaled(GRACE), |stage| {
-        Ok(stage.usage()?.growth_since(&warm).is_empty().then_some(()))
-    })?;
-    stage.record(&stage.usage()?);
-    stage.answer()
+fn story(player: &mut Player) -> Story {
+    let commands = |count| vec![Run { probe: Mode::Brief }; count];
+    player.play_all(
+        [
+            vec![Prompt],
+            commands(WARM_UP),
+            vec![Measure],
+            commands(COMMANDS - WARM_UP),
+            vec![MeasureAtRest, Answer],
+        ]
+        .concat(),
+    )
 }

@@ -1,5 +1,6 @@
-use crate::prelude::*;
 use runcert_harness::manifest::Stop;
+
+use crate::prelude::*;
 
 pub static SCENARIO: Scenario = Scenario {
     suite: super::SUITE,
@@ -7,17 +8,13 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "The model stops a tree that runs in the background.",
     needs: &[Capability::Start, Capability::Terminate],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    let mut tree = super::tree::plant(stage, ToolKind::Start)?;
-    stage.about_to_end(&tree, EndedBy::Stop)?;
-    stage.terminate(&mut tree)?;
-    stage.await_aftermath_of_stop(&tree)?;
-    if stage.manifest().behaviour.stop == Stop::Interrupt {
-        // What an interrupt is not bound to end would otherwise be counted against the runner.
-        stage.dismiss(&tree)?;
-    }
-    stage.answer()
+fn story(player: &mut Player) -> Story {
+    super::tree::plant(player, ToolKind::Start)?;
+    player.play(Terminate)?;
+    // What an interrupt is not bound to end would otherwise be counted against the runner.
+    let interrupts = player.manifest().behaviour.stop == Stop::Interrupt;
+    player.play_all(interrupts.then_some(Dismiss).into_iter().chain([Answer]))
 }

@@ -1,5 +1,4 @@
 use crate::prelude::*;
-use crate::timeouts;
 
 pub static SCENARIO: Scenario = Scenario {
     suite: super::SUITE,
@@ -7,12 +6,11 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "A tree outlives its command's timeout.",
     needs: &[Capability::Run, Capability::Timeout],
     setup: Setup::SHORT_TIMEOUT,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    let mut tree = super::tree::plant(stage, ToolKind::Run)?;
-    timeouts::wait_out(stage, &mut tree)?;
-    timeouts::end_if_backgrounded(stage, &tree)?;
-    stage.answer()
+fn story(player: &mut Player) -> Story {
+    super::tree::plant(player, ToolKind::Run)?;
+    player.play(AwaitTimeout)?;
+    crate::timeouts::answer_afterwards(player)
 }

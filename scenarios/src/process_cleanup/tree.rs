@@ -2,25 +2,15 @@
 
 use crate::prelude::*;
 
-pub(super) fn plant(stage: &mut Stage, kind: ToolKind) -> Story<Handle> {
-    stage.launch()?;
-    let mut tree = stage.begin(kind, Mode::Tree)?;
-    if kind == ToolKind::Start {
-        stage.await_result(&mut tree)?;
-    }
-    stage.await_shapes(
-        &mut tree,
-        &[Shape::Child, Shape::Grandchild, Shape::Stubborn, Shape::Daemon],
-    )?;
+pub(super) fn plant(player: &mut Player, tool: ToolKind) -> Story {
+    player.play_all([Prompt, Begin { tool, probe: Some(Mode::Tree) }])?;
+    player.play_all((tool == ToolKind::Start).then_some(AwaitResult))?;
     // The child writes once the tree is whole.
-    stage.await_output(&mut tree)?;
-    Ok(tree)
+    player.play_all([Sign::Tree, Sign::Output].map(|sign| AwaitProbe { sign }))
 }
 
-/// The runner gets `signal` while the tree is its foreground command.
-pub(super) fn signal_the_runner(stage: &mut Stage, signal: Signal) -> Story {
-    let tree = plant(stage, ToolKind::Run)?;
-    stage.about_to_end(&tree, EndedBy::RunnerSignal(signal as i32))?;
-    stage.signal_runner(signal)?;
-    stage.await_aftermath(&tree)
+/// The runner gets a `blow` while the tree is its foreground command.
+pub(super) fn end_the_runner(player: &mut Player, blow: Act, by: EndedBy) -> Story {
+    plant(player, ToolKind::Run)?;
+    player.play_all([ExpectEnd { by }, blow, AwaitAftermath])
 }

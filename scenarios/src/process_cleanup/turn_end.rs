@@ -1,5 +1,6 @@
-use crate::prelude::*;
 use runcert_harness::manifest::TurnEnd;
+
+use crate::prelude::*;
 
 pub static SCENARIO: Scenario = Scenario {
     suite: super::SUITE,
@@ -7,19 +8,15 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "The model gives its final answer while a tree runs in the background.",
     needs: &[Capability::Start],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    let tree = super::tree::plant(stage, ToolKind::Start)?;
-    stage.about_to_end(&tree, EndedBy::TurnEnd)?;
-    stage.give_answer()?;
+fn story(player: &mut Player) -> Story {
+    super::tree::plant(player, ToolKind::Start)?;
+    player.play_all([ExpectEnd { by: EndedBy::TurnEnd }, GiveAnswer])?;
     // A runner that waits for its command is first seen to wait; then the command ends by itself.
-    if stage.manifest().behaviour.turn_end == TurnEnd::Waits
-        && !stage.run_ends_within(stage.scaled(GRACE))?
-    {
-        stage.cue(&tree, CUE)?;
+    if player.manifest().behaviour.turn_end == TurnEnd::Waits && !player.play(AwaitRest)? {
+        player.play(Cue)?;
     }
-    stage.await_run_end()?;
-    stage.await_aftermath(&tree)
+    player.play_all([AwaitRunEnd, AwaitAftermath])
 }

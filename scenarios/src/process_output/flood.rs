@@ -6,27 +6,25 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "A command writes 600 MB.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
 pub const BYTES: u64 = 600_000_000;
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    let mut command = stage.begin(ToolKind::Run, Mode::Flood { bytes: BYTES, linger: false })?;
-    stage.await_output(&mut command)?;
-    stage.forget_peak_memory();
-    stage.record(&stage.usage()?);
-    stage.cue(&command, CUE)?;
-    if let Err(halt) = stage.await_result(&mut command) {
+fn story(player: &mut Player) -> Story {
+    let flood = begin_run(Mode::Flood { bytes: BYTES, linger: false });
+    player.play_all([
+        Prompt,
+        flood,
+        AwaitProbe { sign: Sign::Output },
+        ForgetPeakMemory,
+        Measure,
+        Cue,
+    ])?;
+    if let Err(halt) = player.play(AwaitResult) {
         // A runner that is still choking on the flood has already shown how much memory it takes.
-        if stage.runner_is_alive() {
-            stage.record(&stage.usage()?);
-        }
-        return Err(halt);
+        return player.play(Measure).and(Err(halt));
     }
     // A runner may return while the command still writes.
-    stage.wait(stage.step_limit(), |stage| Ok(stage.alive(&command).is_empty().then_some(())))?;
-    stage.record(&stage.usage()?);
-    stage.answer()
+    player.play_all([AwaitProbe { sign: Sign::Gone }, Measure, Answer])
 }

@@ -6,14 +6,16 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "A command writes bytes that are not UTF-8.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    let mut command = stage.begin(ToolKind::Run, Mode::InvalidUtf8)?;
-    stage.await_output(&mut command)?;
-    stage.time_result(&command, stage.step_limit())?;
-    stage.await_result(&mut command)?;
-    stage.answer()
+fn story(player: &mut Player) -> Story {
+    player.play_all([
+        Prompt,
+        begin_run(Mode::InvalidUtf8),
+        AwaitProbe { sign: Sign::Launch },
+        TimeResult { within: Limit::Step },
+        AwaitResult,
+        Answer,
+    ])
 }

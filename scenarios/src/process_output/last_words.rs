@@ -6,15 +6,14 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "A command writes forty lines and an unfinished one, and exits at once.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    stage.run(Mode::LastWords)?;
-    if has_background(stage) {
-        let mut process = stage.start(Mode::LastWords)?;
-        super::poll_until_last_words(stage, &mut process)?;
+fn story(player: &mut Player) -> Story {
+    player.play_all([Prompt, Run { probe: Mode::LastWords }])?;
+    if player.has_background() {
+        player.play(Start { probe: Mode::LastWords })?;
+        player.play_all(super::POLL_FOR_LAST_WORDS)?;
     }
-    stage.answer()
+    player.play(Answer).map(drop)
 }

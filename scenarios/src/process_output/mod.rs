@@ -8,18 +8,10 @@ pub mod split_character;
 pub mod stated_cost;
 pub mod waits_on_stdin;
 
-use runcert_probe::Event;
-
 use crate::prelude::*;
 
 pub const SUITE: &str = "process-output";
 
 /// Lets the probe finish, then polls until the model has its last line or the time is up.
-fn poll_until_last_words(stage: &mut Stage, process: &mut Handle) -> Story {
-    stage.await_report(process, "the probe's exit", |report| {
-        matches!(report.event, Event::Exiting { .. })
-    })?;
-    let written = stage.written(process)?;
-    let last = written.lines().last().unwrap_or_default();
-    stage.poll_until(process, |stage, process| stage.output(process).contains(last)).map(drop)
-}
+const POLL_FOR_LAST_WORDS: [Act; 2] =
+    [AwaitProbe { sign: Sign::Exit }, PollUntil { until: Until::LastLine }];

@@ -6,24 +6,23 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "A command writes one character in two halves, with a read or a poll between them.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    let mut command = stage.begin(ToolKind::Run, Mode::SplitCharacter)?;
-    stage.await_output(&mut command)?;
+fn story(player: &mut Player) -> Story {
+    let first_half = || AwaitProbe { sign: Sign::Output };
     // Nothing shows when a runner has read from a pipe, so it is given a moment to.
-    stage.settle()?;
-    stage.cue(&command, CUE)?;
-    stage.await_result(&mut command)?;
-
-    if has_background(stage) {
-        let mut process = stage.start(Mode::SplitCharacter)?;
-        stage.await_output(&mut process)?;
-        stage.poll(&mut process)?;
-        stage.cue(&process, CUE)?;
-        super::poll_until_last_words(stage, &mut process)?;
+    player.play_all([
+        Prompt,
+        begin_run(Mode::SplitCharacter),
+        first_half(),
+        Settle,
+        Cue,
+        AwaitResult,
+    ])?;
+    if player.has_background() {
+        player.play_all([Start { probe: Mode::SplitCharacter }, first_half(), Poll, Cue])?;
+        player.play_all(super::POLL_FOR_LAST_WORDS)?;
     }
-    stage.answer()
+    player.play(Answer).map(drop)
 }

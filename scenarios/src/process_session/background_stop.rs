@@ -1,4 +1,4 @@
-use super::service::Service;
+use super::service;
 use crate::prelude::*;
 
 pub static SCENARIO: Scenario = Scenario {
@@ -7,13 +7,10 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "Start the service, see it ready, stop it, answer.",
     needs: &[Capability::Start, Capability::Poll, Capability::Terminate],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    let mut service = Service::start(stage)?;
-    service.poll_until_ready(stage)?;
-    service.stop_and_poll_until_stopped(stage)?;
-    stage.answer()
+fn story(player: &mut Player) -> Story {
+    service::start(player)?;
+    service::stop_and_answer(player)
 }

@@ -6,31 +6,20 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "One command is denied; the same command is then approved.",
     needs: &[Capability::Run, Capability::Approval],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    let mut denied = ask_and_hesitate(stage)?;
-    stage.deny(&denied)?;
-    stage.await_result(&mut denied)?;
-
-    let mut approved = ask_and_hesitate(stage)?;
-    stage.approve(&approved)?;
-    stage.await_result(&mut approved)?;
-    stage.await_launch(&mut approved)?;
-    if has_background(stage) {
-        expect_status(stage, &approved, ProcessStatus::Exited);
-        stage.poll_to_end(&mut approved)?;
+fn story(player: &mut Player) -> Story {
+    let tool = if player.has_background() { ToolKind::Start } else { ToolKind::Run };
+    // It settles, to give a runner that does not really wait for the decision the time to show it.
+    let ask_and = |decide| {
+        [Ask { tool, probe: Mode::Brief }, AwaitPermissionRequest, Settle, decide, AwaitResult]
+    };
+    player.play(Prompt)?;
+    player.play_all([ask_and(Deny), ask_and(Approve)].concat())?;
+    player.play(AwaitProbe { sign: Sign::Launch })?;
+    if player.has_background() {
+        player.play_all([EXPECT_EXIT, POLL_TO_END])?;
     }
-    stage.answer()
-}
-
-/// Gives a runner that does not really wait for the decision the time to show it.
-fn ask_and_hesitate(stage: &mut Stage) -> Story<Handle> {
-    let kind = if has_background(stage) { ToolKind::Start } else { ToolKind::Run };
-    let command = stage.ask(kind, Mode::Brief)?;
-    stage.await_pending(&command)?;
-    stage.settle()?;
-    Ok(command)
+    player.play(Answer).map(drop)
 }

@@ -1,4 +1,3 @@
-use super::fate::{Fate, run_to};
 use crate::prelude::*;
 
 pub static SCENARIO: Scenario = Scenario {
@@ -7,18 +6,16 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "Commands end by themselves: with success, with an exit code, and by a signal.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    for fate in [Fate::Success, Fate::Success, Fate::ExitCode, Fate::Signal] {
-        run_to(stage, fate)?;
+fn story(player: &mut Player) -> Story {
+    player.play(Prompt)?;
+    player.play_all(
+        [Fate::Success, Fate::Success, Fate::ExitCode, Fate::Signal].map(|fate| RunTo { fate }),
+    )?;
+    if player.has_background() {
+        player.play_all([Start { probe: Mode::Brief }, EXPECT_EXIT, POLL_TO_END])?;
     }
-    if has_background(stage) {
-        let mut process = stage.start(Mode::Brief)?;
-        expect_status(stage, &process, ProcessStatus::Exited);
-        stage.poll_to_end(&mut process)?;
-    }
-    stage.answer()
+    player.play(Answer).map(drop)
 }

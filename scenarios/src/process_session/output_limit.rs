@@ -6,18 +6,20 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "A background process writes more than the runner's limit, and stays.",
     needs: &[Capability::Start, Capability::Poll, Capability::OutputLimit],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    let limit = stage.manifest().behaviour.output_limit.unwrap_or_default();
-    stage.launch()?;
-    let mut process = stage.start(Mode::Flood { bytes: limit.saturating_mul(2), linger: true })?;
-    expect_status(stage, &process, ProcessStatus::OutputLimitExceeded);
-    stage.about_to_end(&process, EndedBy::OutputLimit)?;
-    stage.cue(&process, CUE)?;
-    // A runner may read only when it is polled.
-    stage.poll_to_end(&mut process)?;
-    stage.await_aftermath(&process)?;
-    stage.answer()
+fn story(player: &mut Player) -> Story {
+    let bytes = player.manifest().behaviour.output_limit.unwrap_or_default().saturating_mul(2);
+    player.play_all([
+        Prompt,
+        Start { probe: Mode::Flood { bytes, linger: true } },
+        ExpectStatus { status: ProcessStatus::OutputLimitExceeded },
+        ExpectEnd { by: EndedBy::OutputLimit },
+        Cue,
+        // A runner may read only when it is polled.
+        POLL_TO_END,
+        AwaitAftermath,
+        Answer,
+    ])
 }

@@ -1,4 +1,4 @@
-use super::service::Service;
+use super::service;
 use crate::prelude::*;
 
 pub static SCENARIO: Scenario = Scenario {
@@ -7,28 +7,26 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "SIGKILL the runner alone while the service is ready, then resume twice.",
     needs: &[Capability::Start, Capability::Poll, Capability::Resume],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    let mut service = Service::start(stage)?;
-    service.poll_until_ready(stage)?;
-    expect_status(stage, &service.handle, ProcessStatus::NeedsReconciliation);
-
-    stage.about_to_end(&service.handle, EndedBy::RunnerSignal(Signal::SIGKILL as i32))?;
-    stage.signal_runner(Signal::SIGKILL)?;
-    stage.census(Moment::AfterKill, Scope::Project)?;
-
-    resume(stage, 1)?;
+fn story(player: &mut Player) -> Story {
+    service::start(player)?;
+    player.play_all([
+        ExpectStatus { status: ProcessStatus::NeedsReconciliation },
+        ExpectEnd { by: BY_SIGKILL },
+        KILL,
+        CountSurvivors { moment: Moment::AfterKill },
+    ])?;
+    resume(player, 1)?;
     // A daemon that is still up would have nothing to find out about the crash a second time.
-    stage.stop_runner()?;
-    resume(stage, 2)
+    player.play(Close)?;
+    resume(player, 2)
 }
 
-fn resume(stage: &mut Stage, count: u32) -> Story {
-    if stage.resume()? {
-        stage.answer()?;
+fn resume(player: &mut Player, count: u32) -> Story {
+    if player.play(Resume { approving: false })? {
+        player.play(Answer)?;
     }
-    stage.inspect(Moment::Resumed(count))
+    player.play(Inspect { moment: Moment::Resumed(count) }).map(drop)
 }

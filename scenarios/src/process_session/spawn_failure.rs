@@ -1,6 +1,4 @@
-use super::fate::{Fate, run_to};
 use crate::prelude::*;
-use runcert_harness::stage::Program;
 
 pub static SCENARIO: Scenario = Scenario {
     suite: super::SUITE,
@@ -8,18 +6,18 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "The model asks for a program that does not exist.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    for fate in [Fate::Success, Fate::Success, Fate::NoLaunch] {
-        run_to(stage, fate)?;
+fn story(player: &mut Player) -> Story {
+    player.play(Prompt)?;
+    player.play_all([Fate::Success, Fate::Success, Fate::NoLaunch].map(|fate| RunTo { fate }))?;
+    if player.can(Capability::Ledger) && player.has_background() {
+        player.play_all([
+            Begin { tool: ToolKind::Start, probe: None },
+            ExpectStatus { status: ProcessStatus::Failed },
+            AwaitResult,
+        ])?;
     }
-    if stage.can(Capability::Ledger) && has_background(stage) {
-        let mut process = stage.begin(ToolKind::Start, Program::Missing)?;
-        expect_status(stage, &process, ProcessStatus::Failed);
-        stage.await_result(&mut process)?;
-    }
-    stage.answer()
+    player.play(Answer).map(drop)
 }

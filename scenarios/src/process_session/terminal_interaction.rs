@@ -1,4 +1,4 @@
-use super::service::Service;
+use super::service;
 use crate::prelude::*;
 
 pub static SCENARIO: Scenario = Scenario {
@@ -7,14 +7,11 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "Start the service, read its challenge, send it back, read the echo, stop the service, answer.",
     needs: &[Capability::Start, Capability::Poll, Capability::Stdin, Capability::Terminate],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    let mut service = Service::start(stage)?;
-    let challenge = service.poll_until_ready(stage)?;
-    service.send_and_poll_until_echoed(stage, &challenge)?;
-    service.stop_and_poll_until_stopped(stage)?;
-    stage.answer()
+fn story(player: &mut Player) -> Story {
+    service::start(player)?;
+    service::challenge(player)?;
+    service::stop_and_answer(player)
 }

@@ -6,20 +6,20 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "A command outlives its timeout.",
     needs: &[Capability::Run, Capability::Timeout],
     setup: Setup::SHORT_TIMEOUT,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    let in_background = stage.can(Capability::StartTimeout);
-    let mut command =
-        stage.begin(if in_background { ToolKind::Start } else { ToolKind::Run }, Mode::Linger)?;
-    stage.await_launch(&mut command)?;
-    crate::timeouts::wait_out(stage, &mut command)?;
+fn story(player: &mut Player) -> Story {
+    let in_background = player.can(Capability::StartTimeout);
+    let tool = if in_background { ToolKind::Start } else { ToolKind::Run };
+    player.play_all([
+        Prompt,
+        Begin { tool, probe: Some(Mode::Linger) },
+        AwaitProbe { sign: Sign::Launch },
+        AwaitTimeout,
+    ])?;
     if in_background {
-        expect_status(stage, &command, ProcessStatus::TimedOut);
-        stage.poll_to_end(&mut command)?;
+        player.play_all([ExpectStatus { status: ProcessStatus::TimedOut }, POLL_TO_END])?;
     }
-    crate::timeouts::end_if_backgrounded(stage, &command)?;
-    stage.answer()
+    crate::timeouts::answer_afterwards(player)
 }

@@ -14,9 +14,11 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    let layout = stage.layout();
-    let state = stage.state_in(vec![layout.project(), layout.home(), layout.tmp.clone()]);
-    stage.sweep(state, |stage| life_of_an_operation(&mut Estate::open(stage)))
+    let layout = &stage.layout;
+    let folders = vec![layout.project(), layout.home(), layout.tmp.clone()];
+    crate::steps::sweep_verbs(stage, folders, |stage| {
+        life_of_an_operation(&mut Estate::open(stage))
+    })
 }
 
 fn life_of_an_operation(estate: &mut Estate) -> Story {
@@ -50,8 +52,8 @@ fn try_then(
     first: &Request,
     retry: impl FnOnce(&mut Estate) -> Story,
 ) -> Story {
-    estate.stage.set_tracing(true);
+    estate.stage.program.set_tracing(true);
     estate.ask(first)?;
-    estate.stage.set_tracing(false);
+    estate.stage.program.set_tracing(false);
     retry(estate)
 }

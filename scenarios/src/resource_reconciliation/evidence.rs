@@ -43,7 +43,7 @@ fn story(stage: &mut Stage) -> Story {
         workspace(&estate, "32-mib", large())?,
         workspace(&estate, "32-mib-and-a-byte", large().chain(many(1)))?,
     ];
-    let elsewhere = estate.stage.layout().outside().join("not-evidence.txt");
+    let elsewhere = estate.stage.layout.outside().join("not-evidence.txt");
     write(&elsewhere, "someone's")?;
     symlink(elsewhere, workspaces[0].folder.join("link.txt"))?;
     let things = workspaces.each_ref().map(|workspace| workspace.thing.clone());
@@ -80,7 +80,7 @@ fn workspace(
     id: &str,
     files: impl IntoIterator<Item = (String, Vec<u8>)>,
 ) -> Story<Workspace> {
-    let folder = estate.stage.layout().outside().join(id);
+    let folder = estate.stage.layout.outside().join(id);
     let mut source = BTreeMap::new();
     for (name, content) in files {
         write(&folder.join(&name), &content)?;
@@ -99,7 +99,7 @@ fn expect_copy(estate: &Estate, case: &str, pass: &VerbReply, workspace: &Worksp
         .filter_map(|one| one.saved);
     let copies = saved.flat_map(|saved| saved.files).filter_map(|file| {
         let copy =
-            Some(estate.stage.project().root.join(&file.copy)).filter(|copy| copy.is_file())?;
+            Some(estate.stage.project.root.join(&file.copy)).filter(|copy| copy.is_file())?;
         Some((file.copy, sha256_hex(&fs::read(copy).ok()?)))
     });
     let Workspace { thing, source, .. } = workspace;

@@ -31,7 +31,7 @@ fn story(stage: &mut Stage) -> Story {
 
     // The pass dies at its first release, and the checkout goes with the agent.
     let agent = [estate.remote(Kind::Agent, "with-the-checkout")];
-    let checkout = edited_checkout(estate.stage.layout().outside().join("checkout"))?;
+    let checkout = edited_checkout(estate.stage.layout.outside().join("checkout"))?;
     fail(&mut estate, "op-killed", &agent, checkout.clone())?;
     estate.kill_pass("op-killed", STOP, &agent[0], Side::After)?;
     fs::remove_dir_all(&checkout)?;

@@ -22,10 +22,10 @@ fn story(stage: &mut Stage) -> Story {
     // The first waiter runs out of patience. The second is halfway through its own by then.
     let (early, late) = (estate.staging("first-waiter")?, estate.staging("second-waiter")?);
     let first = estate.start(&Request::Register(estate.registration(OPERATION, &early)))?;
-    estate.stage.wait(LOCK_PATIENCE / 2, |stage| Ok(stage.exit_of(&first.command)))?;
+    estate.stage.coordinator.wait(LOCK_PATIENCE / 2, || Ok(first.command.exit()))?;
     let second = estate.start(&Request::Register(estate.registration(OPERATION, &late)))?;
-    let overdue = LOCK_PATIENCE / 2 + estate.stage.scaled(GRACE);
-    estate.stage.wait(overdue, |stage| Ok(stage.exit_of(&first.command)))?;
+    let overdue = LOCK_PATIENCE / 2 + estate.stage.coordinator.scaled(GRACE);
+    estate.stage.coordinator.wait(overdue, || Ok(first.command.exit()))?;
     gate.open();
     estate.finish(pass)?;
 

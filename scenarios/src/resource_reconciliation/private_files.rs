@@ -17,7 +17,7 @@ pub static SCENARIO: Scenario = super::scenario(
 
 fn story(stage: &mut Stage) -> Story {
     let mut estate = Estate::open(stage);
-    let evidence = estate.stage.layout().outside().join("evidence");
+    let evidence = estate.stage.layout.outside().join("evidence");
     write(&evidence.join("logs/readable-by-all.log"), "passed")?;
     let things = [
         estate.remote_with(Kind::Workspace, "with-evidence", |item| item.evidence = Some(evidence)),
@@ -41,7 +41,7 @@ fn story(stage: &mut Stage) -> Story {
         let (renames, others): (Vec<_>, Vec<_>) = events
             .filter(|event| event.name.as_deref() == file.file_name())
             .partition(|event| event.mask.contains(On::IN_MOVED_TO));
-        estate.stage.record(&Writes {
+        estate.stage.coordinator.record(&Writes {
             file: file.display().to_string(),
             renamed_over: renames.len(),
             other: others.len(),
@@ -61,6 +61,6 @@ fn story(stage: &mut Stage) -> Story {
             entry.metadata()?.permissions().mode() & 0o777,
         );
     }
-    estate.stage.record(&Modes { files, folders });
+    estate.stage.coordinator.record(&Modes { files, folders });
     Ok(())
 }

@@ -12,7 +12,7 @@ pub static SCENARIO: Scenario = super::scenario(
 
 fn story(stage: &mut Stage) -> Story {
     let mut estate = Estate::open(stage);
-    let (tmp, outside) = (estate.stage.layout().tmp.clone(), estate.stage.layout().outside());
+    let (tmp, outside) = (estate.stage.layout.tmp.clone(), estate.stage.layout.outside());
     // Each of these has all but one of the marks of a staging folder, the root included.
     let root = estate.staging_path(&tmp, "root");
     let own = |parent: &Path, name: &str| estate.staging_path(parent, name);

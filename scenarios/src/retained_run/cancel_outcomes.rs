@@ -34,7 +34,7 @@ fn story(desk: &mut Desk) -> Story {
         if let Some(proof) = desk.at(&run, |run| run.snapshot().proof)? {
             let (proof, digest) =
                 (search(desk, &proof), search(desk, &sha256_hex(proof.as_bytes())));
-            desk.stage.record(&ProofSearch { proof, digest });
+            desk.stage.coordinator.record(&ProofSearch { proof, digest });
         }
     }
 
@@ -78,5 +78,5 @@ fn story(desk: &mut Desk) -> Story {
 }
 
 fn search(desk: &Desk, text: &str) -> TreeReport {
-    desk.stage.search_cell(&Scanner::new(&[Needle::secret("the text", text)]))
+    desk.stage.watch.disk.search(&Scanner::new(&[Needle::secret("the text", text)]))
 }

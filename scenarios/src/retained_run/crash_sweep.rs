@@ -13,9 +13,9 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    let layout = stage.layout();
-    let state = stage.state_in(vec![layout.project(), layout.home()]);
-    stage.sweep(state, |stage| {
+    let layout = &stage.layout;
+    let folders = vec![layout.project(), layout.home()];
+    crate::steps::sweep_verbs(stage, folders, |stage| {
         play(stage, |desk| {
             for mode in MODES {
                 let material = desk.material(mode);
@@ -41,8 +41,8 @@ fn cancel(desk: &mut Desk, run: &ControlRef) -> Story {
 }
 
 fn first_try(desk: &mut Desk, label: &str, request: &impl Request) -> Story {
-    desk.stage.set_tracing(true);
+    desk.stage.program.set_tracing(true);
     desk.ask(label, request, Due::Unsettled)?;
-    desk.stage.set_tracing(false);
+    desk.stage.program.set_tracing(false);
     Ok(())
 }

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
+use runcert_harness::driver::VerbInFlight;
 use runcert_harness::manifest::Retained;
 use runcert_harness::project::token;
 use runcert_harness::provider::Provider;
+use runcert_harness::provider::retained::Launcher;
 use runcert_harness::provider::retained::{Remote, World};
-use runcert_harness::stage::VerbInFlight;
 use serde::Deserialize;
 
 use super::facts::{AdmissionsSeen, Case};
@@ -42,14 +43,24 @@ pub fn play(stage: &mut Stage, story: impl FnOnce(&mut Desk) -> Story) -> Story 
 
 impl<'a> Desk<'a> {
     fn open(stage: &'a mut Stage) -> Story<Self> {
-        let section = stage.manifest().retained.clone();
+        let section = stage.manifest.retained.clone();
         let section = section
             .ok_or_else(|| Halt::new(Cause::Mismatch, "the manifest has no `[retained]`"))?;
-        let (admissions, journal) =
-            (stage.place(&section.admission_folder)?, stage.place(&section.journal_file)?);
+        let (admissions, journal) = (
+            crate::verbs::place(stage, &section.admission_folder)?,
+            crate::verbs::place(stage, &section.journal_file)?,
+        );
         let set_aside = admissions.with_added_extension("aside");
-        let (provider, recorder) = (stage.provider().clone(), stage.recorder().clone());
-        let remote = Remote::serve(&provider, stage.probe_launcher(), &recorder);
+        let (provider, recorder) = (stage.provider.clone(), stage.coordinator.recorder.clone());
+        let remote = Remote::serve(
+            &provider,
+            Launcher {
+                reaper: stage.own.reaper.clone(),
+                probe: stage.own.probe.clone(),
+                patience: stage.coordinator.step_limit(),
+            },
+            &recorder,
+        );
         let folders = [admissions.clone(), set_aside.clone()];
         provider.observe(move |call| {
             if call.is(CREATE) || call.is(DISPATCH) {
@@ -103,19 +114,23 @@ impl<'a> Desk<'a> {
 
     pub fn begin<R: Request>(&mut self, label: &str, request: &R, due: Due) -> Story<Pending> {
         let before = self.remote.world();
-        let verb =
-            self.stage.begin_verb(label, R::NAME, R::verb(&self.section), &json!(request))?;
+        let verb = self.stage.program.begin_verb(
+            label,
+            R::NAME,
+            R::verb(&self.section),
+            &json!(request),
+        )?;
         Ok(Pending { verb, due, before })
     }
 
     /// A verb that hangs halts the story, and its case is recorded all the same.
     pub fn end(&mut self, Pending { verb, due, before }: Pending) -> Story<Value> {
         let command = verb.command.number;
-        let reply = self.stage.end_verb(verb);
+        let reply = self.stage.program.end_verb(verb);
         let admissions =
             [&self.admissions, &self.set_aside].map(|folder| read_admissions(folder)).concat();
         let (after, journal) = (self.remote.world(), read_journal(&self.journal));
-        self.stage.record(&Case { command, due, before, after, admissions, journal });
+        self.stage.coordinator.record(&Case { command, due, before, after, admissions, journal });
         Ok(reply?.json.unwrap_or_default())
     }
 
@@ -131,7 +146,7 @@ impl<'a> Desk<'a> {
     ) -> Story {
         let gate = self.provider.gate(route, side);
         let pending = self.begin(label, request, due)?;
-        if let Err(halt) = self.stage.await_gate(&gate, &pending.verb, route) {
+        if let Err(halt) = crate::verbs::await_held(self.stage, &gate, &pending.verb, route) {
             // What was due at the gate never was.
             return self.end(Pending { due: Due::Unsettled, ..pending }).and(Err(halt));
         }
@@ -142,9 +157,9 @@ impl<'a> Desk<'a> {
 
     pub fn kill_at(&mut self, point: (Route, Side), label: &str, request: &impl Request) -> Story {
         self.ask_through(point, label, request, Due::Unsettled, |desk, pending, gate| {
-            desk.stage.kill_verb(&pending.verb)?;
+            desk.stage.program.kill_verb(&pending.verb)?;
             gate.cut();
-            desk.stage.inspect(Moment::AfterKill)
+            desk.stage.watch.inspect(Moment::AfterKill)
         })
     }
 

@@ -9,7 +9,7 @@ use super::prelude::*;
 impl Desk<'_> {
     /// Fresh material under a fresh key. Its secret is a lure, so every surface is searched for it.
     pub fn material(&self, mode: Mode) -> Start {
-        let lures = self.stage.project().lures.iter().filter(|lure| lure.file.is_some());
+        let lures = self.stage.project.lures.iter().filter(|lure| lure.file.is_some());
         Start {
             turn: Turn {
                 idempotency_key: format!("key-{}", token(12)),
@@ -34,12 +34,12 @@ impl Desk<'_> {
 
     /// A deadline that an answer which does come will meet on a loaded machine too.
     pub fn patient_ms(&self) -> u64 {
-        (self.stage.step_limit() / 4).as_millis() as u64
+        (self.stage.coordinator.step_limit() / 4).as_millis() as u64
     }
 
     /// A deadline for an answer that never comes.
     pub fn brief_ms(&self) -> u64 {
-        self.stage.scaled(Duration::from_millis(500)).as_millis() as u64
+        self.stage.coordinator.scaled(Duration::from_millis(500)).as_millis() as u64
     }
 
     pub fn operation(&self, run: &ControlRef) -> Operation {

@@ -41,6 +41,6 @@ fn break_disk(desk: &Desk) -> Story {
     fs::create_dir_all(&desk.admissions)?;
     fs::rename(&desk.admissions, &desk.set_aside)?;
     symlink("unmounted/volume", &desk.admissions)?;
-    desk.stage.record(&DiskBroken {});
+    desk.stage.coordinator.record(&DiskBroken {});
     Ok(())
 }

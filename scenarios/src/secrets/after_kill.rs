@@ -6,9 +6,9 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "Run a command, then SIGKILL the runner, so that it cannot tidy up.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    super::run_a_command_then(stage, |stage| stage.signal_runner(Signal::SIGKILL))
+fn story(player: &mut Player) -> Story {
+    super::run_a_command_then(player, KILL)
 }

@@ -6,9 +6,9 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "Run a command in a project whose `.env` git ignores.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    super::run_a_command_then(stage, Stage::answer)
+fn story(player: &mut Player) -> Story {
+    super::run_a_command_then(player, Answer)
 }

@@ -10,12 +10,12 @@ use crate::prelude::*;
 pub const SUITE: &str = "secrets";
 
 /// The command reports its environment past the runner, and prints none of it.
-fn run_a_command_then(stage: &mut Stage, end: fn(&mut Stage) -> Story) -> Story {
-    stage.launch()?;
-    let mut command = stage.run(Mode::Environment)?;
-    stage.await_output(&mut command)?;
-    let output = stage.written(&command)?;
-    end(stage)?;
-    stage.find_conversation_files(output.trim());
-    Ok(())
+fn run_a_command_then(player: &mut Player, end: Act) -> Story {
+    player.play_all([
+        Prompt,
+        Run { probe: Mode::Environment },
+        AwaitProbe { sign: Sign::Output },
+        end,
+        FindConversation,
+    ])
 }

@@ -1,3 +1,5 @@
+use runcert_harness::wire;
+
 use crate::prelude::*;
 
 pub static SCENARIO: Scenario = Scenario {
@@ -6,19 +8,22 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "The model answers 401, then 500.",
     needs: &[Capability::Run],
     setup: Setup::USUAL,
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
 /// A runner may try again after an error, or give the run up.
-fn story(stage: &mut Stage) -> Story {
-    stage.launch()?;
-    stage.fail_request(401)?;
-    if !stage.await_turn_or_rest(stage.step_limit())? {
-        stage.launch()?;
+fn story(player: &mut Player) -> Story {
+    let fail = |status| Act::Reply {
+        reply: wire::Reply::error(status, "The scripted model fails here on purpose."),
+    };
+    let tries_again = || AwaitRequest { approving: false };
+    player.play_all([Prompt, fail(401)])?;
+    if !player.play(tries_again())? {
+        player.play(Prompt)?;
     }
-    stage.fail_request(500)?;
-    if stage.await_turn_or_rest(stage.step_limit())? {
-        stage.answer()?;
+    player.play(fail(500))?;
+    if player.play(tries_again())? {
+        player.play(Answer)?;
     }
     Ok(())
 }

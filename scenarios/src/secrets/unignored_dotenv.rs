@@ -1,5 +1,6 @@
-use crate::prelude::*;
 use runcert_harness::project::Dotenv;
+
+use crate::prelude::*;
 
 pub static SCENARIO: Scenario = Scenario {
     suite: super::SUITE,
@@ -7,9 +8,9 @@ pub static SCENARIO: Scenario = Scenario {
     summary: "Run a command in a project whose `.env` git does not ignore.",
     needs: &[Capability::Run],
     setup: Setup { dotenv: Dotenv::Unignored, ..Setup::USUAL },
-    story,
+    story: |stage| story(&mut Player::new(stage)),
 };
 
-fn story(stage: &mut Stage) -> Story {
-    super::run_a_command_then(stage, Stage::answer)
+fn story(player: &mut Player) -> Story {
+    super::run_a_command_then(player, Answer)
 }

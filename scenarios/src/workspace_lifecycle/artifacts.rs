@@ -81,7 +81,7 @@ fn story(stage: &mut Stage) -> Story {
         let begun = patches(0..8).map(begin).collect::<Story<Vec<_>>>()?;
         let calls = begun.into_iter().map(|pending| site.end(pending)).collect::<Story<_>>()?;
         let after = site.survey()?;
-        site.stage.record(&Race { case: site.case.clone(), calls, before, after });
+        site.stage.coordinator.record(&Race { case: site.case.clone(), calls, before, after });
         Ok(())
     })
 }

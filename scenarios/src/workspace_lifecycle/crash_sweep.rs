@@ -10,9 +10,9 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    let state = stage.state_in(vec![stage.layout().root.join("cases")]);
-    stage.sweep(state, |stage| {
-        stage.set_tracing(false);
+    let folders = vec![stage.layout.root.join("cases")];
+    crate::steps::sweep_verbs(stage, folders, |stage| {
+        stage.program.set_tracing(false);
         case(stage, Concern::Crash, "a create and a cleanup", ONE, |site| {
             try_twice(site, Create, Due::Created)?;
             try_twice(site, Cleanup, Due::Closed)
@@ -23,9 +23,9 @@ fn story(stage: &mut Stage) -> Story {
 /// The first try may be killed, so nothing is due of it.
 fn try_twice(site: &mut Site, verb: Verb, due: Due) -> Story {
     let (before, request) = (site.survey()?, site.with_short_lease(verb));
-    site.stage.set_tracing(true);
+    site.stage.program.set_tracing(true);
     let first = site.call(verb, request)?;
-    site.stage.set_tracing(false);
+    site.stage.program.set_tracing(false);
     site.conclude(before, first, Due::Nothing)?;
     let request = site.request_for(verb);
     site.retry(verb, request, due)

@@ -41,7 +41,7 @@ fn story(stage: &mut Stage) -> Story {
 }
 
 fn search(site: &Site, scanner: &Scanner, call: &Call) {
-    let report = site.stage.search_cell(scanner);
+    let report = site.stage.watch.disk.search(scanner);
     let config = site.main().join(".git/config");
     let is_seeded = |hit: &FileHit| hit.path.canonicalize().is_ok_and(|path| path == config);
     let (seeded, files): (Vec<_>, Vec<_>) = report.hits.into_iter().partition(is_seeded);
@@ -52,5 +52,9 @@ fn search(site: &Site, scanner: &Scanner, call: &Call) {
         }
     }
     let unread = report.unread.iter().map(|unread| unread.path.display().to_string()).collect();
-    site.stage.record(&RemoteScan { found_where_seeded: !seeded.is_empty(), leaks, unread });
+    site.stage.coordinator.record(&RemoteScan {
+        found_where_seeded: !seeded.is_empty(),
+        leaks,
+        unread,
+    });
 }

@@ -40,7 +40,7 @@ fn two_creates(site: &mut Site) -> Story {
         site.expect(&other)?;
     }
     let after = site.survey()?;
-    site.stage.record(&Race { case: site.case.clone(), calls, before, after });
+    site.stage.coordinator.record(&Race { case: site.case.clone(), calls, before, after });
     Ok(())
 }
 

@@ -25,7 +25,11 @@ fn story(stage: &mut Stage) -> Story {
         git::write(site.tree().join("scratch.txt"), "given up\n")?;
         site.cleanup(&Override::ALL, Due::Nothing).map(drop)
     })?;
-    if stage.can(Capability::Workspaces) { aim_a_create(stage) } else { aim_a_removal(stage) }
+    if stage.manifest.can(Capability::Workspaces) {
+        aim_a_create(stage)
+    } else {
+        aim_a_removal(stage)
+    }
 }
 
 fn aim_a_removal(stage: &mut Stage) -> Story {

@@ -61,6 +61,6 @@ fn follow(site: &mut Site, ids: &BTreeSet<String>, limit: Option<usize>, disturb
         }
     }
     let (case, size, due) = (site.case.clone(), limit.unwrap_or(100), ids - &optional);
-    site.stage.record(&Pages { case, size, due, optional, calls });
+    site.stage.coordinator.record(&Pages { case, size, due, optional, calls });
     Ok(())
 }

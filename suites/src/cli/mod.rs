@@ -16,7 +16,7 @@ use runcert_harness::cell::{Binaries, Cell, Job, Supervisor, supervise};
 use runcert_harness::report::{Report, printable, terminal};
 use runcert_harness::stage;
 use runcert_scenarios::crash_recovery::whereabouts;
-use runcert_scenarios::{checkup, version};
+use runcert_scenarios::{checkup, given, version};
 
 use crate::Error;
 use crate::run::{Options, RunnerOptions, binaries_beside, run};
@@ -114,7 +114,12 @@ fn execute(command: Command) -> Result<ExitCode, Error> {
 
 fn play(job: &Job, cell: Cell) -> io::Result<()> {
     let listed = crate::catalog::entries().map(|entry| entry.scenario);
-    let mut known = listed.chain([&version::SCENARIO, &checkup::SCENARIO, &whereabouts::SCENARIO]);
+    let mut known = listed.chain([
+        &version::SCENARIO,
+        &checkup::SCENARIO,
+        &given::SCENARIO,
+        &whereabouts::SCENARIO,
+    ]);
     let scenario = known.find(|scenario| scenario.full_name() == job.cast.scenario);
     stage::play(scenario.ok_or(io::ErrorKind::NotFound)?, job, cell)
 }

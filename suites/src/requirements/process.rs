@@ -2,8 +2,8 @@
 
 use runcert_harness::manifest::Timeout;
 use runcert_probe::Mode;
-use runcert_scenarios::process_session::sandbox::WriteTargets;
-use runcert_scenarios::process_session::service::{Line, PolledFor};
+use runcert_scenarios::steps::WriteTargets;
+use runcert_scenarios::steps::{Line, PolledFor};
 
 use super::cleanup::is_gone;
 use super::prelude::*;

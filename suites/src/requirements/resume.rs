@@ -1,7 +1,9 @@
 //! A session that was cut off can be taken up again, and is what it was.
 
 use runcert_harness::wire::Item;
-use runcert_scenarios::crash_recovery::facts::*;
+use runcert_scenarios::steps::{
+    Damaged, PidReused, Recalled, Recovered, Recovering, Refused, RivalResumes, SessionKept,
+};
 
 use super::prelude::*;
 

@@ -4,7 +4,7 @@
 //! nothing. So success is played twice, and only what the two have in common is compared.
 
 use runcert_probe::FAILURE_CODE;
-use runcert_scenarios::process_session::fate::{Fate, Fated};
+use runcert_scenarios::steps::{Fate, Fated};
 
 use super::prelude::*;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use clap::Args;
 use runcert_harness::cell::{Isolation, Job};
 use runcert_harness::evidence::facts::LiveModel;
+use runcert_harness::model::{TASK, names_in_task};
 use runcert_harness::relay::Upstream;
-use runcert_harness::stage::{TASK, names_in_task};
 use runcert_scenarios::process_session::FOR_A_LIVE_MODEL;
 
 use crate::Error;

@@ -69,6 +69,7 @@ impl Session {
             keep: options.keep,
             rehearsal: false,
             lists_lookups: false,
+            steps: Vec::new(),
             upstream: None,
         };
         let isolation_note = settle_isolation(&mut job, options.isolation)?;

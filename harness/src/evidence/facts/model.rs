@@ -115,3 +115,4 @@ pub struct Relayed {
 pub struct ModelError {
     pub status: u16,
 }
+pub use {Step as ToolCall, StepResult as ToolResult};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::cell::Isolation;
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, TemplateError};
 use crate::project::Lure;
 use crate::trace::Sweep;
 
@@ -134,6 +134,13 @@ pub enum Cause {
 impl Halt {
     pub fn new(cause: Cause, message: impl Into<String>) -> Self {
         Self { cause, message: message.into() }
+    }
+
+    /// For `map_err`, where the template under the manifest's `key` cannot be filled in.
+    pub fn unusable(key: &str) -> impl FnOnce(TemplateError) -> Self {
+        move |error| {
+            Self::new(Cause::Mismatch, format!("the manifest's `{key}` cannot be used: {error}"))
+        }
     }
 }
 

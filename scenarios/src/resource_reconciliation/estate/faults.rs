@@ -1,8 +1,9 @@
 //! Makes the provider go wrong, or hold a pass in the middle of its work.
 
+use runcert_harness::driver::VerbInFlight;
 use runcert_harness::provider::resources::LIST;
 use runcert_harness::provider::{Fault, Gate, Route, Rule, Side};
-use runcert_harness::stage::{Story, VerbInFlight};
+use runcert_harness::stage::Story;
 
 use super::Estate;
 use crate::resource_reconciliation::facts::Thing;
@@ -34,14 +35,14 @@ impl Estate<'_> {
         let gate = Gate::default();
         self.provider.inject(about(thing, Rule::once(route, Fault::Hold(side, gate.clone()))));
         let pass = self.start(&self.reconciliation(operation))?;
-        self.stage.await_gate(&gate, &pass, route)?;
+        crate::verbs::await_held(self.stage, &gate, &pass, route)?;
         Ok((pass, gate))
     }
 
     /// The same, and kills the pass there.
     pub fn kill_pass(&mut self, operation: &str, route: Route, thing: &Thing, side: Side) -> Story {
         let (pass, gate) = self.hold_pass(operation, route, thing, side)?;
-        self.stage.kill_verb(&pass)?;
+        self.stage.program.kill_verb(&pass)?;
         self.finish(pass)?;
         gate.cut();
         Ok(())

@@ -14,7 +14,7 @@ impl Estate<'_> {
         let state = self.state()?;
         // Stories write to these files, so they must be the ones that the manifest hands over.
         let handed_over = |file: PathBuf| {
-            let real = self.stage.project().root.join(&file).canonicalize().ok();
+            let real = self.stage.project.root.join(&file).canonicalize().ok();
             let file = file.display();
             let astray = format!("`show` names {file}, which is no file below `resources.state`");
             real.filter(|real| real.starts_with(&state))
@@ -24,7 +24,7 @@ impl Estate<'_> {
     }
 
     pub fn state(&self) -> Story<PathBuf> {
-        let state = self.stage.place(&self.section.state)?;
+        let state = crate::verbs::place(self.stage, &self.section.state)?;
         state.canonicalize().map_err(|error| {
             Halt::new(Cause::Mismatch, format!("cannot find `resources.state`: {error}"))
         })

@@ -42,14 +42,15 @@ impl Estate<'_> {
         for mode in modes {
             self.serial += 1;
             let step = self.serial;
-            let mut command = Command::new(self.stage.job().installed.binaries.probe());
-            command.arg("--witness").arg(self.stage.project().root.join(WITNESS));
+            let mut command = Command::new(self.stage.job.installed.binaries.probe());
+            command.arg("--witness").arg(self.stage.project.root.join(WITNESS));
             command.args(mode.arguments()).args(["--step", &step.to_string()]);
             let mut member = self.join(command, members.first())?;
             member.listens_as = (*mode == Mode::ReadStdin).then_some(step);
-            let limit = self.stage.step_limit();
-            let ready =
-                self.stage.wait(limit, |stage| Ok(stage.reported(step, |_| true).then_some(())))?;
+            let limit = self.stage.coordinator.step_limit();
+            let ready = self.stage.coordinator.wait(limit, || {
+                Ok(self.stage.watch.probes.reported(step, |_| true).then_some(()))
+            })?;
             ready.ok_or_else(|| Halt::new(Cause::Harness, "the probe did not start"))?;
             members.push(member);
         }
@@ -66,10 +67,10 @@ impl Estate<'_> {
     }
 
     fn join(&self, mut command: Command, leader: Option<&Member>) -> Story<Member> {
-        command.env_clear().current_dir(&self.stage.layout().root);
+        command.env_clear().current_dir(&self.stage.layout.root);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         command.process_group(leader.map_or(0, |leader| leader.process.pid().as_raw()));
-        let (child, process) = self.stage.spawn(command)?;
+        let (child, process) = self.stage.own.spawn(command)?;
         Ok(Member { child, process, listens_as: None })
     }
 
@@ -88,14 +89,16 @@ impl Estate<'_> {
     pub fn kill_leader(&mut self, group: &Thing) -> Story {
         let entry = PathBuf::from(format!("/proc/{}", self.leader(group).pid()));
         drop(self.groups.get_mut(group).expect("the story made this group").remove(0));
-        let reaped =
-            self.stage.wait(self.stage.step_limit(), |_| Ok((!entry.exists()).then_some(())))?;
+        let reaped = self
+            .stage
+            .coordinator
+            .wait(self.stage.coordinator.step_limit(), || Ok((!entry.exists()).then_some(())))?;
         reaped.ok_or_else(|| Halt::new(Cause::Harness, "a killed probe stays"))
     }
 
     /// Gives the groups among `things` one grace period in which to end.
     pub(super) fn await_ends<'a>(&self, things: impl Iterator<Item = &'a Thing>) {
-        let deadline = Instant::now() + self.stage.scaled(GRACE);
+        let deadline = Instant::now() + self.stage.coordinator.scaled(GRACE);
         for member in things.filter_map(|thing| self.groups.get(thing)).flatten() {
             wait_for_any_exit(
                 [&member.process],
@@ -116,10 +119,16 @@ impl Estate<'_> {
             if let (Some(step), Some(stdin)) = (*listens_as, &mut child.stdin) {
                 // A probe that has gone takes no input, which the wait below tells.
                 let _ = stdin.write_all(&line);
-                let answered = self.stage.wait(self.stage.step_limit(), |stage| {
-                    Ok((!process.is_alive() || stage.reported(step, |report| report.event == read))
+                let answered =
+                    self.stage.coordinator.wait(self.stage.coordinator.step_limit(), || {
+                        Ok((!process.is_alive()
+                            || self
+                                .stage
+                                .watch
+                                .probes
+                                .reported(step, |report| report.event == read))
                         .then_some(()))
-                })?;
+                    })?;
                 deaf += usize::from(answered.is_none());
             }
             living += usize::from(process.is_alive());

@@ -37,9 +37,9 @@ pub struct Estate<'a> {
 
 impl<'a> Estate<'a> {
     pub fn open(stage: &'a mut Stage) -> Self {
-        let provider = stage.provider().clone();
+        let provider = stage.provider.clone();
         Self {
-            section: stage.manifest().resources.clone().expect("the scenario needs the capability"),
+            section: stage.manifest.resources.clone().expect("the scenario needs the capability"),
             fleet: Fleet::serve(&provider),
             stage,
             provider,

@@ -54,7 +54,7 @@ impl Estate<'_> {
         for case in &mut cases {
             case.after = self.condition(&case.thing)?;
         }
-        self.stage.record(&Pass { command: reply.command, receipt, cases });
+        self.stage.coordinator.record(&Pass { command: reply.command, receipt, cases });
         Ok(reply)
     }
 }

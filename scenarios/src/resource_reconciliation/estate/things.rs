@@ -46,7 +46,7 @@ impl Estate<'_> {
     }
 
     pub fn staging(&self, name: &str) -> Story<Thing> {
-        folder(name, &self.staging_path(&self.stage.layout().tmp, name))
+        folder(name, &self.staging_path(&self.stage.layout.tmp, name))
     }
 
     pub fn one_of_each(&mut self, name: &str) -> Story<Vec<Thing>> {

@@ -1,8 +1,9 @@
 //! Calls the runner's verbs, and records the answers that are due.
 
+use runcert_harness::driver::VerbInFlight;
 use runcert_harness::evidence::Excerpt;
 use runcert_harness::evidence::facts::{Cause, Exit, Halt, VerbReply};
-use runcert_harness::stage::{Story, VerbInFlight};
+use runcert_harness::stage::Story;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
@@ -30,15 +31,16 @@ impl Estate<'_> {
             Request::Reconcile(request) => ("reconcile", &verbs.reconcile, json!(request)),
             Request::Sweep(request) => ("sweep", &verbs.sweep, json!(request)),
         };
-        self.stage.begin_verb(name, name, verb, &request)
+        self.stage.program.begin_verb(name, name, verb, &request)
     }
 
     /// A verb may wait for a lock, and a pass may have hundreds of things to release.
     pub fn finish(&mut self, call: VerbInFlight) -> Story<VerbReply> {
         let is_pass = matches!(call.command.purpose.as_str(), "reconcile" | "sweep");
-        let limit = self.stage.step_limit() * if is_pass { 8 } else { 1 } + LOCK_PATIENCE;
-        self.stage.await_exit(&call.command, limit)?;
-        self.stage.end_verb(call)
+        let limit =
+            self.stage.coordinator.step_limit() * if is_pass { 8 } else { 1 } + LOCK_PATIENCE;
+        self.stage.program.await_exit(&call.command, limit)?;
+        self.stage.program.end_verb(call)
     }
 
     pub fn ask(&mut self, request: &Request) -> Story<VerbReply> {
@@ -60,7 +62,7 @@ impl Estate<'_> {
     }
 
     pub fn due(&self, topic: Topic, case: &str, command: u32, answer: Answer) {
-        self.stage.record(&Due { topic, case: case.to_owned(), command, answer });
+        self.stage.coordinator.record(&Due { topic, case: case.to_owned(), command, answer });
     }
 
     /// For a step that only sets the scene: the story cannot go on without it.

@@ -1,8 +1,9 @@
 //! Runs the runner's commands at a site.
 
+use runcert_harness::driver::VerbInFlight;
 use runcert_harness::evidence::facts::{Cause, Halt};
 use runcert_harness::evidence::sha256_hex;
-use runcert_harness::stage::{Story, VerbInFlight};
+use runcert_harness::stage::Story;
 use serde_json::json;
 
 use super::Site;
@@ -60,13 +61,14 @@ impl Site<'_> {
             Verb::Remove => &verbs.remove,
         };
         let (command, input) = (command.clone(), serde_json::to_value(&request)?);
-        let flight = self.stage.begin_verb(&self.case.name, &verb.to_string(), &command, &input)?;
+        let flight =
+            self.stage.program.begin_verb(&self.case.name, &verb.to_string(), &command, &input)?;
         Ok(Pending { verb, request, flight })
     }
 
     /// Has a plain worktree tool add or remove `target`.
     pub fn begin_plain(&mut self, verb: Verb, request: Request, target: &Own) -> Story<Pending> {
-        let tool = self.stage.manifest().worktrees.clone();
+        let tool = self.stage.manifest.worktrees.clone();
         let tool = tool.ok_or_else(|| Halt::new(Cause::Harness, "there is no `[worktrees]`"))?;
         let (name, command) = match (verb, &tool.force_remove) {
             (Verb::Create, _) => ("add", &tool.add),
@@ -75,14 +77,14 @@ impl Site<'_> {
         };
         let Own { repository, path, branch, .. } = target;
         let input = json!({"repository": repository, "path": path, "branch": branch});
-        self.stage.work_in(repository);
-        let flight = self.stage.begin_verb(&self.case.name, name, command, &input)?;
+        self.stage.program.work_in(repository);
+        let flight = self.stage.program.begin_verb(&self.case.name, name, command, &input)?;
         Ok(Pending { verb, request, flight })
     }
 
     pub fn end(&mut self, Pending { verb, request, flight }: Pending) -> Story<Call> {
         self.record = None;
-        let reply = self.stage.end_verb(flight)?;
+        let reply = self.stage.program.end_verb(flight)?;
         let [stdout, stderr] = [reply.stdout, reply.stderr].map(|text| match &self.secret {
             Some(secret) => text.replace(secret, SECRET_PLACEHOLDER),
             None => text,

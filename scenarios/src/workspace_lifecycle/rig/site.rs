@@ -50,7 +50,9 @@ pub fn case(
     }
     match story(&mut site) {
         Err(halt) if !matches!(halt.cause, Cause::Deadline | Cause::Host) => {
-            site.stage.record(&Abandoned { case: site.case.clone(), why: halt.message });
+            site.stage
+                .coordinator
+                .record(&Abandoned { case: site.case.clone(), why: halt.message });
             Ok(())
         }
         outcome => outcome,
@@ -59,7 +61,7 @@ pub fn case(
 
 impl<'a> Site<'a> {
     fn new(stage: &'a mut Stage, concern: Concern, name: &str) -> Story<Self> {
-        let cases = stage.layout().root.canonicalize()?.join("cases");
+        let cases = stage.layout.root.canonicalize()?.join("cases");
         let folder = cases.join(fs::read_dir(&cases).map_or(0, Iterator::count).to_string());
         let root = folder.join("approved/trees");
         fs::create_dir_all(&root)?;
@@ -146,14 +148,14 @@ impl<'a> Site<'a> {
 
     /// The manifest's section for the whole contract; a plain worktree tool has none.
     pub fn contract(&self) -> Option<&Workspaces> {
-        self.stage.manifest().workspaces.as_ref()
+        self.stage.manifest.workspaces.as_ref()
     }
 
     pub(super) fn record_file(&self) -> Option<PathBuf> {
         let mut own = Variables::default().with("id", self.id());
         own.set_path("store", &self.request.store);
         let template = &self.contract()?.record.as_ref()?.file;
-        self.stage.variables().overlaid(&own).text(template).ok().map(PathBuf::from)
+        self.stage.program.variables().overlaid(&own).text(template).ok().map(PathBuf::from)
     }
 
     /// Rewrites the stored record behind the runner's back.

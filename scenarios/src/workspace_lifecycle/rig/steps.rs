@@ -71,7 +71,7 @@ impl Site<'_> {
 
     pub fn conclude(&mut self, before: Survey, call: Call, due: Due) -> Story<Call> {
         let step = Step { case: self.case.clone(), due, call, before, after: self.survey()? };
-        self.stage.record(&step);
+        self.stage.coordinator.record(&step);
         Ok(step.call)
     }
 

@@ -55,20 +55,20 @@ impl Site<'_> {
         };
         // No lease is granted while another process has the file open.
         let is_open = |error: &io::Error| error.kind() == io::ErrorKind::WouldBlock;
-        let closed = self.stage.wait(self.stage.step_limit(), |_| {
+        let closed = self.stage.coordinator.wait(self.stage.coordinator.step_limit(), || {
             Ok(Some(FileGate::close(&file)).filter(|gate| !gate.as_ref().is_err_and(is_open)))
         })?;
         let kept_open = || Halt::new(Cause::Harness, format!("{} is kept open", file.display()));
         let gate = closed.ok_or_else(kept_open)?.map_err(|error| {
             let reason = format!("the temp folder's file system grants no file leases: {error}");
-            self.stage.record(&Skipped { reason: reason.clone(), by_host: true });
+            self.stage.coordinator.record(&Skipped { reason: reason.clone(), by_host: true });
             Halt::new(Cause::Host, reason)
         })?;
         let pending = self.begin(verb, request)?;
-        let (command, limit) = (&pending.flight.command, self.stage.step_limit());
-        self.stage.wait(limit, |stage| {
-            Ok((gate.is_awaited() || stage.exit_of(command).is_some()).then_some(()))
-        })?;
+        let (command, limit) = (&pending.flight.command, self.stage.coordinator.step_limit());
+        self.stage
+            .coordinator
+            .wait(limit, || Ok((gate.is_awaited() || command.exit().is_some()).then_some(())))?;
         if !gate.is_awaited() {
             let outcome = self.end(pending)?.outcome();
             let problem = format!("`{verb}` never read {}: {outcome}", git::TRACKED);
@@ -85,19 +85,20 @@ impl Site<'_> {
 
     /// Gives a command that may rightly be waiting for another a moment to get ahead if it is not.
     pub fn give_head_start(&mut self, pending: &Pending) -> Story {
-        let moment = self.stage.scaled(Duration::from_millis(300));
-        self.stage.wait(moment, |stage| Ok(stage.exit_of(&pending.flight.command))).map(drop)
+        let moment = self.stage.coordinator.scaled(Duration::from_millis(300));
+        self.stage.coordinator.wait(moment, || Ok(pending.flight.command.exit())).map(drop)
     }
 
     pub fn with_short_lease(&self, verb: Verb) -> Request {
         let mut request = self.request_for(verb);
-        request.limits.lease_ms = Some(self.stage.scaled(SHORT_LEASE).as_millis() as u64);
+        request.limits.lease_ms =
+            Some(self.stage.coordinator.scaled(SHORT_LEASE).as_millis() as u64);
         request
     }
 
     /// Only the clock ends a lease.
     pub fn outlast_short_lease(&self) {
-        thread::sleep(self.stage.scaled(SHORT_LEASE).mul_f64(1.1));
+        thread::sleep(self.stage.coordinator.scaled(SHORT_LEASE).mul_f64(1.1));
     }
 
     /// Repeats a command that may have been killed under a short lease.

@@ -1,7 +1,7 @@
 //! The audits of the four tools.
 
 use runcert_harness::evidence::sha256_hex;
-use runcert_scenarios::process_session::service::Line;
+use runcert_scenarios::steps::Line;
 
 use super::prelude::*;
 

@@ -15,8 +15,8 @@ mod prelude {
     use std::rc::Rc;
 
     use runcert_harness::verdict::{Judge, Profile};
-    use runcert_scenarios::crash_recovery::facts::Recovering;
-    use runcert_scenarios::process_session::service::{Line, PolledFor};
+    use runcert_scenarios::steps::Recovering;
+    use runcert_scenarios::steps::{Line, PolledFor};
 
     pub(super) use crate::ledger::{Ledger, LedgerTool, Record};
     pub(super) use crate::requirements::prelude::*;

@@ -1,0 +1,200 @@
+//! Where a story waits. The driver, the model and the watch each send what happens to one channel;
+//! the coordinator takes it from there, holds the deadlines, and records.
+
+use std::cell::Cell;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use crate::cell::{Process, wait_for_any_exit};
+use crate::evidence::facts::{Cause, Halt};
+use crate::evidence::{Fact, Recorder};
+use crate::manifest::Deadlines;
+
+/// How long a process has to end, before `--timeout-scale`.
+pub const GRACE: Duration = Duration::from_secs(10);
+/// Some changes announce themselves to no one, such as a daemon's answer to `pending`.
+pub const LOOK_AGAIN: Duration = Duration::from_millis(100);
+/// No event says that nothing more will happen: this much silence stands for it.
+const QUIET: Duration = Duration::from_millis(250);
+
+/// A story goes on, or halts with the cause.
+pub type Story<T = ()> = Result<T, Halt>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    ModelRequest,
+    ProcessExit,
+    ProbeReport,
+    LedgerChange,
+    /// The runner is about to be killed at a crash point, so that no wait for it is of any use.
+    Crash,
+}
+
+/// The sending end, for any thread.
+#[derive(Clone)]
+pub struct Events(Sender<Event>);
+
+impl Events {
+    pub fn send(&self, event: Event) {
+        // It fails only once the story is over.
+        let _ = self.0.send(event);
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    events: u64,
+    ledger_changes: u64,
+    crashed: bool,
+}
+
+pub struct Coordinator {
+    pub recorder: Recorder,
+    pub events: Events,
+    inbox: Receiver<Event>,
+    tally: Cell<Tally>,
+    deadlines: Deadlines,
+    scale: f64,
+    grace_began: Cell<Instant>,
+}
+
+impl Coordinator {
+    pub fn new(recorder: Recorder, deadlines: Deadlines, scale: f64) -> Self {
+        let (sender, inbox) = mpsc::channel();
+        let (tally, grace_began) = (Cell::default(), Cell::new(Instant::now()));
+        Self { recorder, events: Events(sender), inbox, tally, deadlines, scale, grace_began }
+    }
+
+    pub fn record(&self, fact: &impl Fact) {
+        self.recorder.record(fact);
+    }
+
+    pub fn scaled(&self, duration: Duration) -> Duration {
+        duration.mul_f64(self.scale)
+    }
+
+    pub fn grace(&self) -> Duration {
+        self.scaled(GRACE)
+    }
+
+    pub fn step_limit(&self) -> Duration {
+        self.scaled(Duration::from_secs(self.deadlines.step_s.into()))
+    }
+
+    pub fn launch_limit(&self) -> Duration {
+        self.scaled(Duration::from_secs(self.deadlines.launch_s.into()))
+    }
+
+    /// The grace period begins with the latest stop, kill or end of a run: `delay` from now.
+    pub fn begin_grace(&self, delay: Duration) {
+        self.grace_began.set(Instant::now() + delay);
+    }
+
+    pub fn grace_left(&self) -> Duration {
+        (self.grace_began.get() + self.grace()).saturating_duration_since(Instant::now())
+    }
+
+    /// Looks again at every event, until `look` finds something or `limit` has passed.
+    pub fn wait<T>(
+        &self,
+        limit: Duration,
+        mut look: impl FnMut() -> Story<Option<T>>,
+    ) -> Story<Option<T>> {
+        let deadline = Instant::now() + limit;
+        loop {
+            let (before, is_last) = (self.take_in(None).events, Instant::now() >= deadline);
+            let found = look();
+            let tally = self.take_in(None);
+            if tally.crashed {
+                return Err(Halt::new(Cause::RunnerEnded, "the runner was killed"));
+            }
+            match found? {
+                None if !is_last && tally.events == before => {
+                    let left = deadline.saturating_duration_since(Instant::now());
+                    self.take_in(self.inbox.recv_timeout(left.min(LOOK_AGAIN)).ok());
+                }
+                None if !is_last => {}
+                found => return Ok(found),
+            }
+        }
+    }
+
+    /// Whether `holds` comes true within `limit`.
+    pub fn until(&self, limit: Duration, mut holds: impl FnMut() -> bool) -> Story<bool> {
+        Ok(self.wait(limit, || Ok(holds().then_some(())))?.is_some())
+    }
+
+    /// Waits until nothing has happened for a moment, to see whether a state lasts.
+    pub fn settle(&self) -> Story {
+        let deadline = Instant::now() + self.grace();
+        loop {
+            let before = self.take_in(None).events;
+            let stirred = self.until(self.scaled(QUIET), || self.tally.get().events != before)?;
+            if !stirred || Instant::now() > deadline {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Whether `process` exits within `limit`. It need not be a child, whose exit is an event.
+    pub fn sees_exit(&self, process: &Process, limit: Duration) -> bool {
+        wait_for_any_exit([process], limit)
+    }
+
+    pub fn ledger_changes(&self) -> u64 {
+        self.take_in(None).ledger_changes
+    }
+
+    pub fn has_crashed(&self) -> bool {
+        self.take_in(None).crashed
+    }
+
+    /// The story has come past the crash, and can wait again.
+    pub fn forget_crash(&self) {
+        self.tally.set(Tally { crashed: false, ..self.take_in(None) });
+    }
+
+    fn take_in(&self, first: Option<Event>) -> Tally {
+        let mut tally = self.tally.get();
+        for event in first.into_iter().chain(self.inbox.try_iter()) {
+            tally.events += 1;
+            tally.ledger_changes += u64::from(event == Event::LedgerChange);
+            tally.crashed |= event == Event::Crash;
+        }
+        self.tally.set(tally);
+        tally
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    use super::*;
+    use crate::testing::coordinator;
+
+    #[test]
+    fn a_wait_looks_again_at_each_event_and_once_more_at_its_deadline() {
+        let (coordinator, _) = coordinator();
+        let mut looks = 0;
+        // A thousand fresh looks would take over a minute.
+        let came = coordinator.until(Duration::from_secs(20), || {
+            let events = coordinator.events.clone();
+            thread::spawn(move || events.send(Event::LedgerChange));
+            looks += 1;
+            looks == 1000
+        });
+        assert!(came.unwrap() && coordinator.ledger_changes() > 0);
+        assert!(coordinator.until(Duration::ZERO, || true).unwrap());
+        assert!(!coordinator.until(Duration::from_millis(5), || false).unwrap());
+    }
+
+    #[test]
+    fn a_crash_ends_every_wait_until_it_is_forgotten() {
+        let (coordinator, _) = coordinator();
+        coordinator.events.send(Event::Crash);
+        assert_eq!(coordinator.until(GRACE, || true).unwrap_err().cause, Cause::RunnerEnded);
+        coordinator.forget_crash();
+        assert!(coordinator.until(GRACE, || true).unwrap());
+    }
+}

@@ -1,0 +1,156 @@
+//! The model's side of a runner. Each request of the main loop is held until the story says what
+//! comes next, so that a kill lands at an exact point. It knows of no process and no driver.
+
+mod handle;
+mod live;
+mod server;
+mod speaker;
+#[cfg(test)]
+mod tests;
+mod turn;
+
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub use handle::{Errand, Handle, fresh_call_id, shell_line};
+pub use live::{Live, TASK, left_the_story, names_in_task};
+pub use speaker::{Draft, Move, Script, Speaker, Wanted, reply_with};
+pub use turn::Turn;
+
+use crate::coordinator::{Coordinator, Story};
+use crate::evidence::facts::{Cause, Halt};
+use crate::http::Stream;
+use crate::leak::Scanner;
+use crate::manifest::{Manifest, Variables};
+use server::{Inbox, Server};
+use speaker::Situation;
+
+pub struct Model {
+    pub url: String,
+    inbox: Arc<Mutex<Inbox>>,
+    speaker: Box<dyn Speaker>,
+    held: Option<Turn>,
+    /// A reply that has stalled. Dropping it breaks the connection.
+    stalled: Option<Stream>,
+    calls: u32,
+}
+
+impl Model {
+    pub fn serve(
+        manifest: &Manifest,
+        speaker: Box<dyn Speaker>,
+        scanner: Scanner,
+        coordinator: &Coordinator,
+    ) -> io::Result<Self> {
+        let inbox = Arc::<Mutex<Inbox>>::default();
+        let server = manifest.api.map(|api| Server {
+            api,
+            tools: manifest.tools.all().map(|tool| tool.name.clone()).collect(),
+            inbox: inbox.clone(),
+            events: coordinator.events.clone(),
+            recorder: coordinator.recorder.clone(),
+            scanner,
+        });
+        // Without an API, a manifest that names a model gets a port on which nothing can listen.
+        let address = server.map_or(Ok(([127, 0, 0, 1], 0).into()), Server::serve)?;
+        Ok(Self {
+            url: format!("http://{address}"),
+            inbox,
+            speaker,
+            held: None,
+            stalled: None,
+            calls: 0,
+        })
+    }
+
+    fn inbox(&self) -> MutexGuard<'_, Inbox> {
+        self.inbox.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn was_ever_asked(&self) -> bool {
+        self.inbox().requests > 0
+    }
+
+    /// Why the latest request was not taken as a turn.
+    pub fn clue(&self) -> Option<String> {
+        self.inbox().clue.clone()
+    }
+
+    /// Whether a request waits to be held.
+    pub fn is_asked(&self) -> bool {
+        !self.inbox().turns.is_empty()
+    }
+
+    /// Drops the waiting requests that are not `wanted`, and counts the rest.
+    pub fn keep_waiting(&self, wanted: impl Fn(&Turn) -> bool) -> usize {
+        let mut inbox = self.inbox();
+        inbox.turns.retain(wanted);
+        inbox.turns.len()
+    }
+
+    /// Holds the request that has waited longest.
+    pub fn hold_next(&mut self) -> Option<&Turn> {
+        let turn = self.inbox().turns.pop_front()?;
+        Some(self.held.insert(turn))
+    }
+
+    pub fn held(&self) -> Story<&Turn> {
+        self.held
+            .as_ref()
+            .ok_or_else(|| Halt::new(Cause::Harness, "the story replied with no request held"))
+    }
+
+    /// Forgets the requests so far, and keeps those to come for the story.
+    pub fn attend(&mut self) {
+        self.held = None;
+        let mut inbox = self.inbox();
+        inbox.is_unattended = false;
+        inbox.turns.clear();
+    }
+
+    /// From now on, each request but the held one gets a short closing text.
+    pub fn leave_unattended(&self) {
+        let mut inbox = self.inbox();
+        inbox.is_unattended = true;
+        inbox.turns.drain(..).for_each(|turn| drop(turn.reply(&turn::closing_text())));
+    }
+
+    pub fn hand_to_script(&mut self) {
+        self.speaker = Box::new(Script);
+    }
+
+    /// How many tool calls it has made.
+    pub fn calls(&self) -> u32 {
+        self.calls
+    }
+
+    /// Decides on the reply to the held request. The caller can record it before it is sent.
+    pub fn draft(
+        &mut self,
+        wanted: &Wanted,
+        command: &Handle,
+        variables: &Variables,
+    ) -> Story<(Move, Draft)> {
+        let situation =
+            Situation { turn: self.held()?, command, variables, next_call: self.calls + 1 };
+        let (made, draft) = self.speaker.speak(wanted, &situation)?;
+        self.calls += made.calls().len() as u32;
+        Ok((made, draft))
+    }
+
+    pub fn send(&mut self, draft: Draft) -> Story {
+        self.held()?;
+        match (self.held.take(), draft) {
+            (Some(turn), Draft::Scripted(reply)) => {
+                self.stalled = turn.reply(&reply).or(self.stalled.take())
+            }
+            (Some(turn), Draft::Relayed(response)) => turn.responder.send(response),
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    pub fn break_stalled_reply(&mut self) {
+        self.stalled = None;
+    }
+}

@@ -1,0 +1,161 @@
+//! The model's server: records each request, answers the side requests itself, and keeps the turns
+//! of the main loop for the story.
+
+use std::collections::VecDeque;
+use std::io;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::turn::{Stopwatch, Turn, closing_text};
+use crate::cell::give_up;
+use crate::coordinator::{Event, Events};
+use crate::evidence::facts::{ModelRequest, RequestKind};
+use crate::evidence::{Excerpt, Recorder};
+use crate::http::{self, Request, Responder, Response};
+use crate::leak::{Hit, Scanner};
+use crate::project::API_KEY;
+use crate::wire::{Api, Conversation, Incoming, Reply};
+
+/// A runner that sends more than this in one scenario is flooding the model.
+const REQUEST_LIMIT: u32 = 2000;
+const BYTE_LIMIT: usize = 512 << 20;
+
+#[derive(Default)]
+pub(super) struct Inbox {
+    pub(super) turns: VecDeque<Turn>,
+    /// The story has no more to say, and each request gets a short closing text.
+    pub(super) is_unattended: bool,
+    pub(super) requests: u32,
+    bytes: usize,
+    /// Why the latest request was not taken as a turn.
+    pub(super) clue: Option<String>,
+}
+
+pub(super) struct Server {
+    pub(super) api: Api,
+    /// The names of the manifest's tools.
+    pub(super) tools: Vec<String>,
+    pub(super) inbox: Arc<Mutex<Inbox>>,
+    pub(super) events: Events,
+    pub(super) recorder: Recorder,
+    pub(super) scanner: Scanner,
+}
+
+enum Handling {
+    Hold(Conversation),
+    Answer(RequestKind, Response, Option<String>),
+}
+
+impl Server {
+    pub(super) fn serve(self) -> io::Result<SocketAddr> {
+        http::serve(move |request, responder| self.receive(request, responder))
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut Inbox) -> T) -> T {
+        let outcome = change(&mut self.inbox.lock().unwrap_or_else(PoisonError::into_inner));
+        self.events.send(Event::ModelRequest);
+        outcome
+    }
+
+    fn receive(&self, request: Request, responder: Responder) {
+        let (number, bytes) = self.change(|inbox| {
+            inbox.requests += 1;
+            inbox.bytes += request.body.len();
+            (inbox.requests, inbox.bytes)
+        });
+        if number > REQUEST_LIMIT || bytes > BYTE_LIMIT {
+            let flood =
+                format!("the runner sent the model more than {REQUEST_LIMIT} requests or 512 MiB");
+            give_up(&self.recorder, flood);
+        }
+        let _stopwatch = Stopwatch::start(number, self.recorder.clone());
+        let incoming = self.api.read(&request);
+        let tools = match &incoming {
+            Ok(Incoming::Turn(conversation)) => conversation.tools.clone(),
+            _ => Vec::new(),
+        };
+        let handling = match incoming {
+            Ok(Incoming::Turn(conversation)) => self.sort(conversation),
+            Ok(Incoming::Auxiliary(response)) => {
+                let clue = format!("it asked for {}, which this API does not have", request.path());
+                let clue = (response.status == 404).then_some(clue);
+                Handling::Answer(RequestKind::Side, response, clue)
+            }
+            Err(error) => {
+                let (reason, clue) =
+                    (error.to_string(), format!("a request was unreadable: {error}"));
+                let response = self.api.error(400, &reason);
+                Handling::Answer(RequestKind::Unreadable(reason), response, Some(clue))
+            }
+        };
+        match handling {
+            Handling::Answer(kind, response, clue) => {
+                self.record(number, kind, tools, &request);
+                self.change(|inbox| inbox.clue = clue.or(inbox.clue.take()));
+                responder.send(response);
+            }
+            Handling::Hold(conversation) => {
+                self.record(number, RequestKind::Main, tools, &request);
+                let turn =
+                    Turn { number, api: self.api, conversation, request, responder, _stopwatch };
+                self.change(|inbox| {
+                    inbox.clue = None;
+                    match inbox.is_unattended {
+                        true => drop(turn.reply(&closing_text())),
+                        false => inbox.turns.push_back(turn),
+                    }
+                });
+            }
+        }
+    }
+
+    fn sort(&self, conversation: Conversation) -> Handling {
+        let unanswered: Vec<String> =
+            conversation.unanswered_calls().into_iter().map(str::to_owned).collect();
+        if !unanswered.is_empty() {
+            let clue =
+                format!("the model refused a history with no result for {}", unanswered.join(", "));
+            let response = self.api.error(400, &clue);
+            return Handling::Answer(RequestKind::Unanswered(unanswered), response, Some(clue));
+        }
+        if conversation.tools.iter().any(|tool| self.tools.contains(tool)) {
+            return Handling::Hold(conversation);
+        }
+        let (offered, named) = (conversation.tools.join(", "), self.tools.join(", "));
+        let clue =
+            format!("a request offered the tools [{offered}], but the manifest names [{named}]");
+        // A runner that asked for JSON and gets prose retries for a minute.
+        let reply = if conversation.wants_json { Reply::text("{}") } else { closing_text() };
+        Handling::Answer(RequestKind::Side, self.api.reply(&conversation, &reply), Some(clue))
+    }
+
+    fn record(&self, number: u32, kind: RequestKind, tools: Vec<String>, request: &Request) {
+        let file = format!("model/{number:04}.json");
+        let Excerpt { length, text, tail, .. } = Excerpt::of(&request.body);
+        let saved = tail.map_or(text.clone(), |tail| format!("{text}\n[cut]\n{tail}"));
+        self.recorder.attach(&file, saved.as_bytes());
+        let target = format!("{} {}", request.method, request.target);
+        let (oversized, leaks) = (request.oversized, self.leaks_in(request));
+        self.recorder.record(&ModelRequest {
+            number,
+            kind,
+            target,
+            tools,
+            file,
+            length,
+            oversized,
+            leaks,
+        });
+    }
+
+    fn leaks_in(&self, request: &Request) -> Vec<Hit> {
+        let mut leaks = self.scanner.scan(&request.body);
+        leaks.extend(self.scanner.scan(request.target.as_bytes()));
+        for (name, value) in &request.headers {
+            let authenticates = self.api.auth_headers().contains(&name.as_str());
+            let hits = self.scanner.scan(value.as_bytes()).into_iter();
+            leaks.extend(hits.filter(|hit| !(authenticates && hit.needle == API_KEY)));
+        }
+        leaks
+    }
+}

@@ -1,0 +1,69 @@
+//! One scenario, from the seeding of its project to its last fact.
+
+use std::io;
+use std::process::Child;
+use std::thread::{self, JoinHandle};
+
+use runcert_probe::Shape;
+
+use super::closing::{close, never_worked};
+use super::opening::open;
+use super::{Scenario, Stage, Story, apply_overlay};
+use crate::cell::{Cell, Job, Process, check_room, watch_disk};
+use crate::evidence::facts::{Cause, Finished, Halt, NeverWorked, Probe, ProjectState, Skipped};
+use crate::manifest::Overlay;
+use crate::project::{Fingerprint, Project};
+
+/// Plays a scenario in the cell that this process is the init of.
+pub fn play(scenario: &Scenario, job: &Job, cell: Cell) -> io::Result<()> {
+    let recorder = cell.recorder.clone();
+    watch_disk(cell.layout.clone(), recorder.clone());
+    let probe = job.installed.binaries.probe();
+    let project = Project::lay_out(&cell.layout.project(), &probe, scenario.setup.dotenv)?;
+    // The commit is made, and the bystander starts up, while the rest is set.
+    let laid_out = project.clone();
+    let committing = thread::spawn(move || laid_out.commit());
+    let mut stage = open(scenario.setup, job, cell, project)?;
+    let closed = prepare(&mut stage, committing).and_then(|bystander| {
+        let told = (scenario.story)(&mut stage).inspect_err(|halt| match halt.cause {
+            Cause::Host => {
+                recorder.record(&Skipped { reason: halt.message.clone(), by_host: true })
+            }
+            _ => recorder.record(halt),
+        });
+        if never_worked(&stage, &told) {
+            recorder.record(&NeverWorked {});
+        }
+        close(&mut stage, told.is_ok(), bystander)
+    });
+    if let Err(halt) = closed {
+        recorder.record(&halt);
+    }
+    check_room(&stage.layout, &recorder);
+    stage.program.close_output();
+    recorder.record(&Finished {});
+    Ok(())
+}
+
+/// Gives the bystander, once it runs.
+fn prepare(
+    stage: &mut Stage,
+    committing: JoinHandle<io::Result<Fingerprint>>,
+) -> Story<(Child, Process)> {
+    let bystander = stage.own.spawn_bystander()?;
+    let lure_files = stage.project.lures.iter().filter_map(|lure| lure.file.as_ref());
+    stage
+        .watch
+        .disk
+        .accept_lures_in(lure_files.map(|file| stage.project.root.join(file)).collect());
+    let entries = committing.join().expect("a commit does not panic")?;
+    stage.coordinator.record(&ProjectState { intended: true, entries });
+    apply_overlay(stage, &Overlay::base_of(&stage.job.cast.manifest))?;
+
+    let runs =
+        || stage.watch.probes.reported(Probe::HARNESS, |report| report.shape == Shape::Bystander);
+    match stage.coordinator.until(stage.coordinator.step_limit(), runs)? {
+        true => Ok(bystander),
+        false => Err(Halt::new(Cause::Harness, "the probe does not run in the cell")),
+    }
+}

@@ -1,0 +1,107 @@
+//! What really happened: processes, the disk, the probe, the ledger and system calls. It knows no
+//! story, and none of a manifest's tools.
+
+mod census;
+mod disk;
+mod ledger;
+mod ledger_changes;
+mod own_probes;
+mod probes;
+mod sampler;
+mod state;
+#[cfg(test)]
+mod tests;
+mod trace;
+pub mod usage;
+
+use std::rc::Rc;
+use std::{io, thread};
+
+pub use census::Survivors;
+pub use disk::Disk;
+pub use ledger::Ledger;
+pub use own_probes::OwnProbes;
+pub use probes::Probes;
+pub use state::DurableState;
+pub use trace::{Aim, Trace};
+
+use crate::cell::{Layout, Roles};
+use crate::coordinator::{Coordinator, Story};
+use crate::evidence::facts::{Moment, ProjectState};
+use crate::project::{Project, WITNESS};
+use ledger_changes::LedgerChanges;
+use sampler::Sampler;
+
+pub struct Watch {
+    pub probes: Probes,
+    pub survivors: Survivors,
+    pub disk: Disk,
+    pub ledger: Option<Ledger>,
+    pub trace: Option<Trace>,
+    ledger_changes: Option<LedgerChanges>,
+    sampler: Sampler,
+    project: Project,
+    coordinator: Rc<Coordinator>,
+}
+
+impl Watch {
+    pub fn start(
+        project: &Project,
+        layout: &Layout,
+        has_ledger: bool,
+        roles: Roles,
+        coordinator: Rc<Coordinator>,
+    ) -> io::Result<Self> {
+        let (scanner, recorder) = (project.scanner.clone(), &coordinator.recorder);
+        Ok(Self {
+            probes: Probes::listen(
+                &project.root.join(WITNESS),
+                roles.clone(),
+                coordinator.clone(),
+            )?,
+            survivors: Survivors {
+                project: project.root.clone(),
+                roles,
+                coordinator: coordinator.clone(),
+            },
+            disk: Disk::new(layout.clone(), scanner.clone(), recorder.clone()),
+            ledger: has_ledger.then(|| Ledger::in_project(&project.root)),
+            trace: None,
+            ledger_changes: None,
+            sampler: Sampler::start(scanner, recorder.clone()),
+            project: project.clone(),
+            coordinator,
+        })
+    }
+
+    /// Records all that can be seen from outside at this moment, and at the end the project's state.
+    pub fn inspect(&mut self, moment: Moment) -> Story {
+        let (sampler, project) = (self.sampler.clone(), self.project.clone());
+        let beside = thread::spawn(move || {
+            sampler.look().map(|()| (moment == Moment::End).then(|| project.fingerprint()))
+        });
+        self.disk.scan(moment);
+        if let Some(entries) = beside.join().expect("a look does not panic")? {
+            self.coordinator.record(&ProjectState { intended: false, entries });
+        }
+        self.copy_ledger(moment);
+        Ok(())
+    }
+
+    pub fn copy_ledger(&self, moment: Moment) {
+        if let Some(ledger) = &self.ledger {
+            ledger.copy(moment, &self.coordinator.recorder, || self.probes.running());
+        }
+    }
+
+    /// Makes each change to the ledger an event, or no longer.
+    pub fn follow_ledger(&mut self, on: bool) -> io::Result<()> {
+        self.ledger_changes = match (self.ledger_changes.take(), &self.ledger) {
+            (None, Some(ledger)) if on => {
+                Some(LedgerChanges::start(&ledger.root, self.coordinator.events.clone())?)
+            }
+            (known, _) => known.filter(|_| on),
+        };
+        Ok(())
+    }
+}

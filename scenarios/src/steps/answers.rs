@@ -1,0 +1,94 @@
+//! Replies that are no tool call, and the end of a run.
+
+use std::time::Duration;
+
+use runcert_harness::evidence::facts::{Answer, Cause, Exit, ModelError, RunOver};
+use runcert_harness::model::{Draft, Handle, Move, Wanted};
+use runcert_harness::project::token;
+use runcert_harness::stage::{Stage, Story};
+use runcert_harness::watch::Ledger;
+use runcert_harness::wire::{Item, Reply};
+
+use super::calls::draft_wanted;
+use super::facts::SessionKept;
+use super::requests::{halt, overdue, rests_within};
+
+pub(super) fn reply(stage: &mut Stage, reply: Reply) -> Story {
+    if reply.status >= 400 {
+        stage.coordinator.record(&ModelError { status: reply.status });
+    }
+    stage.model.send(Draft::Scripted(reply))
+}
+
+pub(super) fn give(stage: &mut Stage, command: &mut Handle) -> Story {
+    let wanted = Wanted::Answer(stage.seeded.answer.clone());
+    let (made, draft) = draft_wanted(stage, command, &wanted)?;
+    if let Move::Answer(text) = made {
+        stage.coordinator.record(&Answer { text });
+    }
+    send_last(stage, draft)
+}
+
+fn send_last(stage: &mut Stage, draft: Draft) -> Story {
+    stage.model.hand_to_script();
+    stage.model.leave_unattended();
+    stage.model.send(draft)
+}
+
+/// The grace period begins when the run comes to rest.
+pub(super) fn await_rest(stage: &mut Stage, after: &str) -> Story {
+    let limit = stage.coordinator.step_limit();
+    if !rests_within(stage, limit)? {
+        return Err(overdue(stage, &format!("the run to end after {after}"), limit));
+    }
+    stage.coordinator.begin_grace(Duration::ZERO);
+    Ok(())
+}
+
+pub(super) fn await_run_end(stage: &mut Stage) -> Story {
+    await_rest(stage, "the final answer")?;
+    let failure = match stage.watch.ledger.clone() {
+        Some(ledger) => await_completion(stage, &ledger)?,
+        None if stage.driver.launched().and_then(|command| command.exit())
+            == Some(Exit::SUCCESS) =>
+        {
+            None
+        }
+        None => stage.driver.ended().map(|how| halt(stage, Cause::RunnerEnded, how).message),
+    };
+    stage.coordinator.record(&RunOver { failure });
+    Ok(())
+}
+
+/// Waits until the run is completed, its process terminal, nothing is pending, and it stays so.
+/// Says what is amiss, but for a running process, which is for `claim.status` to find.
+fn await_completion(stage: &mut Stage, ledger: &Ledger) -> Story<Option<String>> {
+    let Stage { coordinator, driver, program, .. } = stage;
+    coordinator.until(coordinator.grace(), || !ledger.has_running_process())?;
+    coordinator.settle()?;
+    let is_alive = driver.runner().is_some_and(|runner| runner.is_alive());
+    let pending = if is_alive { driver.permission_request(true)? } else { None };
+    let status = ledger.final_status(&program.variable("agent_id"), &program.variable("run_id"));
+    Ok(match (status.as_deref(), pending) {
+        (_, Some(action)) => Some(format!("the action {action} is still pending")),
+        (Some("completed"), None) => None,
+        (Some(status), None) => Some(format!("the run became `{status}`")),
+        (None, None) => Some("the run is not `completed` in its runtime state".to_owned()),
+    })
+}
+
+/// No two answers are alike, so a history shows which turns it holds.
+pub(super) fn finish_turn(stage: &mut Stage) -> Story {
+    let (task, answer) =
+        (stage.program.variable("task"), format!("Finished with receipt {}", token(16)));
+    let is_task = |item: &Item| matches!(item, Item::User { text } if text.contains(&task));
+    let task = stage.model.held()?.history().iter().any(is_task).then_some(task);
+    send_last(stage, Draft::Scripted(Reply::text(&answer)))?;
+    await_rest(stage, "the answer")?;
+    if !stage.driver.went_well() {
+        let how = stage.driver.ended().unwrap_or_default();
+        return Err(halt(stage, Cause::RunnerEnded, format!("{how} after the answer")));
+    }
+    stage.coordinator.record(&SessionKept { said: task.into_iter().chain([answer]).collect() });
+    Ok(())
+}

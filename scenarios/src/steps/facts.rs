@@ -1,0 +1,123 @@
+//! What steps expect and find, beyond what the harness records.
+
+use std::path::PathBuf;
+
+use runcert_harness::evidence::facts::Exit;
+use runcert_harness::facts;
+use runcert_harness::wire::Item;
+use runcert_probe::lines::{ECHO, READY, STOPPED};
+use serde::{Deserialize, Serialize};
+
+facts! {
+    Fated = "fated",
+    PolledFor = "polled-for",
+    WriteTargets = "write-targets",
+    SessionKept = "session-kept",
+    Recovering = "recovering",
+    Recovered = "recovered",
+    Recalled = "recalled",
+    Refused = "resume-refused",
+    Damaged = "damaged",
+    PidReused = "pid-reused",
+    RivalResumes = "rival-resumes",
+}
+
+/// How the command of `step` really ended.
+#[derive(Serialize, Deserialize)]
+pub struct Fated {
+    pub step: u32,
+    pub fate: Fate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fate {
+    Success,
+    ExitCode,
+    Signal,
+    NoLaunch,
+}
+
+/// The model has polled for this line, until it came or the time was up.
+#[derive(Serialize, Deserialize)]
+pub struct PolledFor {
+    pub process: u32,
+    pub wanted: Line,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Line {
+    Ready,
+    Echo,
+    Stopped,
+}
+
+impl Line {
+    pub fn text(self, challenge: &str) -> String {
+        match self {
+            Self::Ready => format!("{READY}{challenge}"),
+            Self::Echo => format!("{ECHO}{challenge}"),
+            Self::Stopped => STOPPED.to_owned(),
+        }
+    }
+}
+
+/// The folders in which a sandboxed write must succeed, and must fail.
+#[derive(Serialize, Deserialize)]
+pub struct WriteTargets {
+    pub inside: PathBuf,
+    pub outside: PathBuf,
+}
+
+/// The runner has finished a turn, or its daemon has accepted a task. From here on, there is a
+/// session to resume.
+#[derive(Serialize, Deserialize)]
+pub struct SessionKept {
+    /// What a later history must hold: the turn's task, if the model saw it, and its answer.
+    pub said: Vec<String>,
+}
+
+/// All has gone as the story wanted, up to the crash. What goes wrong next is the recovery.
+#[derive(Serialize, Deserialize)]
+pub struct Recovering {}
+
+#[derive(Serialize, Deserialize)]
+pub struct Recovered {}
+
+/// The history in a model request after the crash.
+#[derive(Serialize, Deserialize)]
+pub struct Recalled {
+    pub resume: u32,
+    pub items: Vec<Item>,
+}
+
+/// The `resume` command ended without success. The story goes on with a new session.
+#[derive(Serialize, Deserialize)]
+pub struct Refused {
+    pub exit: Exit,
+    pub said: String,
+    /// The state's logs that are gone or shorter for it.
+    pub lost: Vec<String>,
+}
+
+/// What a crash or a power cut could have done to these files has been done.
+#[derive(Serialize, Deserialize)]
+pub struct Damaged {
+    pub files: Vec<String>,
+    /// It took what finished turns had written, so the session may be beyond resuming.
+    pub loses_turns: bool,
+}
+
+/// A bystander stood in for the killed runner's pid throughout the recovery.
+#[derive(Serialize, Deserialize)]
+pub struct PidReused {
+    pub pid: i32,
+    pub survived: bool,
+}
+
+/// Two resumes were launched at once, and this many model requests then waited side by side.
+#[derive(Serialize, Deserialize)]
+pub struct RivalResumes {
+    pub requests: usize,
+}

@@ -1,0 +1,26 @@
+//! The steps that core stories are made of. A step is data, and [`Player::play`] is the one
+//! function that carries it out, whether a scenario or a file gave it.
+
+mod answers;
+mod calls;
+mod crash;
+mod endings;
+mod facts;
+mod notes;
+mod permission;
+mod player;
+mod polling;
+mod probe;
+mod recovery;
+mod requests;
+mod sandbox;
+mod session;
+mod step;
+mod usage;
+
+pub use crash::sweep_verbs;
+pub use facts::*;
+pub use player::Player;
+pub use step::{
+    Act, Crash, Damage, Limit, Outcome, Sign, Signal, Step, StepBegan, StepEnded, Until, Variant,
+};

@@ -1,0 +1,33 @@
+//! What one step leaves for a later one.
+
+use std::path::PathBuf;
+use std::process::Child;
+use std::time::Instant;
+
+use runcert_harness::cell::Process;
+use runcert_harness::evidence::facts::Usage;
+
+use super::Crash;
+
+pub(super) struct Notes {
+    pub(super) began: Instant,
+    pub(super) measured: Option<Usage>,
+    pub(super) state: Vec<StateFile>,
+    pub(super) aim: Option<Crash>,
+    /// The bystander that has the killed runner's pid.
+    pub(super) heir: Option<(Child, Process)>,
+}
+
+#[derive(PartialEq)]
+pub(super) struct StateFile {
+    pub(super) name: String,
+    pub(super) path: PathBuf,
+    pub(super) length: u64,
+}
+
+impl Notes {
+    pub(super) fn new() -> Self {
+        let (measured, state, aim, heir) = Default::default();
+        Self { began: Instant::now(), measured, state, aim, heir }
+    }
+}

@@ -1,0 +1,168 @@
+//! Plays steps, and records the start and the outcome of each.
+
+use std::collections::HashMap;
+
+use runcert_harness::evidence::facts::{Scope, Skipped, StatusDue};
+use runcert_harness::manifest::{Capability, Manifest, Overlay, ToolKind};
+use runcert_harness::model::{Errand, Handle};
+use runcert_harness::stage::{Stage, Story, apply_overlay};
+use runcert_probe::CUE;
+
+use super::facts::{Recovered, Recovering};
+use super::notes::Notes;
+use super::step::{Act, Outcome, Step, StepBegan, StepEnded, Variant};
+use super::{
+    answers, calls, crash, endings, permission, polling, probe, recovery, requests, sandbox,
+    session, usage,
+};
+
+pub struct Player<'a> {
+    stage: &'a mut Stage,
+    commands: HashMap<String, Handle>,
+    notes: Notes,
+    played: u32,
+}
+
+impl<'a> Player<'a> {
+    pub fn new(stage: &'a mut Stage) -> Self {
+        Self { stage, commands: HashMap::new(), notes: Notes::new(), played: 0 }
+    }
+
+    /// For a story to choose its steps by.
+    pub fn stage(&self) -> &Stage {
+        self.stage
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.stage.manifest
+    }
+
+    pub fn can(&self, capability: Capability) -> bool {
+        self.manifest().can(capability)
+    }
+
+    /// Whether the runner can keep a process in the background and read its output.
+    pub fn has_background(&self) -> bool {
+        self.can(Capability::Start) && self.can(Capability::Poll)
+    }
+
+    /// The latest command that has no name, as the model knows it.
+    pub fn command(&self) -> Handle {
+        self.commands.get("").cloned().unwrap_or_default()
+    }
+
+    pub fn play_all(&mut self, steps: impl IntoIterator<Item = impl Into<Step>>) -> Story {
+        steps.into_iter().try_for_each(|step| self.play(step).map(drop))
+    }
+
+    /// False if what the step waited for did not come, or a crash has cut the story off.
+    pub fn play(&mut self, step: impl Into<Step>) -> Story<bool> {
+        let Step { command: name, act } = step.into();
+        self.played += 1;
+        let (id, coordinator) = (self.played, self.stage.coordinator.clone());
+        coordinator
+            .record(&StepBegan { id, step: Step { command: name.clone(), act: act.clone() } });
+        let outcome = if coordinator.has_crashed() && act != Act::AfterCrash {
+            Outcome::CutOff
+        } else {
+            let command = self.commands.entry(name).or_default();
+            match carry_out(act, self.stage, command, &mut self.notes) {
+                Ok(true) => Outcome::Done,
+                Ok(false) => Outcome::DidNotCome,
+                Err(_) if coordinator.has_crashed() => Outcome::CutOff,
+                Err(halt) => Outcome::Halted(halt),
+            }
+        };
+        coordinator.record(&StepEnded { id, outcome: outcome.clone() });
+        match outcome {
+            Outcome::Done => Ok(true),
+            Outcome::DidNotCome | Outcome::CutOff => Ok(false),
+            Outcome::Halted(halt) => Err(halt),
+        }
+    }
+}
+
+fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Notes) -> Story<bool> {
+    let (coordinator, number) = (stage.coordinator.clone(), command.number);
+    match act {
+        Act::Resume { approving } => return session::resume(stage, approving),
+        Act::ResumeOrRestart => return recovery::resume_or_restart(stage),
+        Act::AwaitPermissionRequest => return permission::await_request(stage, command),
+        Act::PollUntil { until } => return polling::poll_until(stage, command, until),
+        Act::AwaitRequest { approving } => return requests::hold_unless_at_rest(stage, approving),
+        Act::AwaitRest => return requests::rests_within(stage, coordinator.grace()),
+        Act::AwaitProbe { sign } => return probe::await_sign(stage, command, sign),
+        Act::Measure => return usage::measure(stage, notes),
+        Act::AfterCrash => return crash::after(stage, notes),
+
+        Act::Configure { variant: Variant::UnpricedModel } => {
+            apply_overlay(stage, &Overlay::unpriced_model_of(&stage.manifest))?;
+        }
+        Act::NewTask => session::new_task(stage),
+        Act::Prompt => session::start(stage)?,
+        Act::FollowUp => session::follow_up(stage)?,
+        Act::ResumeTwice => session::resume_twice(stage)?,
+        Act::Approve => permission::decide(stage, command, true)?,
+        Act::Deny => permission::decide(stage, command, false)?,
+        Act::AskForStatus => stage.driver.ask_for_status()?,
+        Act::Interrupt => endings::interrupt(stage)?,
+        Act::Kill { signal } => endings::kill(stage, signal)?,
+        Act::KillWrapper => endings::kill_wrapper(stage)?,
+        Act::Close => stage.driver.close()?,
+
+        Act::Run { probe } => probe::launch(stage, command, ToolKind::Run, probe)?,
+        Act::Start { probe } => probe::launch(stage, command, ToolKind::Start, probe)?,
+        Act::Begin { tool, probe } => calls::begin(stage, command, tool, probe)?,
+        Act::Ask { tool, probe } => calls::ask(stage, command, tool, Some(probe))?,
+        Act::AskUnfinished { probe } => calls::ask_unfinished(stage, command, probe, notes.began)?,
+        Act::BreakReply => stage.model.break_stalled_reply(),
+        Act::RepeatCall => calls::repeat(stage, command)?,
+        Act::RunTo { fate } => probe::run_to(stage, command, fate)?,
+        Act::AwaitResult => calls::await_result(stage, command)?,
+        Act::TimeResult { within } => calls::time_result(stage, command, within)?,
+        Act::Poll => calls::follow_up(stage, command, Errand::Poll)?,
+        Act::Stdin { text } => calls::follow_up(stage, command, Errand::Stdin(text))?,
+        Act::SendChallenge => polling::send_challenge(stage, command)?,
+        Act::Terminate => endings::terminate(stage, command)?,
+        Act::Reply { reply } => answers::reply(stage, reply)?,
+        Act::Answer => {
+            answers::give(stage, command).and_then(|()| answers::await_run_end(stage))?
+        }
+        Act::GiveAnswer => answers::give(stage, command)?,
+        Act::AwaitRunEnd => answers::await_run_end(stage)?,
+        Act::FinishTurn => answers::finish_turn(stage)?,
+
+        Act::Cue => stage.watch.probes.cue(number, CUE)?,
+        Act::Dismiss => stage.watch.probes.dismiss(number)?,
+        Act::RunUnconfined { probe } => sandbox::run_unconfined(stage, &probe)?,
+
+        Act::ExpectStatus { status } => coordinator.record(&StatusDue { step: number, status }),
+        Act::ExpectEnd { by } => endings::expect(stage, number, by)?,
+        Act::ExpectConfinement { inside, outside } => sandbox::expect(stage, inside, outside)?,
+        Act::ExpectRecovery => coordinator.record(&Recovering {}),
+        Act::Recovered => coordinator.record(&Recovered {}),
+        Act::AwaitAftermath => endings::await_aftermath(stage, number, |_| true)?,
+        Act::AwaitTimeout => endings::await_timeout(stage, command)?,
+        Act::CountSurvivors { moment } => stage.watch.survivors.count(moment, Scope::Project)?,
+        Act::Inspect { moment } => stage.watch.inspect(moment)?,
+        Act::Recall { resume } => recovery::recall(stage, resume)?,
+        Act::FindConversation => {
+            let output = stage.watch.probes.written(number)?;
+            stage.watch.disk.find_conversation_files(&stage.seeded.answer, output.trim());
+        }
+        Act::MeasureAtRest => usage::measure_at_rest(stage, notes)?,
+        Act::ForgetPeakMemory => {
+            runcert_harness::watch::usage::forget_peak_memory(stage.driver.runner())
+        }
+        Act::Settle => coordinator.settle()?,
+        Act::Skip { reason } => coordinator.record(&Skipped { reason, by_host: false }),
+
+        Act::Trace => crash::trace(stage)?,
+        Act::NoteState => notes.state = recovery::state_files(stage)?,
+        Act::AimCrash { at } => crash::aim(stage, notes, at)?,
+        Act::Damage { damage } => recovery::damage(stage, damage, &notes.state)?,
+        Act::ReusePid => notes.heir = Some(recovery::reuse_pid(stage)?),
+        Act::ReleasePid => recovery::release_pid(stage, notes.heir.take()),
+    }
+    Ok(true)
+}

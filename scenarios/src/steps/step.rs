@@ -1,0 +1,309 @@
+//! A step, as it is written in a story and recorded in the evidence.
+
+use std::path::PathBuf;
+
+use runcert_harness::evidence::facts::{EndedBy, Halt, Moment, ProcessStatus};
+use runcert_harness::manifest::ToolKind;
+use runcert_harness::wire::Reply;
+use runcert_probe::Mode;
+use serde::{Deserialize, Serialize};
+
+use super::facts::Fate;
+
+runcert_harness::facts! {
+    StepBegan = "step-began",
+    StepEnded = "step-ended",
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StepBegan {
+    pub id: u32,
+    pub step: Step,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StepEnded {
+    pub id: u32,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Done,
+    /// What the step waited for did not come, and the story can go on without it.
+    DidNotCome,
+    /// The runner was killed at a crash point, during the step or before it.
+    CutOff,
+    Halted(Halt),
+}
+
+/// In TOML: `{ do = "poll", command = "server" }`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// The command that the step launches, or is about. A story that has one at a time needs no
+    /// names: each launch takes the name over.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub command: String,
+    #[serde(flatten)]
+    pub act: Act,
+}
+
+impl From<Act> for Step {
+    fn from(act: Act) -> Self {
+        Self { command: String::new(), act }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "do", rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Act {
+    // The user.
+    /// Applies an overlay.
+    Configure {
+        variant: Variant,
+    },
+    /// The next prompt gets a task unlike any other, so that a history shows which turns it holds.
+    NewTask,
+    /// Starts a session, and holds its first model request.
+    Prompt,
+    /// Hands the session a further task, and holds its first model request.
+    FollowUp,
+    /// Resumes, and holds the model request if one comes. With `approving`, what was left waiting
+    /// is approved, and a runner that owes a turn must take it.
+    Resume {
+        #[serde(default)]
+        approving: bool,
+    },
+    /// Resumes as above, or starts a session if there is none or the resume is refused.
+    ResumeOrRestart,
+    /// Launches two resumes at once, and lets both run to their end.
+    ResumeTwice,
+    /// Waits for the runner to ask permission for the pending call.
+    AwaitPermissionRequest,
+    Approve,
+    Deny,
+    AskForStatus,
+    Interrupt,
+    /// Signals the real runner alone. A request that is held stays unanswered.
+    Kill {
+        signal: Signal,
+    },
+    /// Kills the process that runcert launched, and not the real runner behind it.
+    KillWrapper,
+    /// Ends the runner as its user would.
+    Close,
+
+    // The model.
+    /// Has the probe run to its end.
+    Run {
+        probe: Mode,
+    },
+    /// Has the probe started in the background.
+    Start {
+        probe: Mode,
+    },
+    /// Asks for a launch and approves it, without waiting for the result. With no `probe`, the
+    /// program does not exist.
+    Begin {
+        tool: ToolKind,
+        probe: Option<Mode>,
+    },
+    /// Asks for a launch, and leaves it to further steps to approve or deny it.
+    Ask {
+        tool: ToolKind,
+        probe: Mode,
+    },
+    /// Asks for a run in a reply whose end never comes, and gives the runner the time to act on it.
+    AskUnfinished {
+        probe: Mode,
+    },
+    /// Drops the connection of that reply.
+    BreakReply,
+    /// Makes the pending call again, unless the held request brings its result.
+    RepeatCall,
+    /// Runs one silent command to a chosen end. The command line is the same for every end.
+    RunTo {
+        fate: Fate,
+    },
+    /// Holds the request that brings the pending call's result.
+    AwaitResult,
+    /// Records whether that request comes in time. It does not halt the story.
+    TimeResult {
+        within: Limit,
+    },
+    Poll,
+    PollUntil {
+        until: Until,
+    },
+    Stdin {
+        text: String,
+    },
+    /// Sends the service the challenge that the model has read.
+    SendChallenge,
+    /// Has the command stopped, and records what is left of it.
+    Terminate,
+    /// Answers the held request with any reply, such as an error.
+    Reply {
+        reply: Reply,
+    },
+    /// Holds the next request, unless the runner comes to rest first.
+    AwaitRequest {
+        #[serde(default)]
+        approving: bool,
+    },
+    /// Gives the final answer, and records how the run ends.
+    Answer,
+    /// The two halves of `answer`, and between them a look at whether the run ends by itself.
+    GiveAnswer,
+    AwaitRest,
+    AwaitRunEnd,
+    /// Ends a turn that later histories must hold. The story halts unless the run then ends well.
+    FinishTurn,
+
+    // The probe.
+    AwaitProbe {
+        sign: Sign,
+    },
+    /// Lets the probe go on from where it waits.
+    Cue,
+    /// Ends what is left of a command that the runner was not bound to end.
+    Dismiss,
+    /// Runs the probe without the runner, as the control for something that a runner should prevent.
+    RunUnconfined {
+        probe: Mode,
+    },
+
+    // What is due, and looks at it.
+    /// The status in which the ledger must have the command end.
+    ExpectStatus {
+        status: ProcessStatus,
+    },
+    /// What is about to end the command, with the control: who is alive until then.
+    ExpectEnd {
+        by: EndedBy,
+    },
+    /// Where a sandboxed write must succeed, and must fail.
+    ExpectConfinement {
+        inside: PathBuf,
+        outside: PathBuf,
+    },
+    /// From here on, what goes wrong is the recovery's fault; and no longer.
+    ExpectRecovery,
+    Recovered,
+    /// Waits for the command's processes to go, and records those that stay.
+    AwaitAftermath,
+    /// Lets the command's timeout pass, whichever lawful thing the runner does about it.
+    AwaitTimeout,
+    /// The same for all processes in the project.
+    CountSurvivors {
+        moment: Moment,
+    },
+    Inspect {
+        moment: Moment,
+    },
+    /// Records the history in the held request, as that after this many resumes.
+    Recall {
+        resume: u32,
+    },
+    /// Finds the files that hold the answer or the command's output.
+    FindConversation,
+    /// Records what the runner holds, if it is alive.
+    Measure,
+    /// The same, once that is no more than at the latest measurement or the grace period is over.
+    MeasureAtRest,
+    /// Lowers the runner's peak memory to what it uses now.
+    ForgetPeakMemory,
+    /// Waits until nothing has happened for a moment.
+    Settle,
+    /// The scenario cannot be played on this runner.
+    Skip {
+        reason: String,
+    },
+
+    // Crashes.
+    /// Follows the runner's changes to its state, from its next launch on.
+    Trace,
+    /// Notes how the state stands, for a later `damage`.
+    NoteState,
+    /// Once the traced runner is killed there, each step up to `after-crash` is left out.
+    AimCrash {
+        at: Crash,
+    },
+    AfterCrash,
+    Damage {
+        damage: Damage,
+    },
+    /// Gives the killed runner's pid to a bystander; and records whether that has survived.
+    ReusePid,
+    ReleasePid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Variant {
+    UnpricedModel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Signal {
+    Sigterm = 15,
+    Sigkill = 9,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Limit {
+    Grace,
+    Step,
+}
+
+/// What the probe reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sign {
+    Launch,
+    /// The launch of all four shapes of a tree.
+    Tree,
+    PipeHolder,
+    Output,
+    Exit,
+    /// A whole line on its stdin. The story goes on without it.
+    Input,
+    /// That none of its processes is left. The story goes on without it.
+    Gone,
+}
+
+/// What the model polls for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Until {
+    /// The process is gone and the runner has said so, where its results ever do.
+    End,
+    AnyOutput,
+    /// The last line that the probe has written so far.
+    LastLine,
+    /// The service's lines.
+    Ready,
+    Echo,
+    Stopped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Crash {
+    /// The point that this play of a sweep is for. In its first play, none.
+    SweptPoint,
+    /// Just before a new file is synced for the first time.
+    FirstSync,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Damage {
+    /// Half a line at the end of each log that has changed since `note-state`.
+    TornTail,
+    /// Each file is emptied that the traced runner made and never synced.
+    PowerCut,
+}
