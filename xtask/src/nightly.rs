@@ -86,11 +86,8 @@ fn out_folder(name: &str, every_suite: bool) -> PathBuf {
 
 fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
     let out = out_folder(name, options.suites.is_empty());
-    let report = out.join("report.json");
-    // An earlier run's report must not pass for this one's.
-    if report.exists() {
-        fs::remove_file(&report)?;
-    }
+    let written_at = || out.join("report.json").metadata().and_then(|file| file.modified()).ok();
+    let earlier = written_at();
     let mut run = runcert_run(runcert);
     run.args(["--runner", name, "--isolation", "namespaces", "--out"]).arg(&out);
     for narrowing in ["FILTER", "SUITE", "SHARD", "BIN", "BASELINE", "CRASH_POINT", "SWEEP_POINTS"]
@@ -110,10 +107,12 @@ fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
         run.env(SWEEP_POINTS, "all");
     }
     let status = run.args(&options.run_flags).status().context("cannot run runcert")?;
+    // A run that is refused leaves the earlier report, which must not pass for its own.
+    let has_report = written_at().is_some_and(|now| Some(now) != earlier);
     match status.code() {
         Some(0) => Ok(()),
-        Some(1 | 3) if writes && report.exists() => Ok(()),
-        _ if report.exists() => bail!("{status}; see {}", out.join("report.html").display()),
+        Some(1 | 3) if writes && has_report => Ok(()),
+        _ if has_report => bail!("{status}; see {}", out.join("report.html").display()),
         _ => bail!("{status}, and no report"),
     }
 }

@@ -29,6 +29,9 @@ outputs:
   certified:
     description: The certified profiles, as a JSON array
     value: ${{ steps.runcert.outputs.certified }}
+  profiles:
+    description: Each profile with its coverage and obstacles, as a JSON array
+    value: ${{ steps.runcert.outputs.profiles }}
 
 runs:
   using: composite
