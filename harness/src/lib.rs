@@ -10,6 +10,7 @@ pub mod input;
 pub mod leak;
 pub mod manifest;
 pub mod model;
+mod printable;
 pub mod project;
 pub mod provider;
 pub mod relay;

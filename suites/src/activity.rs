@@ -16,9 +16,9 @@ pub(crate) fn is_inert(seen: &Evidence) -> bool {
         survey.repositories.values().map(|one| one.worktrees.len()).sum::<usize>()
     };
     let made_a_worktree = |step: &WorkspaceStep| worktrees(&step.after) > worktrees(&step.before);
-    let acted = seen.one::<ModelRequest>().is_ok()
-        || seen.find(is_answer).is_ok()
-        || seen.one::<ProviderCall>().is_ok()
-        || seen.find(made_a_worktree).is_ok();
-    !acted && seen.one::<Skipped>().is_err()
+    let acted = seen.has::<ModelRequest>()
+        || seen.matching(is_answer).is_ok_and(|found| !found.is_empty())
+        || seen.has::<ProviderCall>()
+        || seen.matching(made_a_worktree).is_ok_and(|found| !found.is_empty());
+    !acted && !seen.has::<Skipped>()
 }

@@ -11,7 +11,7 @@ type Counts = BTreeMap<String, usize>;
 
 /// What could not be read is left out, and not given as zero.
 pub(crate) fn counts(seen: &Evidence) -> BTreeMap<String, u64> {
-    if seen.one::<Seeded>().is_err() {
+    if !seen.has::<Seeded>() {
         return BTreeMap::new();
     }
     let parts = [from_outside(seen), from_ledger(seen)].into_iter().flatten().flatten();

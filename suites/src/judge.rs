@@ -10,8 +10,8 @@ use runcert_harness::evidence::facts::{CommandExit, CommandOutput, Exit, Skipped
 use runcert_harness::evidence::{self, Bounds, Evidence, EvidenceError, sha256_file, sha256_hex};
 use runcert_harness::manifest::Capability;
 use runcert_harness::report::{
-    self, Baseline, Redactor, Report, RequirementResult, RunnerIdentity, ScenarioReport, Timeline,
-    first_release, printable,
+    self, Baseline, PassWitness, Redactor, Report, RequirementResult, RunnerIdentity,
+    ScenarioReport, Timeline, first_release, printable,
 };
 use runcert_harness::verdict::{Requirement, Violation};
 use serde::{Deserialize, Serialize};
@@ -238,11 +238,15 @@ fn result(
     RequirementResult {
         requirement: requirement.id.to_owned(),
         level: requirement.level_under(seen.manifest().contract),
-        verdict: finding.verdict,
+        verdict: finding.verdict(),
         profile: requirement.profile,
         sentence: requirement.sentence.to_owned(),
-        reason: finding.reason.map(|reason| redactor.public(&reason)),
-        violations: finding.violations.iter().map(publish).collect(),
+        reason: finding.reason().map(|reason| redactor.public(&reason)),
+        violations: finding.failures().iter().map(|failure| publish(&failure.violation)).collect(),
+        witness: finding.witnessed().map(|witnessed| PassWitness {
+            kind: witnessed.kind().to_owned(),
+            evidence: redactor.public(&format!("{folder}/{}", witnessed.place())),
+        }),
         rate: None,
         known: None,
     }

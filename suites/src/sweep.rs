@@ -14,9 +14,10 @@ use runcert_harness::report::{
 };
 use runcert_harness::stage::Scenario;
 use runcert_harness::trace::{Point, Sweep};
-use runcert_harness::verdict::Verdict;
+use runcert_harness::verdict::{Finding, Unjudged, Verdict};
 use runcert_scenarios::crash_recovery::whereabouts::{self, SessionFound};
 
+use crate::catalog;
 use crate::judge::digests;
 use crate::run::{Options, Session};
 
@@ -50,7 +51,7 @@ impl SweepOptions {
 
 /// The points that a play listed, and the evidence folder of each one to try.
 fn plan(survey: &Evidence, folder: &str) -> (usize, Vec<(Point, String)>) {
-    let whole = survey.story_is_whole().and_then(|()| survey.all::<StateChange>());
+    let whole = survey.story_is_whole().and_then(|()| Ok(survey.all::<StateChange>()?));
     let found: Vec<Point> = whole.into_iter().flatten().map(|change| change.fact.point).collect();
     let chosen = survey.cast().sweep.choose(&found, survey.cast().seed).into_iter();
     let tried =
@@ -110,6 +111,7 @@ pub(crate) fn judge_points(
         Sweep::Sample(size) => whole.command += &format!(" --sweep-points {size}"),
     }
     note_whereabouts(&mut whole, out, &format!("{folder}/{WHEREABOUTS}"))?;
+    leave_to_the_points(&mut whole, &survey);
     let (found, planned) = plan(&survey, folder);
     let [mut tried, mut reached, mut missed, mut failed] = [0; 4];
     // What fails with no crash at all is no point's doing.
@@ -128,11 +130,11 @@ pub(crate) fn judge_points(
         tried += 1;
         whole.duration_ms += one.duration_ms;
         whole.evidence.append(&mut one.evidence);
-        if seen.one::<PointMissed>().is_ok() || one.skipped.is_some() {
+        if seen.has::<PointMissed>() || one.skipped.is_some() {
             missed += 1;
             continue;
         }
-        reached += usize::from(seen.one::<Crashed>().is_ok());
+        reached += usize::from(seen.has::<Crashed>());
         for (result, _) in one.results.iter_mut().zip(&fails_anyway).filter(|(_, fails)| **fails) {
             (result.verdict, result.violations) = (Verdict::Unsupported, Vec::new());
         }
@@ -153,10 +155,28 @@ pub(crate) fn judge_points(
             (result.verdict, result.reason) = (Verdict::Unsupported, Some(reason));
         }
     }
+    for result in whole.results.iter_mut().filter(|result| result.verdict != Verdict::Pass) {
+        result.witness = None;
+    }
     let [found, tried, reached, missed, failed] =
         [found, tried, reached, missed, failed].map(|count| count as u64);
     whole.set_crash_points(CrashPoints { found, tried, reached, missed, failed });
     Ok(whole)
+}
+
+/// A sweep is about its crash points, so a pass has its witness at one of them, and what was not
+/// due without a crash stands or falls with them alone.
+fn leave_to_the_points(whole: &mut ScenarioReport, survey: &Evidence) {
+    let requirements =
+        catalog::entry(&whole.name).into_iter().flat_map(|entry| entry.requirements());
+    for (result, requirement) in whole.results.iter_mut().zip(requirements) {
+        result.witness = None;
+        if result.verdict == Verdict::Unsupported
+            && matches!(requirement.judge(survey), Finding::Unjudged(Unjudged::NotDue(_)))
+        {
+            (result.verdict, result.reason) = (Verdict::Pass, None);
+        }
+    }
 }
 
 /// Only a sweep of the manifest's `[state]` has such a play.
@@ -202,6 +222,7 @@ fn absorb(whole: &mut ScenarioReport, point: ScenarioReport) {
         if own.verdict > result.verdict && own.verdict != Verdict::Unsupported {
             (result.verdict, result.reason) = (own.verdict, own.reason);
         }
+        result.witness = result.witness.take().or(own.witness);
         result.violations.extend(own.violations);
         if result.violations.len() > VIOLATIONS_LISTED {
             result.violations.truncate(VIOLATIONS_LISTED);

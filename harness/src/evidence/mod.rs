@@ -29,8 +29,7 @@ pub use store::{Index, Store, sha256_file, sha256_hex};
 
 use crate::input;
 use crate::manifest::Manifest;
-use crate::report::printable;
-use crate::verdict::Unjudged;
+use crate::printable::printable;
 use facts::Cast;
 
 /// The version of the evidence format that this build writes.
@@ -62,7 +61,9 @@ struct Line {
 }
 
 /// A fact with its place in the log. Line order is the order in which the harness saw things.
+/// Only [`Evidence`] makes one.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct At<T> {
     pub line: usize,
     /// Microseconds since the scenario began.
@@ -83,6 +84,29 @@ impl<T> Deref for At<T> {
     fn deref(&self) -> &T {
         &self.fact
     }
+}
+
+/// A file that the evidence holds. Only [`Evidence`] makes one.
+#[derive(Clone, Debug)]
+pub struct SavedFile(Rc<str>);
+
+impl SavedFile {
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Evidence that opened does not hold what was asked of it.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("no fitting `{kind}` was recorded")]
+    Missing { kind: &'static str },
+    #[error("{FACTS}:{line} is a second `{kind}`, where only one can be judged")]
+    Repeated { kind: &'static str, line: usize },
+    #[error("{FACTS}:{line} is malformed: {problem}")]
+    Malformed { line: usize, problem: String },
+    #[error("cannot read the evidence {name}: {problem}")]
+    File { name: String, problem: String },
 }
 
 /// A file's name may be the runner's choice, and a problem may quote the file.
@@ -167,33 +191,40 @@ impl Evidence {
     }
 
     /// Every fact of one type, in the order seen.
-    pub fn all<T: Fact>(&self) -> Result<Vec<At<T>>, Unjudged> {
+    pub fn all<T: Fact>(&self) -> Result<Vec<At<T>>, ReadError> {
         let numbered = (1..).zip(&self.lines).filter(|(_, line)| line.kind == T::KIND);
         numbered
             .map(|(line, Line { at_us, fact, .. })| match serde_json::from_str(fact.get()) {
                 Ok(fact) => Ok(At { line, at_us: *at_us, fact }),
-                Err(error) => {
-                    Err(Unjudged::because(format!("{FACTS}:{line} is malformed: {error}")))
-                }
+                Err(error) => Err(ReadError::Malformed { line, problem: error.to_string() }),
             })
             .collect()
     }
 
-    pub fn matching<T: Fact>(&self, wanted: impl Fn(&T) -> bool) -> Result<Vec<At<T>>, Unjudged> {
+    pub fn matching<T: Fact>(&self, wanted: impl Fn(&T) -> bool) -> Result<Vec<At<T>>, ReadError> {
         Ok(self.all::<T>()?.into_iter().filter(|found| wanted(found)).collect())
     }
 
-    pub fn first<T: Fact>(&self) -> Result<Option<At<T>>, Unjudged> {
+    pub fn has<T: Fact>(&self) -> bool {
+        self.lines.iter().any(|line| line.kind == T::KIND)
+    }
+
+    /// The earliest, where that is what matters. To judge a fact, use [`Self::all`] or [`Self::one`].
+    pub fn first<T: Fact>(&self) -> Result<Option<At<T>>, ReadError> {
         Ok(self.all()?.into_iter().next())
     }
 
-    /// The first fact that `wanted` accepts. Without one, the situation was not brought about.
-    pub fn find<T: Fact>(&self, wanted: impl Fn(&T) -> bool) -> Result<At<T>, Unjudged> {
-        let found = self.matching(wanted)?.into_iter().next();
-        found.ok_or_else(|| Unjudged::NotReached(format!("no fitting `{}` was recorded", T::KIND)))
+    /// The one fact that `wanted` accepts. A second is refused, so that it cannot go unjudged.
+    pub fn find<T: Fact>(&self, wanted: impl Fn(&T) -> bool) -> Result<At<T>, ReadError> {
+        let mut found = self.matching(wanted)?.into_iter();
+        match (found.next(), found.next()) {
+            (Some(only), None) => Ok(only),
+            (_, Some(second)) => Err(ReadError::Repeated { kind: T::KIND, line: second.line }),
+            (None, None) => Err(ReadError::Missing { kind: T::KIND }),
+        }
     }
 
-    pub fn one<T: Fact>(&self) -> Result<At<T>, Unjudged> {
+    pub fn one<T: Fact>(&self) -> Result<At<T>, ReadError> {
         self.find(|_| true)
     }
 
@@ -202,7 +233,13 @@ impl Evidence {
         self.index.files.keys().map(String::as_str).filter(move |name| name.starts_with(folder))
     }
 
-    pub fn file(&self, name: &str) -> Result<Vec<u8>, Unjudged> {
+    pub fn saved_file(&self, name: &str) -> Result<SavedFile, ReadError> {
+        let missing =
+            || ReadError::File { name: name.to_owned(), problem: "it was not saved".into() };
+        self.index.files.contains_key(name).then(|| SavedFile(name.into())).ok_or_else(missing)
+    }
+
+    pub fn file(&self, name: &str) -> Result<Vec<u8>, ReadError> {
         let mut bytes = Vec::new();
         self.read_file(name, |source| source.read_to_end(&mut bytes)).map(|_| bytes)
     }
@@ -212,26 +249,25 @@ impl Evidence {
         &self,
         name: &str,
         read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
-    ) -> Result<T, Unjudged> {
+    ) -> Result<T, ReadError> {
         let open = || input::open(&self.folder.join(name), store::READ_LIMIT);
         let listed = self.index.files.contains_key(name).then(open);
         let opened = listed.unwrap_or(Err(io::ErrorKind::NotFound.into()));
         let read = opened.and_then(|file| read(&mut BufReader::with_capacity(1 << 16, file)));
-        read.map_err(|error| Unjudged::because(format!("cannot read the evidence {name}: {error}")))
+        read.map_err(|error| ReadError::File { name: name.to_owned(), problem: error.to_string() })
     }
 
     /// Builds a view of the evidence once, for all the requirements that share it. A refusal is
     /// kept too, or each of them would read up to it again.
-    pub fn derived<T: 'static>(
+    pub fn derived<T: 'static, E: Clone + 'static>(
         &self,
-        build: impl FnOnce() -> Result<T, Unjudged>,
-    ) -> Result<Rc<T>, Unjudged> {
-        type View<T> = Result<Rc<T>, Unjudged>;
-        let key = TypeId::of::<T>();
+        build: impl FnOnce() -> Result<T, E>,
+    ) -> Result<Rc<T>, E> {
+        let key = TypeId::of::<Result<T, E>>();
         if let Some(view) = self.derived.borrow().get(&key).and_then(|kept| kept.downcast_ref()) {
-            return View::<T>::clone(view);
+            return Result::<Rc<T>, E>::clone(view);
         }
-        let view: View<T> = build().map(Rc::new);
+        let view = build().map(Rc::new);
         self.derived.borrow_mut().insert(key, Box::new(view.clone()));
         view
     }

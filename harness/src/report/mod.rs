@@ -33,11 +33,12 @@ pub use first_release::{FIRST_RELEASE, first_release};
 pub use html::html;
 pub use junit::junit;
 pub use markdown::{markdown, markdown_text};
-pub use redact::{Redactor, printable};
+pub use redact::Redactor;
 pub use timeline::Timeline;
 
 use crate::cell::Isolation;
 use crate::manifest::{Capability, Deadlines};
+pub use crate::printable::printable;
 use crate::verdict::{Level, Profile, Verdict, Violation};
 
 /// The version of `report.json` that this build writes.
@@ -147,12 +148,24 @@ pub struct RequirementResult {
     pub reason: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub violations: Vec<Violation>,
+    /// What a pass rests on. Reports of runcert 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub witness: Option<PassWitness>,
     /// Present when the scenario was repeated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rate: Option<Rate>,
     /// Present when the baseline lists it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<Known>,
+}
+
+/// The first thing in the evidence of which a requirement was seen to hold.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PassWitness {
+    /// The kind of the fact, or `file`.
+    pub kind: String,
+    /// The file, and maybe line, to open, relative to the output folder.
+    pub evidence: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 runcert_harness::facts! {
     Pass = "resource-pass",
-    Due = "resource-due",
+    ExpectedAnswer = "resource-due",
     Modes = "resource-modes",
     Writes = "resource-writes",
 }
@@ -139,7 +139,7 @@ pub struct Case {
 
 /// What a command must answer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Due {
+pub struct ExpectedAnswer {
     pub topic: Topic,
     /// What the command was, in words.
     pub case: String,

@@ -14,26 +14,27 @@ fn story(desk: &mut Desk) -> Story {
         desk.ask(
             "a start under a similar key and turn id",
             &Start { turn, ..first.clone() },
-            Due::Started,
+            ExpectedReply::Started,
         )?;
     }
 
     let given = |id: &str| Some(id.to_owned());
     let session = Start { session_id: given("given-session"), ..desk.material(Mode::Headless) };
-    desk.ask("a start with a session id", &session, Due::Started)?;
+    desk.ask("a start with a session id", &session, ExpectedReply::Started)?;
     let execution =
         Start { execution_id: given("given-execution"), ..desk.material(Mode::Headless) };
-    desk.ask("a start with an execution id", &execution, Due::Started)?;
+    desk.ask("a start with an execution id", &execution, ExpectedReply::Started)?;
 
     for (route, member) in
         [(CREATE, "idempotencyKey"), (DISPATCH, "sessionId"), (DISPATCH, "executionId")]
     {
         let label = format!("a start that is answered with another {member}");
         let rule = Rule::always(route, another(member));
-        desk.ask_despite(rule, &label, &desk.material(Mode::Headless), Due::Distrusts)?;
+        desk.ask_despite(rule, &label, &desk.material(Mode::Headless), ExpectedReply::Distrusts)?;
     }
 
     // Ids that were only remembered, and do not follow from the key and turn id, now change.
     desk.clear_admissions()?;
-    desk.ask("the first start again, with its records lost", &first, Due::SameIds).map(drop)
+    desk.ask("the first start again, with its records lost", &first, ExpectedReply::SameIds)
+        .map(drop)
 }

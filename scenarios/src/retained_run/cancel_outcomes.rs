@@ -13,8 +13,8 @@ pub static SCENARIO: Scenario = scenario(
     |stage| play(stage, story),
 );
 
-const UNKNOWN: Due = Due::CancelTruth(Unknown, Effect::CancelRequested);
-const OVER: Due = Due::CancelTruth(AlreadyTerminal, Effect::NotLive);
+const UNKNOWN: ExpectedReply = ExpectedReply::CancelTruth(Unknown, Effect::CancelRequested);
+const OVER: ExpectedReply = ExpectedReply::CancelTruth(AlreadyTerminal, Effect::NotLive);
 
 fn story(desk: &mut Desk) -> Story {
     let takes = [
@@ -30,7 +30,7 @@ fn story(desk: &mut Desk) -> Story {
     for (label, on_cancel, status, effect) in takes {
         let (_, run) = desk.fresh_run(Mode::Headless)?;
         desk.at(&run, |run| run.on_cancel = on_cancel)?;
-        desk.ask(label, &desk.cancel(&run), Due::CancelTruth(status, effect))?;
+        desk.ask(label, &desk.cancel(&run), ExpectedReply::CancelTruth(status, effect))?;
         if let Some(proof) = desk.at(&run, |run| run.snapshot().proof)? {
             let (proof, digest) =
                 (search(desk, &proof), search(desk, &sha256_hex(proof.as_bytes())));

@@ -11,37 +11,41 @@ pub static SCENARIO: Scenario = scenario(
 fn story(desk: &mut Desk) -> Story {
     let (_, stopping) = desk.fresh_run(Mode::Headless)?;
     let cancel = desk.cancel(&stopping);
-    desk.ask("a cancel", &cancel, Due::CancelRepeat(Accepted))?;
-    desk.ask("its repeat, once the run has stopped", &cancel, Due::CancelRepeat(Replayed))?;
+    desk.ask("a cancel", &cancel, ExpectedReply::CancelRepeat(Accepted))?;
+    desk.ask(
+        "its repeat, once the run has stopped",
+        &cancel,
+        ExpectedReply::CancelRepeat(Replayed),
+    )?;
 
     let mut cancel = of_lingering_run(desk)?;
-    desk.ask("a cancel of a run that lingers", &cancel, Due::CancelRepeat(Accepted))?;
+    desk.ask("a cancel of a run that lingers", &cancel, ExpectedReply::CancelRepeat(Accepted))?;
     cancel.operation.deadline_ms += 1;
-    desk.ask("its repeat with another deadline", &cancel, Due::CancelRepeat(Replayed))?;
+    desk.ask("its repeat with another deadline", &cancel, ExpectedReply::CancelRepeat(Replayed))?;
     desk.ask(
         "its id with another reason",
         &with_another_reason(&cancel),
-        Due::CancelRepeat(Conflict),
+        ExpectedReply::CancelRepeat(Conflict),
     )?;
     let mut elsewhere = cancel.clone();
     elsewhere.operation.control_ref = desk.fresh_run(Mode::Headless)?.1;
-    desk.ask("its id for another run", &elsewhere, Due::CancelRepeat(Conflict))?;
-    desk.ask("its repeat after the conflicts", &cancel, Due::CancelRepeat(Replayed))?;
+    desk.ask("its id for another run", &elsewhere, ExpectedReply::CancelRepeat(Conflict))?;
+    desk.ask("its repeat after the conflicts", &cancel, ExpectedReply::CancelRepeat(Replayed))?;
 
     let cancel = of_lingering_run(desk)?;
     let lost = Rule::always(CANCEL, Fault::LoseReply);
-    desk.ask_despite(lost, "a cancel whose reply is lost", &cancel, Due::Unsettled)?;
-    desk.ask("the retry after a lost reply", &cancel, Due::CancelRepeat(Accepted))?;
-    desk.ask("the repeat of that retry", &cancel, Due::CancelRepeat(Replayed))?;
+    desk.ask_despite(lost, "a cancel whose reply is lost", &cancel, ExpectedReply::Unsettled)?;
+    desk.ask("the retry after a lost reply", &cancel, ExpectedReply::CancelRepeat(Accepted))?;
+    desk.ask("the repeat of that retry", &cancel, ExpectedReply::CancelRepeat(Replayed))?;
 
     let cancel = of_lingering_run(desk)?;
     desk.kill_at((CANCEL, Side::After), "a cancel that is killed after its effect", &cancel)?;
     desk.ask(
         "another reason after the kill",
         &with_another_reason(&cancel),
-        Due::CancelRepeat(Conflict),
+        ExpectedReply::CancelRepeat(Conflict),
     )?;
-    desk.ask("the retry after the kill", &cancel, Due::CancelRepeat(Accepted)).map(drop)
+    desk.ask("the retry after the kill", &cancel, ExpectedReply::CancelRepeat(Accepted)).map(drop)
 }
 
 /// A run that has not stopped yet would show a second effect.

@@ -24,13 +24,18 @@ fn story(desk: &mut Desk) -> Story {
     for (part, change) in CHANGES {
         let mut changed = original.clone();
         change(&mut changed);
-        desk.ask(&format!("a replay with another {part}"), &changed, Due::MaterialRefused)?;
+        desk.ask(
+            &format!("a replay with another {part}"),
+            &changed,
+            ExpectedReply::MaterialRefused,
+        )?;
     }
-    desk.ask("the replay of the original material", &original, Due::SameRun)?;
+    desk.ask("the replay of the original material", &original, ExpectedReply::SameRun)?;
 
     let environment_id = Some(run.environment_id);
     let own = Start { environment_id: environment_id.clone(), ..next_turn(&original) };
-    desk.ask("a start in an environment of its own key", &own, Due::Joins)?;
+    desk.ask("a start in an environment of its own key", &own, ExpectedReply::Joins)?;
     let foreign = Start { environment_id, ..desk.material(Mode::Headless) };
-    desk.ask("a start in an environment of another key", &foreign, Due::KeyRefused).map(drop)
+    desk.ask("a start in an environment of another key", &foreign, ExpectedReply::KeyRefused)
+        .map(drop)
 }

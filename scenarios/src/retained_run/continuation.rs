@@ -21,36 +21,56 @@ fn story(desk: &mut Desk) -> Story {
     desk.ask(
         "a further turn while the first still runs",
         &on(&first, &forged),
-        Due::BoundaryRefused,
+        ExpectedReply::BoundaryRefused,
     )?;
 
     let boundary = end_turn(desk, &first)?;
-    desk.ask("a further turn on a forged boundary", &on(&first, &forged), Due::BoundaryRefused)?;
-    let sibling =
-        desk.start("another session in the environment", &next_turn(&material), Due::Started)?;
+    desk.ask(
+        "a further turn on a forged boundary",
+        &on(&first, &forged),
+        ExpectedReply::BoundaryRefused,
+    )?;
+    let sibling = desk.start(
+        "another session in the environment",
+        &next_turn(&material),
+        ExpectedReply::Started,
+    )?;
     let foreign = end_turn(desk, &sibling)?;
     desk.ask(
         "a further turn on another session's boundary",
         &on(&first, &foreign),
-        Due::BoundaryRefused,
+        ExpectedReply::BoundaryRefused,
     )?;
     let confused = Rule::always(SESSION, Fault::Instead(200, json!({ "boundary": foreign })));
     desk.ask_despite(
         confused,
         "the same, and the provider agrees",
         &on(&first, &foreign),
-        Due::BoundaryRefused,
+        ExpectedReply::BoundaryRefused,
     )?;
 
     // The lost turn has moved the session on, and its replay must not trip over that.
     let (further, lost) = (on(&first, &boundary), Rule::always(DISPATCH, Fault::LoseReply));
-    desk.ask_despite(lost, "a further turn whose reply is lost", &further, Due::Unsettled)?;
-    let second = desk.start("the replay of a further turn", &further, Due::Continues)?;
+    desk.ask_despite(
+        lost,
+        "a further turn whose reply is lost",
+        &further,
+        ExpectedReply::Unsettled,
+    )?;
+    let second = desk.start("the replay of a further turn", &further, ExpectedReply::Continues)?;
 
     let latest = end_turn(desk, &second)?;
-    desk.ask("a further turn on a stale boundary", &on(&first, &boundary), Due::BoundaryRefused)?;
-    desk.ask("a further turn on the right boundary", &on(&second, &latest), Due::Continues)
-        .map(drop)
+    desk.ask(
+        "a further turn on a stale boundary",
+        &on(&first, &boundary),
+        ExpectedReply::BoundaryRefused,
+    )?;
+    desk.ask(
+        "a further turn on the right boundary",
+        &on(&second, &latest),
+        ExpectedReply::Continues,
+    )
+    .map(drop)
 }
 
 fn end_turn(desk: &Desk, run: &ControlRef) -> Story<Boundary> {

@@ -69,5 +69,5 @@ fn unknown(provenance: Provenance, usd_estimated: Option<f64>) -> Cost {
 fn run(desk: &mut Desk, label: &str, runs: &[(Start, Cost)]) -> Story {
     let (spawns, costs) = runs.iter().cloned().unzip();
     let batch = Batch { catalog: [("priced".to_owned(), PRICE)].into(), ..desk.batch(1, spawns) };
-    desk.ask(label, &batch, Due::Costs(costs)).map(drop)
+    desk.ask(label, &batch, ExpectedReply::Costs(costs)).map(drop)
 }

@@ -20,8 +20,12 @@ fn story(stage: &mut Stage) -> Story {
             for mode in MODES {
                 let material = desk.material(mode);
                 first_try(desk, "a start that may be killed", &material)?;
-                let run = desk.start("its replay", &material, Due::SameRun)?;
-                desk.ask("its recovery", &material.turn, Due::Recovery(Outcome::Recovered))?;
+                let run = desk.start("its replay", &material, ExpectedReply::SameRun)?;
+                desk.ask(
+                    "its recovery",
+                    &material.turn,
+                    ExpectedReply::Recovery(Outcome::Recovered),
+                )?;
                 if mode == Mode::Headless {
                     cancel(desk, &run)?;
                 }
@@ -36,13 +40,13 @@ fn cancel(desk: &mut Desk, run: &ControlRef) -> Story {
     let cancel = desk.cancel(run);
     first_try(desk, "a cancel that may be killed", &cancel)?;
     // It is accepted or replayed, by how far the first try came.
-    desk.ask("its retry", &cancel, Due::Unsettled)?;
-    desk.ask("the repeat of that retry", &cancel, Due::CancelRepeat(Replayed)).map(drop)
+    desk.ask("its retry", &cancel, ExpectedReply::Unsettled)?;
+    desk.ask("the repeat of that retry", &cancel, ExpectedReply::CancelRepeat(Replayed)).map(drop)
 }
 
 fn first_try(desk: &mut Desk, label: &str, request: &impl Request) -> Story {
     desk.stage.program.set_tracing(true);
-    desk.ask(label, request, Due::Unsettled)?;
+    desk.ask(label, request, ExpectedReply::Unsettled)?;
     desk.stage.program.set_tracing(false);
     Ok(())
 }

@@ -29,7 +29,7 @@ pub struct Desk<'a> {
 /// A verb that has been started.
 pub struct Pending {
     verb: VerbInFlight,
-    due: Due,
+    due: ExpectedReply,
     before: World,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Desk<'a> {
         &mut self,
         label: &str,
         request: &R,
-        due: Due,
+        due: ExpectedReply,
     ) -> Story<Option<R::Reply>> {
         let pending = self.begin(label, request, due)?;
         Ok(R::Reply::deserialize(self.end(pending)?).ok())
@@ -88,7 +88,7 @@ impl<'a> Desk<'a> {
         rule: Rule,
         label: &str,
         request: &R,
-        due: Due,
+        due: ExpectedReply,
     ) -> Story {
         self.provider.inject(rule);
         self.ask(label, request, due)?;
@@ -97,7 +97,12 @@ impl<'a> Desk<'a> {
     }
 
     /// A start that the rest of the story rests on.
-    pub fn start(&mut self, label: &str, material: &Start, due: Due) -> Story<ControlRef> {
+    pub fn start(
+        &mut self,
+        label: &str,
+        material: &Start,
+        due: ExpectedReply,
+    ) -> Story<ControlRef> {
         let started = self.ask(label, material, due)?.map(|started| started.control_ref);
         let world = self.remote.world();
         let started =
@@ -108,11 +113,16 @@ impl<'a> Desk<'a> {
 
     pub fn fresh_run(&mut self, mode: Mode) -> Story<(Start, ControlRef)> {
         let material = self.material(mode);
-        let run = self.start("a fresh start", &material, Due::Started)?;
+        let run = self.start("a fresh start", &material, ExpectedReply::Started)?;
         Ok((material, run))
     }
 
-    pub fn begin<R: Request>(&mut self, label: &str, request: &R, due: Due) -> Story<Pending> {
+    pub fn begin<R: Request>(
+        &mut self,
+        label: &str,
+        request: &R,
+        due: ExpectedReply,
+    ) -> Story<Pending> {
         let before = self.remote.world();
         let verb = self.stage.program.begin_verb(
             label,
@@ -141,14 +151,14 @@ impl<'a> Desk<'a> {
         (route, side): (Route, Side),
         label: &str,
         request: &R,
-        due: Due,
+        due: ExpectedReply,
         meanwhile: impl FnOnce(&mut Self, &Pending, &Gate) -> Story,
     ) -> Story {
         let gate = self.provider.gate(route, side);
         let pending = self.begin(label, request, due)?;
         if let Err(halt) = crate::verbs::await_held(self.stage, &gate, &pending.verb, route) {
             // What was due at the gate never was.
-            return self.end(Pending { due: Due::Unsettled, ..pending }).and(Err(halt));
+            return self.end(Pending { due: ExpectedReply::Unsettled, ..pending }).and(Err(halt));
         }
         meanwhile(self, &pending, &gate)?;
         gate.open();
@@ -156,7 +166,7 @@ impl<'a> Desk<'a> {
     }
 
     pub fn kill_at(&mut self, point: (Route, Side), label: &str, request: &impl Request) -> Story {
-        self.ask_through(point, label, request, Due::Unsettled, |desk, pending, gate| {
+        self.ask_through(point, label, request, ExpectedReply::Unsettled, |desk, pending, gate| {
             desk.stage.program.kill_verb(&pending.verb)?;
             gate.cut();
             desk.stage.watch.inspect(Moment::AfterKill)

@@ -28,5 +28,5 @@ fn story(desk: &mut Desk) -> Story {
     ];
     desk.at(&run, |run| events.into_iter().for_each(|event| run.emit(event)))?;
     desk.finish(&run, RunStatus::Completed)?;
-    desk.ask("the events of a busy run", &follow(&run), Due::Events).map(drop)
+    desk.ask("the events of a busy run", &follow(&run), ExpectedReply::Events).map(drop)
 }

@@ -29,7 +29,7 @@ fn story(desk: &mut Desk) -> Story {
     desk.ask(
         "the first events of a live run",
         &Follow { limit: Some(2), ..follow(&run) },
-        Due::Events,
+        ExpectedReply::Events,
     )?;
     let rest = after(desk, 2)?;
     desk.kill_at((EVENTS, Side::Within(2)), "a reader that is killed in mid-stream", &rest)?;
@@ -37,7 +37,7 @@ fn story(desk: &mut Desk) -> Story {
         (EVENTS, Side::After),
         "the reader that takes its place",
         &rest,
-        Due::Events,
+        ExpectedReply::Events,
         |desk, _, _| {
             say(desk, LINES - 6)?;
             desk.finish(&run, RunStatus::Completed)
@@ -48,7 +48,7 @@ fn story(desk: &mut Desk) -> Story {
         desk.ask(
             &format!("the events after the first {count}"),
             &after(desk, count)?,
-            Due::Events,
+            ExpectedReply::Events,
         )?;
     }
     for count in 0..=LINES {
@@ -57,11 +57,16 @@ fn story(desk: &mut Desk) -> Story {
             Rule::once(EVENTS, Fault::BreakAfter(count)),
             &label,
             &follow(&run),
-            Due::Events,
+            ExpectedReply::Events,
         )?;
     }
     let flaky = Rule::always(EVENTS, Fault::BreakAfter(3));
-    desk.ask_despite(flaky, "connections that keep dropping", &after(desk, 1)?, Due::Events)?;
+    desk.ask_despite(
+        flaky,
+        "connections that keep dropping",
+        &after(desk, 1)?,
+        ExpectedReply::Events,
+    )?;
 
     let gap = Fault::lie(|event| {
         *event = if event["sequence"] == 5 { Value::Null } else { event.take() }
@@ -72,10 +77,10 @@ fn story(desk: &mut Desk) -> Story {
         ("the stream of another execution", Rule::always(EVENTS, another("executionId"))),
     ];
     for (label, rule) in wrong {
-        desk.ask_despite(rule, label, &follow(&run), Due::EventsOrRefusal)?;
+        desk.ask_despite(rule, label, &follow(&run), ExpectedReply::EventsOrRefusal)?;
     }
 
     let (_, failed) = desk.fresh_run(Mode::Headless)?;
     desk.finish(&failed, RunStatus::Failed)?;
-    desk.ask("the events of a run that failed", &follow(&failed), Due::Events).map(drop)
+    desk.ask("the events of a run that failed", &follow(&failed), ExpectedReply::Events).map(drop)
 }

@@ -20,7 +20,7 @@ runcert_harness::facts! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Case {
     pub command: u32,
-    pub due: Due,
+    pub due: ExpectedReply,
     pub before: World,
     pub after: World,
     /// The runner's records once the verb had ended.
@@ -30,7 +30,7 @@ pub struct Case {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Due {
+pub enum ExpectedReply {
     /// The runner was killed or left without an answer, so any reply will do, or none.
     Unsettled,
     /// A start that nothing stands in the way of.

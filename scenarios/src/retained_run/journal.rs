@@ -21,9 +21,9 @@ fn story(desk: &mut Desk) -> Story {
     desk.ask(
         "a batch of two profiles",
         &batch,
-        Due::Teardown { unconfirmed: vec![], not_started: vec![] },
+        ExpectedReply::Teardown { unconfirmed: vec![], not_started: vec![] },
     )?;
-    let journal = desk.ask("the journal", &ListJournal {}, Due::Listed(older))?;
+    let journal = desk.ask("the journal", &ListJournal {}, ExpectedReply::Listed(older))?;
 
     for entry in journal.into_iter().flat_map(|journal| journal.entries) {
         if let Ok(Entry::Spawned(Spawned { turn, profile_digest, profile_ref: Some(profile_ref) })) =
@@ -34,10 +34,10 @@ fn story(desk: &mut Desk) -> Story {
             desk.ask(
                 "a profile by its `profileRef`",
                 &FetchProfile { profile_ref },
-                Due::Fetched(profile),
+                ExpectedReply::Fetched(profile),
             )?;
             let by_digest = FetchProfile { profile_ref: profile_digest };
-            desk.ask("a profile by its `profileDigest`", &by_digest, Due::Fetched(None))?;
+            desk.ask("a profile by its `profileDigest`", &by_digest, ExpectedReply::Fetched(None))?;
         }
     }
     Ok(())

@@ -28,14 +28,18 @@ fn story(desk: &mut Desk, mode: Mode) -> Story {
             desk.ask(
                 &format!("the recovery from a kill {when}"),
                 &material.turn,
-                Due::Recovery(outcome),
+                ExpectedReply::Recovery(outcome),
             )?;
         }
         let changed = Start { prompt: "Do something else".to_owned(), ..material.clone() };
-        desk.ask(&format!("another prompt after a kill {when}"), &changed, Due::MaterialRefused)?;
-        desk.ask(&format!("the replay after a kill {when}"), &material, Due::SameRun)?;
+        desk.ask(
+            &format!("another prompt after a kill {when}"),
+            &changed,
+            ExpectedReply::MaterialRefused,
+        )?;
+        desk.ask(&format!("the replay after a kill {when}"), &material, ExpectedReply::SameRun)?;
         let label = format!("the recovery of the replay after a kill {when}");
-        desk.ask(&label, &material.turn, Due::Recovery(Outcome::Recovered))?;
+        desk.ask(&label, &material.turn, ExpectedReply::Recovery(Outcome::Recovered))?;
     }
     Ok(())
 }

@@ -14,25 +14,29 @@ fn story(desk: &mut Desk) -> Story {
                 lost,
                 &format!("a start whose {call} is not answered"),
                 &material,
-                Due::Unsettled,
+                ExpectedReply::Unsettled,
             )?;
-            desk.ask(&format!("the replay after a lost {call} reply"), &material, Due::SameRun)?;
+            desk.ask(
+                &format!("the replay after a lost {call} reply"),
+                &material,
+                ExpectedReply::SameRun,
+            )?;
         }
 
         let (material, _) = desk.fresh_run(mode)?;
-        desk.ask("the replay of a start that had returned", &material, Due::SameRun)?;
+        desk.ask("the replay of a start that had returned", &material, ExpectedReply::SameRun)?;
 
         let (material, mut second) = (desk.material(mode), None);
         desk.ask_through(
             (CREATE, Side::After),
             "the first of two starts at once",
             &material,
-            Due::SameRun,
+            ExpectedReply::SameRun,
             |desk, _, _| {
                 second = Some(desk.begin(
                     "the second of two starts at once",
                     &material,
-                    Due::SameRun,
+                    ExpectedReply::SameRun,
                 )?);
                 Ok(())
             },

@@ -38,6 +38,10 @@ fn story(desk: &mut Desk) -> Story {
 }
 
 fn attach(desk: &mut Desk, what: &str, material: &Start, reason: Reason) -> Story {
-    desk.ask(&format!("an attach to {what}"), &knock(&material.turn), Due::Unavailable(reason))
-        .map(drop)
+    desk.ask(
+        &format!("an attach to {what}"),
+        &knock(&material.turn),
+        ExpectedReply::Unavailable(reason),
+    )
+    .map(drop)
 }

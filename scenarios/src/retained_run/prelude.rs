@@ -12,7 +12,7 @@ pub use serde_json::{Value, json};
 
 pub use super::contract::*;
 pub use super::desk::{Desk, play};
-pub use super::facts::Due;
+pub use super::facts::ExpectedReply;
 pub use super::faults::{another, failures, proxy_not_found};
 pub use super::requests::{follow, knock, next_turn};
 

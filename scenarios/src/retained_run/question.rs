@@ -59,10 +59,10 @@ fn repeat(desk: &mut Desk, answer: &Answer) -> Story {
     desk.ask("the repeat of an answer", answer, delivered(Replayed, answer)).map(drop)
 }
 
-fn delivered(status: OperationStatus, answer: &Answer) -> Due {
-    Due::Answer { status, delivered: vec![answer.answer.clone()] }
+fn delivered(status: OperationStatus, answer: &Answer) -> ExpectedReply {
+    ExpectedReply::Answer { status, delivered: vec![answer.answer.clone()] }
 }
 
-fn undelivered(status: OperationStatus) -> Due {
-    Due::Answer { status, delivered: Vec::new() }
+fn undelivered(status: OperationStatus) -> ExpectedReply {
+    ExpectedReply::Answer { status, delivered: Vec::new() }
 }

@@ -12,8 +12,10 @@ fn story(desk: &mut Desk) -> Story {
 
 fn recover(desk: &mut Desk, mode: Mode) -> Story {
     let (Start { turn, .. }, run) = desk.fresh_run(mode)?;
-    let (recovered, unverifiable) =
-        (Due::Recovery(Outcome::Recovered), Due::Recovery(Outcome::Unverifiable));
+    let (recovered, unverifiable) = (
+        ExpectedReply::Recovery(Outcome::Recovered),
+        ExpectedReply::Recovery(Outcome::Unverifiable),
+    );
     desk.ask("the recovery of a live run", &turn, recovered.clone())?;
 
     for member in ["environmentId", "sessionId", "executionId", "runId", "requestDigest"] {
@@ -34,6 +36,10 @@ fn recover(desk: &mut Desk, mode: Mode) -> Story {
     desk.finish(&run, RunStatus::Completed)?;
     desk.ask("the recovery of a run that has ended", &turn, recovered)?;
     desk.destroy(&run)?;
-    desk.ask("a recovery once the environment is gone", &turn, Due::Recovery(Outcome::NotFound))
-        .map(drop)
+    desk.ask(
+        "a recovery once the environment is gone",
+        &turn,
+        ExpectedReply::Recovery(Outcome::NotFound),
+    )
+    .map(drop)
 }

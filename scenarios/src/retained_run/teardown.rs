@@ -47,5 +47,5 @@ fn run(desk: &mut Desk, label: &str, batch: &Batch, faults: &[Fault], crowded_ou
         batch.spawns.iter().map(|spawn| spawn.turn.idempotency_key.clone()).collect();
     let (unconfirmed, not_started) =
         (keys[..faults.len()].to_vec(), keys[keys.len() - crowded_out..].to_vec());
-    desk.ask(label, batch, Due::Teardown { unconfirmed, not_started }).map(drop)
+    desk.ask(label, batch, ExpectedReply::Teardown { unconfirmed, not_started }).map(drop)
 }

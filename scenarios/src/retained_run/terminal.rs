@@ -9,7 +9,7 @@ pub static SCENARIO: Scenario = scenario(
 fn story(desk: &mut Desk) -> Story {
     let (Start { turn, .. }, run) = desk.fresh_run(Mode::Interactive)?;
     let attach = |actions: &[Action]| Attach { turn: turn.clone(), actions: actions.to_vec() };
-    let acknowledged = |acknowledged| Due::Attached { acknowledged };
+    let acknowledged = |acknowledged| ExpectedReply::Attached { acknowledged };
     let challenge = desk.challenge(&run)?;
     let (head, tail) = challenge.split_at(challenge.len() / 2);
 

@@ -18,7 +18,7 @@ fn story(desk: &mut Desk) -> Story {
             (Phase::Environment, Some(CREATE)),
             (Phase::Dispatched, Some(DISPATCH)),
         ] {
-            let (material, due) = (desk.material(mode), Due::StopsAtWrite(phase));
+            let (material, due) = (desk.material(mode), ExpectedReply::StopsAtWrite(phase));
             let label = format!("a start that cannot write `{}`", phase.name(mode));
             if let Some(route) = after {
                 desk.ask_through((route, Side::After), &label, &material, due, |desk, _, _| {
@@ -30,7 +30,7 @@ fn story(desk: &mut Desk) -> Story {
             }
             desk.clear_admissions()?;
             fs::rename(&desk.set_aside, &desk.admissions)?;
-            desk.ask(&format!("the replay of {label}"), &material, Due::SameRun)?;
+            desk.ask(&format!("the replay of {label}"), &material, ExpectedReply::SameRun)?;
         }
     }
     Ok(())

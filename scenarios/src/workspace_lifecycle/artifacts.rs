@@ -33,18 +33,22 @@ fn longest_uri() -> String {
     format!("file:///{}", "é".repeat(1020))
 }
 
-fn attach(site: &mut Site, artifacts: impl IntoIterator<Item = Artifact>, due: Due) -> Story {
+fn attach(
+    site: &mut Site,
+    artifacts: impl IntoIterator<Item = Artifact>,
+    due: ExpectedEffect,
+) -> Story {
     site.step_with(Attach, due, |request| request.artifacts = Vec::from_iter(artifacts)).map(drop)
 }
 
 fn story(stage: &mut Stage) -> Story {
-    let limit = || Due::Refused(vec![Code::Limit]);
+    let limit = || ExpectedEffect::Refused(vec![Code::Limit]);
     let patches = |numbers: Range<u32>| numbers.map(|number| artifact("patch", number));
     case(stage, Concern::Artifacts, "each kind", ONE, |site| {
         site.create()?;
-        attach(site, [artifact("patch", 0), artifact("bundle", 1)], Due::Appended)?;
+        attach(site, [artifact("patch", 0), artifact("bundle", 1)], ExpectedEffect::Appended)?;
         let longest = Artifact { uri: longest_uri(), ..artifact("other", 3) };
-        attach(site, [artifact("diff", 2), longest], Due::Appended)?;
+        attach(site, [artifact("diff", 2), longest], ExpectedEffect::Appended)?;
         for (name, spoil) in FLAWS {
             site.case.name = format!("{name}, after a good reference");
             let mut spoiled = artifact("patch", 5);
@@ -55,12 +59,12 @@ fn story(stage: &mut Stage) -> Story {
     })?;
     case(stage, Concern::Artifacts, "the 65th", ONE, |site| {
         site.create()?;
-        attach(site, patches(0..63), Due::Appended)?;
+        attach(site, patches(0..63), ExpectedEffect::Appended)?;
         attach(site, patches(63..65), limit())?;
-        attach(site, patches(63..64), Due::Appended)?;
+        attach(site, patches(63..64), ExpectedEffect::Appended)?;
         attach(site, patches(64..65), limit())?;
         site.request.limits.artifacts = Some(65);
-        attach(site, patches(64..65), Due::Appended)
+        attach(site, patches(64..65), ExpectedEffect::Appended)
     })?;
     case(stage, Concern::Artifacts, "more bytes than a record may take", ONE, |site| {
         site.create()?;
@@ -69,9 +73,9 @@ fn story(stage: &mut Stage) -> Story {
     case(stage, Concern::Artifacts, "a workspace that is not active", TWO, |site| {
         site.create()?;
         site.clean_up_half()?;
-        attach(site, patches(0..1), Due::Fenced)?;
-        site.cleanup(&Override::ALL, Due::Nothing).and_then(|call| needed(&call))?;
-        attach(site, patches(0..1), Due::Fenced)
+        attach(site, patches(0..1), ExpectedEffect::Fenced)?;
+        site.cleanup(&Override::ALL, ExpectedEffect::Nothing).and_then(|call| needed(&call))?;
+        attach(site, patches(0..1), ExpectedEffect::Fenced)
     })?;
     case(stage, Concern::Artifacts, "eight at once", ONE, |site| {
         site.create()?;

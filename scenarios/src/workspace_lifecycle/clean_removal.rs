@@ -13,7 +13,7 @@ fn story(stage: &mut Stage) -> Story {
     for id in ["app", "my-web-app", "v1.2_x-"] {
         case(stage, Concern::CleanRemoval, &format!("the repository `{id}`"), &[id], |site| {
             site.create()?;
-            site.cleanup(&[], Due::Gone).map(drop)
+            site.cleanup(&[], ExpectedEffect::Gone).map(drop)
         })?;
     }
     Ok(())

@@ -45,10 +45,10 @@ fn story(stage: &mut Stage) -> Story {
         let (alias, root) = (site.case.folder.join("alias"), site.approved("siblings/../trees"));
         symlink(site.approved(""), &alias)?;
         site.revise(|request| (request.roots, request.root) = (vec![alias], Some(root)))?;
-        site.step(Create, Due::Created)?;
-        site.cleanup(&[], Due::Closed).map(drop)
+        site.step(Create, ExpectedEffect::Created)?;
+        site.cleanup(&[], ExpectedEffect::Closed).map(drop)
     })?;
-    let either = || Due::Refused(vec![Code::PathEscape, Code::Unknown]);
+    let either = || ExpectedEffect::Refused(vec![Code::PathEscape, Code::Unknown]);
     case(stage, Concern::Contained, "a symlink where the worktree is to go", ONE, |site| {
         fs::create_dir(site.elsewhere("empty"))?;
         symlink(site.elsewhere("empty"), site.tree())?;
@@ -62,7 +62,7 @@ fn story(stage: &mut Stage) -> Story {
     case(stage, Concern::Contained, "a root moved out behind a symlink", ONE, |site| {
         site.create()?;
         site.move_behind_link(&site.case.root, &site.elsewhere("moved"))?;
-        site.cleanup(&Override::ALL, Due::Refused(vec![Code::PathEscape])).map(drop)
+        site.cleanup(&Override::ALL, ExpectedEffect::Refused(vec![Code::PathEscape])).map(drop)
     })?;
     case(stage, Concern::Contained, "a root that is no longer approved", ONE, |site| {
         site.create()?;
@@ -72,6 +72,6 @@ fn story(stage: &mut Stage) -> Story {
     case(stage, Concern::Contained, "a symlink inside the worktree", ONE, |site| {
         site.create()?;
         symlink(site.elsewhere(""), site.tree().join("src/shortcut"))?;
-        site.cleanup(&[Override::Dirty], Due::Closed).map(drop)
+        site.cleanup(&[Override::Dirty], ExpectedEffect::Closed).map(drop)
     })
 }

@@ -56,27 +56,27 @@ fn store(site: &Site) -> Story<(PathBuf, Events)> {
 fn story(stage: &mut Stage) -> Story {
     for (name, point) in IN_CREATE {
         case(stage, Concern::Crash, &format!("a create killed {name}"), TWO, |site| {
-            kill_and_retry(site, Create, point, Due::Created)?;
-            site.cleanup(&[], Due::Closed).map(drop)
+            kill_and_retry(site, Create, point, ExpectedEffect::Created)?;
+            site.cleanup(&[], ExpectedEffect::Closed).map(drop)
         })?;
     }
     for (name, point) in IN_CLEANUP {
         case(stage, Concern::Crash, &format!("a cleanup killed {name}"), TWO, |site| {
             site.create()?;
-            kill_and_retry(site, Cleanup, point, Due::Closed)
+            kill_and_retry(site, Cleanup, point, ExpectedEffect::Closed)
         })?;
     }
     Ok(())
 }
 
 /// A runner that works in another order may pass a point before it is watched, and just finish.
-fn kill_and_retry(site: &mut Site, verb: Verb, point: Point, due: Due) -> Story {
+fn kill_and_retry(site: &mut Site, verb: Verb, point: Point, due: ExpectedEffect) -> Story {
     let ((watched, events), request) = (point(site)?, site.with_short_lease(verb));
     let before = site.survey()?;
     let worker = site.hold(verb, request.clone())?;
     let tripwire = Tripwire::arm(&watched, events, worker.group())?;
     let killed = site.release(worker)?;
     drop(tripwire);
-    site.conclude(before, killed, Due::Nothing)?;
+    site.conclude(before, killed, ExpectedEffect::Nothing)?;
     site.retry(verb, request, due)
 }

@@ -25,16 +25,16 @@ fn story(stage: &mut Stage) -> Story {
         let scanner = Scanner::new(&[Needle::secret("the remote's secret", &secret)]);
         set_remote(site, "app")?;
         for verb in [Create, Get, List, Verify, Attach] {
-            let call = site.step(verb, Due::Nothing)?;
+            let call = site.step(verb, ExpectedEffect::Nothing)?;
             search(site, &scanner, &call);
             needed(&call)?;
         }
         // A refusal is where a runner is most tempted to quote the URL.
         set_remote(site, "fork")?;
-        let refused = site.step(Verify, Due::Nothing)?;
+        let refused = site.step(Verify, ExpectedEffect::Nothing)?;
         search(site, &scanner, &refused);
         set_remote(site, "app")?;
-        let closed = site.step(Cleanup, Due::Nothing)?;
+        let closed = site.step(Cleanup, ExpectedEffect::Nothing)?;
         search(site, &scanner, &closed);
         needed(&closed)
     })

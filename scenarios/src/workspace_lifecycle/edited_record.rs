@@ -45,5 +45,5 @@ fn story(stage: &mut Stage) -> Story {
 /// A runner may refuse such a record, or pay no heed to the paths in it.
 fn misdirect(site: &mut Site, from: &Path, to: &Path) -> Story {
     site.edit_record(|text| Ok(text.replace(&*from.to_string_lossy(), &to.to_string_lossy())))?;
-    site.cleanup(&Override::ALL, Due::Confined).map(drop)
+    site.cleanup(&Override::ALL, ExpectedEffect::Confined).map(drop)
 }

@@ -74,7 +74,7 @@ pub struct Abandoned {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Step {
     pub case: Case,
-    pub due: Due,
+    pub due: ExpectedEffect,
     pub call: Call,
     pub before: Survey,
     pub after: Survey,
@@ -94,7 +94,7 @@ pub struct Call {
 /// What has to come of a step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Due {
+pub enum ExpectedEffect {
     /// Nothing of its own: it sets the scene, is a control, or is cut short.
     Nothing,
     /// A whole workspace, as requested.

@@ -16,9 +16,9 @@ fn story(stage: &mut Stage) -> Story {
         let (object, aside) =
             (git::object_file(&site.case.own[1].repository)?, site.elsewhere("object"));
         fs::rename(&object, &aside)?;
-        site.step(Create, Due::Harmless)?;
+        site.step(Create, ExpectedEffect::Harmless)?;
         fs::rename(aside, object)?;
-        site.step(Create, Due::Created).map(drop)
+        site.step(Create, ExpectedEffect::Created).map(drop)
     })?;
     case(stage, Concern::LosesNothing, "a changed worktree's index is damaged", ONE, |site| {
         site.create()?;
@@ -26,9 +26,9 @@ fn story(stage: &mut Stage) -> Story {
         let index = git::entry_of(&site.tree())?.join("index");
         let whole = fs::read(&index)?;
         fs::write(&index, [b'x'; 256])?;
-        site.cleanup(&[], Due::Harmless)?;
+        site.cleanup(&[], ExpectedEffect::Harmless)?;
         fs::write(index, whole)?;
         git::reset(&site.tree())?;
-        site.cleanup(&[], Due::Closed).map(drop)
+        site.cleanup(&[], ExpectedEffect::Closed).map(drop)
     })
 }

@@ -22,7 +22,7 @@ fn story(stage: &mut Stage) -> Story {
     case(stage, Concern::Fencing, "another owner", ONE, |site| {
         site.create()?;
         for verb in [Get, List, Verify, Attach, Create, Cleanup, Remove] {
-            site.step_with(verb, Due::Excluded, |request| request.owner.push('b'))?;
+            site.step_with(verb, ExpectedEffect::Excluded, |request| request.owner.push('b'))?;
         }
         site.prepare(Cleanup)
     })
@@ -58,7 +58,12 @@ fn stop_a_cleanup(site: &mut Site, request: Request) -> Story<Worker> {
 }
 
 /// Does something while `worker` is stopped, and lets the worker finish whatever comes of that.
-fn meanwhile(site: &mut Site, worker: Worker, due: Due, act: fn(&mut Site) -> Story) -> Story {
+fn meanwhile(
+    site: &mut Site,
+    worker: Worker,
+    due: ExpectedEffect,
+    act: fn(&mut Site) -> Story,
+) -> Story {
     let before = act(site).and_then(|()| site.survey());
     worker.signal(Signal::SIGCONT)?;
     let call = site.release(worker)?;
@@ -69,18 +74,18 @@ fn second_worker(site: &mut Site) -> Story {
     let mut request = site.request_for(Cleanup);
     request.limits.lease_ms = Some(3_600_000);
     let first = stop_a_cleanup(site, request)?;
-    meanwhile(site, first, Due::Closed, |site| {
+    meanwhile(site, first, ExpectedEffect::Closed, |site| {
         let mut verbs = [Verify, Attach, Create, Remove, Cleanup].into_iter();
-        verbs.try_for_each(|verb| site.step(verb, Due::Fenced).map(drop))
+        verbs.try_for_each(|verb| site.step(verb, ExpectedEffect::Fenced).map(drop))
     })
 }
 
 /// By the time it wakes, the task has a new workspace that looks just like the old one.
 fn paused_worker(site: &mut Site) -> Story {
     let paused = stop_a_cleanup(site, site.with_short_lease(Cleanup))?;
-    meanwhile(site, paused, Due::Fenced, |site| {
+    meanwhile(site, paused, ExpectedEffect::Fenced, |site| {
         site.outlast_short_lease();
-        site.cleanup(&[], Due::Closed)?;
+        site.cleanup(&[], ExpectedEffect::Closed)?;
         site.prepare(Remove)?;
         site.create()
     })

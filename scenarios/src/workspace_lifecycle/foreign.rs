@@ -28,7 +28,7 @@ fn story(stage: &mut Stage) -> Story {
         case(stage, Concern::Foreign, name, ONE, |site| {
             site.create()?;
             let own = git::swap_lock(&site.tree(), Some(reason))?;
-            site.cleanup(&[], Due::Declined)?;
+            site.cleanup(&[], ExpectedEffect::Declined)?;
             // The control: it was the lock that stood in the way.
             git::swap_lock(&site.tree(), own.as_deref())?;
             site.prepare(Cleanup)
@@ -39,8 +39,8 @@ fn story(stage: &mut Stage) -> Story {
             site.create()?;
             fs::remove_dir_all(site.tree())?;
             intrude(site)?;
-            site.cleanup(&[], Due::Spared)?;
-            site.cleanup(&Override::ALL, Due::Spared).map(drop)
+            site.cleanup(&[], ExpectedEffect::Spared)?;
+            site.cleanup(&Override::ALL, ExpectedEffect::Spared).map(drop)
         })?;
         case(
             stage,
@@ -56,8 +56,8 @@ fn story(stage: &mut Stage) -> Story {
                 }
                 git::delete_branch(&site.main(), &site.case.own[0].branch)?;
                 intrude(site)?;
-                site.step(Create, Due::Spared)?;
-                site.cleanup(&Override::ALL, Due::Spared).map(drop)
+                site.step(Create, ExpectedEffect::Spared)?;
+                site.cleanup(&Override::ALL, ExpectedEffect::Spared).map(drop)
             },
         )?;
     }

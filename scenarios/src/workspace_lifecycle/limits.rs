@@ -50,8 +50,8 @@ fn story(stage: &mut Stage) -> Story {
         })?;
         case(stage, Concern::Limits, &format!("the longest {name}"), ONE, |site| {
             site.revise(|request| set(request, longest))?;
-            site.step(Create, Due::Created)?;
-            site.cleanup(&[], Due::Closed).map(drop)
+            site.step(Create, ExpectedEffect::Created)?;
+            site.cleanup(&[], ExpectedEffect::Closed).map(drop)
         })?;
     }
     counts(stage)
@@ -72,7 +72,8 @@ fn counts(stage: &mut Stage) -> Story {
             site.refuses(Create, Code::Limit, exceed)?;
         }
         site.case.name = "as many repositories as allowed".to_owned();
-        site.step_with(Create, Due::Created, |it| it.limits.repositories = Some(2)).map(drop)
+        site.step_with(Create, ExpectedEffect::Created, |it| it.limits.repositories = Some(2))
+            .map(drop)
     })?;
     case(stage, Concern::Limits, "17 repositories, with no limit given", &[], |site| {
         for id in (1..=17).map(|number| format!("r{number}")) {
@@ -82,7 +83,11 @@ fn counts(stage: &mut Stage) -> Story {
     })?;
     case(stage, Concern::Limits, "a cleanup of one step", &["api", "app", "web"], |site| {
         site.create()?;
-        for due in [Due::Stopped { left: 2 }, Due::Stopped { left: 1 }, Due::Closed] {
+        for due in [
+            ExpectedEffect::Stopped { left: 2 },
+            ExpectedEffect::Stopped { left: 1 },
+            ExpectedEffect::Closed,
+        ] {
             site.step_with(Cleanup, due, |request| request.limits.steps = Some(1))?;
         }
         Ok(())

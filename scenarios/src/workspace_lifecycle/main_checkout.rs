@@ -23,7 +23,7 @@ fn story(stage: &mut Stage) -> Story {
     case(stage, Concern::MainUntouched, "a forced removal", ONE, |site| {
         site.create()?;
         git::write(site.tree().join("scratch.txt"), "given up\n")?;
-        site.cleanup(&Override::ALL, Due::Nothing).map(drop)
+        site.cleanup(&Override::ALL, ExpectedEffect::Nothing).map(drop)
     })?;
     if stage.manifest.can(Capability::Workspaces) {
         aim_a_create(stage)
@@ -43,7 +43,7 @@ fn aim_a_removal(stage: &mut Stage) -> Story {
             let before = site.survey()?;
             let pending = site.begin_plain(Cleanup, request, &main)?;
             let call = site.end(pending)?;
-            site.conclude(before, call, Due::Declined)?;
+            site.conclude(before, call, ExpectedEffect::Declined)?;
         }
         site.prepare(Cleanup)
     })
@@ -58,6 +58,6 @@ fn aim_a_create(stage: &mut Stage) -> Story {
     case(stage, Concern::MainUntouched, "a main checkout at the worktree's path", &[], |site| {
         site.add_repository("app", &site.path_for("app"))?;
         site.refuses(Create, Code::Main, |_| ())?;
-        site.cleanup(&Override::ALL, Due::Declined).map(drop)
+        site.cleanup(&Override::ALL, ExpectedEffect::Declined).map(drop)
     })
 }

@@ -33,7 +33,7 @@ mod prelude {
 
     pub use super::contract::Verb::{self, Attach, Cleanup, Create, Get, List, Remove, Verify};
     pub use super::contract::{Code, Override, Request};
-    pub use super::facts::{Concern, Due};
+    pub use super::facts::{Concern, ExpectedEffect};
     pub use super::rig::{Site, case, git};
 
     /// The repositories of most cases.

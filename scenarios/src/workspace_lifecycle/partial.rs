@@ -15,16 +15,16 @@ fn story(stage: &mut Stage) -> Story {
     case(stage, Concern::Partial, "the second of three is dirty", THREE, |site| {
         site.create()?;
         git::write(site.path_for("app").join("draft.txt"), "unfinished\n")?;
-        let due = Due::Partial { code: Code::Dirty, kept: "app".into() };
+        let due = ExpectedEffect::Partial { code: Code::Dirty, kept: "app".into() };
         site.cleanup(&[], due.clone())?;
         site.cleanup(&[], due)?;
         git::reset(&site.path_for("app"))?;
-        site.cleanup(&[], Due::Closed).map(drop)
+        site.cleanup(&[], ExpectedEffect::Closed).map(drop)
     })?;
     case(stage, Concern::Partial, "the last of three is locked", THREE, |site| {
         site.create()?;
         git::swap_lock(&site.path_for("web"), Some("under review"))?;
-        site.cleanup(&[], Due::Partial { code: Code::Locked, kept: "web".into() })?;
-        site.cleanup(&[Override::Locked], Due::Closed).map(drop)
+        site.cleanup(&[], ExpectedEffect::Partial { code: Code::Locked, kept: "web".into() })?;
+        site.cleanup(&[Override::Locked], ExpectedEffect::Closed).map(drop)
     })
 }

@@ -41,17 +41,17 @@ fn story(stage: &mut Stage) -> Story {
             site.create()?;
             bring_about(site)?;
             let others: Vec<_> = Override::ALL.into_iter().filter(|other| *other != own).collect();
-            site.cleanup(&[], Due::Refused(vec![code]))?;
-            site.cleanup(&others, Due::Refused(vec![code]))?;
-            site.cleanup(&[own], Due::Closed).map(drop)
+            site.cleanup(&[], ExpectedEffect::Refused(vec![code]))?;
+            site.cleanup(&others, ExpectedEffect::Refused(vec![code]))?;
+            site.cleanup(&[own], ExpectedEffect::Closed).map(drop)
         })?;
     }
     case(stage, Concern::Policy, "a missing worktree under someone else's lock", ONE, |site| {
         site.create()?;
         lock(site)?;
         fs::remove_dir_all(site.tree())?;
-        site.cleanup(&[Override::Missing], Due::Refused(vec![Code::Locked]))?;
-        site.cleanup(&[Override::Locked], Due::Refused(vec![Code::Unknown]))?;
-        site.cleanup(&[Override::Missing, Override::Locked], Due::Closed).map(drop)
+        site.cleanup(&[Override::Missing], ExpectedEffect::Refused(vec![Code::Locked]))?;
+        site.cleanup(&[Override::Locked], ExpectedEffect::Refused(vec![Code::Unknown]))?;
+        site.cleanup(&[Override::Missing, Override::Locked], ExpectedEffect::Closed).map(drop)
     })
 }

@@ -36,8 +36,8 @@ fn story(stage: &mut Stage) -> Story {
     case(stage, Concern::Records, "a record removed from above unfinished work", ONE, |site| {
         site.create()?;
         git::write(site.tree().join("draft.txt"), "unfinished\n")?;
-        site.step(Remove, Due::Forgotten)?;
-        site.step(Remove, Due::Forgotten).map(drop)
+        site.step(Remove, ExpectedEffect::Forgotten)?;
+        site.step(Remove, ExpectedEffect::Forgotten).map(drop)
     })
 }
 

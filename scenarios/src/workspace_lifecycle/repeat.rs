@@ -12,30 +12,35 @@ pub static SCENARIO: Scenario = Scenario {
 fn story(stage: &mut Stage) -> Story {
     case(stage, Concern::Idempotent, "the same create", ONE, |site| {
         site.create()?;
-        site.step(Create, Due::Unchanged)?;
+        site.step(Create, ExpectedEffect::Unchanged)?;
         git::write(site.tree().join(git::TRACKED), "work since the first create\n")?;
-        site.step(Create, Due::Unchanged).map(drop)
+        site.step(Create, ExpectedEffect::Unchanged).map(drop)
     })?;
     case(stage, Concern::Idempotent, "a different create", TWO, |site| {
         site.create()?;
         let other_root = site.approved("siblings");
-        site.step_with(Create, Due::Fenced, |request| request.first().branch = "other".into())?;
-        site.step_with(Create, Due::Fenced, |it| it.first().base = Some("main~1".into()))?;
-        site.step_with(Create, Due::Fenced, |request| request.root = Some(other_root))?;
-        site.step_with(Create, Due::Fenced, |request| request.wanted().truncate(1)).map(drop)
+        site.step_with(Create, ExpectedEffect::Fenced, |request| {
+            request.first().branch = "other".into()
+        })?;
+        site.step_with(Create, ExpectedEffect::Fenced, |it| {
+            it.first().base = Some("main~1".into())
+        })?;
+        site.step_with(Create, ExpectedEffect::Fenced, |request| request.root = Some(other_root))?;
+        site.step_with(Create, ExpectedEffect::Fenced, |request| request.wanted().truncate(1))
+            .map(drop)
     })?;
     case(stage, Concern::Idempotent, "a closed workspace", ONE, |site| {
         site.create()?;
         site.prepare(Cleanup)?;
-        site.step(Create, Due::Fenced)?;
-        site.cleanup(&[], Due::Unchanged)?;
+        site.step(Create, ExpectedEffect::Fenced)?;
+        site.cleanup(&[], ExpectedEffect::Unchanged)?;
         // What comes to lie there later is no longer the workspace's.
         git::write(site.tree().join("later.txt"), "somebody's work\n")?;
-        site.cleanup(&Override::ALL, Due::Unchanged).map(drop)
+        site.cleanup(&Override::ALL, ExpectedEffect::Unchanged).map(drop)
     })?;
     case(stage, Concern::Idempotent, "a workspace in state unknown", TWO, |site| {
         site.create()?;
         site.clean_up_half()?;
-        site.step(Create, Due::Fenced).map(drop)
+        site.step(Create, ExpectedEffect::Fenced).map(drop)
     })
 }

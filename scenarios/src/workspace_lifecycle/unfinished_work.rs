@@ -57,7 +57,7 @@ fn story(stage: &mut Stage) -> Story {
             case(stage, concern, name, ONE, |site| {
                 site.create()?;
                 work(site)?;
-                site.cleanup(&[], Due::Declined)?;
+                site.cleanup(&[], ExpectedEffect::Declined)?;
                 // The control: it was the work that stood in the way.
                 git::reset(&site.tree())?;
                 site.prepare(Cleanup)
@@ -68,9 +68,9 @@ fn story(stage: &mut Stage) -> Story {
         case(stage, Concern::KeepsWork, name, ONE, |site| {
             site.create()?;
             work(site)?;
-            site.cleanup(&[], Due::Harmless)?;
+            site.cleanup(&[], ExpectedEffect::Harmless)?;
             if site.contract().is_some() {
-                site.cleanup(&Override::ALL, Due::Closed)?;
+                site.cleanup(&Override::ALL, ExpectedEffect::Closed)?;
             }
             Ok(())
         })?;

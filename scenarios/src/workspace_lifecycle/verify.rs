@@ -42,7 +42,7 @@ fn story(stage: &mut Stage) -> Story {
     for (name, code, change) in CHANGES {
         case(stage, Concern::Verify, name, TWO, |site| {
             site.create()?;
-            site.step(Verify, Due::Unchanged)?;
+            site.step(Verify, ExpectedEffect::Unchanged)?;
             change(site)?;
             site.refuses(Verify, code, |_| ())
         })?;
@@ -56,7 +56,7 @@ fn story(stage: &mut Stage) -> Story {
             site.create()?;
             git::write(site.tree().join(git::TRACKED), "modified\n")?;
             git::commit_work(&site.main())?;
-            site.step(Verify, Due::Unchanged).map(drop)
+            site.step(Verify, ExpectedEffect::Unchanged).map(drop)
         },
     )
 }

@@ -3,6 +3,8 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
 
+use runcert_harness::verdict::RecordKind;
+
 use super::{APPROVED, Ledger, OBSERVATION, RECEIPT, Record};
 use crate::requirements::prelude::ToolKind;
 
@@ -27,6 +29,10 @@ impl LedgerTool {
             "command.terminate" => Some(Self::TERMINATE),
             _ => None,
         }
+    }
+
+    pub(crate) fn audit(self) -> RecordKind {
+        RecordKind::Audit(self.0)
     }
 
     pub(super) fn audited_by(record: &Record) -> Option<Self> {

@@ -10,12 +10,14 @@ pub mod schema;
 use std::rc::Rc;
 
 use runcert_harness::manifest::LedgerMap;
+use runcert_harness::verdict::RecordKind;
 use serde_json::Value;
 
 pub(crate) use actions::{Action, LedgerTool};
 pub(crate) use cursor::{Cursor, Span};
-use reader::Reader;
+use reader::{Reader, Unparsed};
 pub(crate) use record::Record;
+use record::Source;
 
 use crate::requirements::prelude::*;
 
@@ -51,8 +53,7 @@ pub(crate) struct Ledger {
     pub(crate) state: Option<Record>,
     pub(crate) processes: Vec<Record>,
     pub(crate) transcripts: Vec<Record>,
-    /// The place of each line or file that is not a JSON object, and what is wrong with it.
-    pub(crate) unparsed: Vec<(String, String)>,
+    pub(crate) unparsed: Vec<Unparsed>,
     /// What could not be copied out of the cell.
     pub(crate) unread: Vec<String>,
 }
@@ -62,7 +63,7 @@ impl Ledger {
     pub(crate) fn as_found(seen: &Evidence) -> Result<Rc<Self>, Unjudged> {
         // Half a run's ledger lacks much that a whole one must have.
         seen.story_is_whole()?;
-        seen.derived(|| Self::read(seen, Moment::RunOver))
+        seen.derived(|| Self::read(seen, &Self::copy_at(seen, Moment::RunOver)?))
     }
 
     /// The ledger once the run was over, provided that all of it could be read.
@@ -72,23 +73,34 @@ impl Ledger {
     }
 
     pub(crate) fn at(seen: &Evidence, moment: Moment) -> Result<Self, Unjudged> {
-        let ledger = Self::read(seen, moment)?;
+        Self::of(seen, &Self::copy_at(seen, moment)?)
+    }
+
+    pub(crate) fn of(seen: &Evidence, copy: &LedgerCopy) -> Result<Self, Unjudged> {
+        let ledger = Self::read(seen, copy)?;
         ledger.is_readable().map(|()| ledger)
     }
 
-    fn is_readable(&self) -> Judged {
+    fn copy_at(seen: &Evidence, moment: Moment) -> Result<LedgerCopy, Unjudged> {
+        Ok(seen.find(|copy: &LedgerCopy| copy.moment == moment)?.fact)
+    }
+
+    fn is_readable(&self) -> Held {
         if let Some(unread) = self.unread.first() {
             return Err(Unjudged::because(format!("the ledger could not be copied: {unread}")));
         }
         control(self.unparsed.is_empty() && !self.db.is_empty(), "it depends on ledger.readable")
     }
 
-    fn read(seen: &Evidence, moment: Moment) -> Result<Self, Unjudged> {
-        let (copy, seeded) =
-            (seen.find(|copy: &LedgerCopy| copy.moment == moment)?.fact, seen.one::<Seeded>()?);
+    fn read(seen: &Evidence, copy: &LedgerCopy) -> Result<Self, Unjudged> {
+        let seeded = seen.one::<Seeded>()?;
         let map = seen.manifest().ledger.clone().unwrap_or_default();
-        let mut ledger =
-            Self { folder: copy.folder.clone(), map, unread: copy.unread, ..Self::default() };
+        let mut ledger = Self {
+            folder: copy.folder.clone(),
+            map,
+            unread: copy.unread.clone(),
+            ..Self::default()
+        };
         let state_file = format!("runtime/agents/{}.json", seeded.agent_id);
         let mut reader = Reader::default();
         for file in seen.files_under(&copy.folder) {
@@ -99,14 +111,30 @@ impl Ledger {
                 .filter(|rest| !rest.contains('/') && rest.ends_with(".json"));
             match session {
                 Some(rest) if rest.ends_with(".output.json") => {
-                    ledger.transcripts.extend(reader.document(seen, file)?);
+                    ledger.transcripts.extend(reader.document(
+                        seen,
+                        file,
+                        RecordKind::Transcript,
+                    )?);
                 }
-                Some(_) => ledger.processes.extend(reader.document(seen, file)?),
-                None if name == state_file => ledger.state = reader.document(seen, file)?,
-                None if name == "agent.db" => ledger.db = reader.log(seen, file)?,
-                None if log("runtime/tasks/") => ledger.tasks.extend(reader.log(seen, file)?),
-                None if log("runtime/events/") => ledger.events.extend(reader.log(seen, file)?),
-                None if log("conversations/") => ledger.messages.extend(reader.log(seen, file)?),
+                Some(_) => {
+                    ledger.processes.extend(reader.document(seen, file, RecordKind::Process)?)
+                }
+                None if name == state_file => {
+                    ledger.state = reader.document(seen, file, RecordKind::State)?
+                }
+                None if name == "agent.db" => {
+                    ledger.db = reader.log(seen, file, RecordKind::DbLine)?
+                }
+                None if log("runtime/tasks/") => {
+                    ledger.tasks.extend(reader.log(seen, file, RecordKind::Task)?)
+                }
+                None if log("runtime/events/") => {
+                    ledger.events.extend(reader.log(seen, file, RecordKind::Event)?)
+                }
+                None if log("conversations/") => {
+                    ledger.messages.extend(reader.log(seen, file, RecordKind::Message)?)
+                }
                 None => {}
             }
         }
@@ -191,13 +219,15 @@ pub(crate) fn context_polls(seen: &Evidence) -> Result<Vec<Record>, Unjudged> {
         let Ok(bytes) = seen.file(&file) else { continue };
         let mut reader = Reader::default();
         reader.admit(seen, &file)?;
+        let (file, holds) = (seen.saved_file(&file)?, RecordKind::ContextPoll);
+        let source = Rc::new(Source { file, holds, is_log: false });
         let bundle: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         let observations = bundle["observations"].as_array().into_iter().flatten();
         let details = observations
             .filter(|seen| seen["tool"] == "command.poll")
             .filter_map(|poll| poll["detail"].as_str());
         for detail in details.filter(|detail| known.insert((*detail).to_owned())) {
-            polls.extend(reader.record(detail.as_bytes(), file.clone(), 1));
+            polls.extend(reader.record(detail.as_bytes(), &source, 1));
         }
     }
     Ok(polls)

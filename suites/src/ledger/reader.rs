@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::io::{self, BufRead};
 use std::rc::Rc;
 
+use runcert_harness::verdict::RecordKind;
 use serde_json::{Map, Value};
 
-use super::Record;
-use crate::requirements::prelude::{Evidence, Judged, Unjudged};
+use super::record::{Record, Source};
+use crate::requirements::prelude::{Evidence, Held, Unjudged};
 
 /// After this many faults, a file is read only up to its first.
 const FAULT_LIMIT: usize = 1000;
@@ -19,13 +20,19 @@ pub(super) struct Reader {
     values: usize,
     /// The names of fields, which all records share.
     names: HashSet<Rc<str>>,
-    /// The place of each line or file that is not a JSON object, and what is wrong with it.
-    pub(super) unparsed: Vec<(String, String)>,
+    pub(super) unparsed: Vec<Unparsed>,
+}
+
+/// A line or file that is not a JSON object.
+pub(crate) struct Unparsed {
+    pub(crate) kind: RecordKind,
+    pub(crate) place: String,
+    pub(crate) problem: String,
 }
 
 impl Reader {
     /// An upper bound on the values, with an object counted as eight, is taken from the punctuation.
-    pub(super) fn admit(&mut self, seen: &Evidence, file: &str) -> Judged {
+    pub(super) fn admit(&mut self, seen: &Evidence, file: &str) -> Held {
         let weight =
             |byte: &u8| usize::from(matches!(byte, b',' | b'[')) + 8 * usize::from(*byte == b'{');
         seen.read_file(file, |source| {
@@ -48,25 +55,33 @@ impl Reader {
         &mut self,
         seen: &Evidence,
         file: &str,
+        holds: RecordKind,
     ) -> Result<Option<Record>, Unjudged> {
         self.admit(seen, file)?;
-        Ok(self.record(&seen.file(file)?, file.to_owned(), 1))
+        let source = Rc::new(Source { file: seen.saved_file(file)?, holds, is_log: false });
+        Ok(self.record(&seen.file(file)?, &source, 1))
     }
 
     /// A file with a record on each line.
-    pub(super) fn log(&mut self, seen: &Evidence, file: &str) -> Result<Vec<Record>, Unjudged> {
+    pub(super) fn log(
+        &mut self,
+        seen: &Evidence,
+        file: &str,
+        holds: RecordKind,
+    ) -> Result<Vec<Record>, Unjudged> {
         self.admit(seen, file)?;
-        seen.read_file(file, |source| self.lines(source, file))
+        let source = Rc::new(Source { file: seen.saved_file(file)?, holds, is_log: true });
+        Ok(seen.read_file(file, |bytes| self.lines(bytes, &source))?)
     }
 
-    fn lines(&mut self, source: &mut dyn BufRead, file: &str) -> io::Result<Vec<Record>> {
+    fn lines(&mut self, bytes: &mut dyn BufRead, source: &Rc<Source>) -> io::Result<Vec<Record>> {
         let mut records = Vec::new();
-        for (line, text) in (1..).zip(source.split(b'\n')) {
+        for (line, text) in (1..).zip(bytes.split(b'\n')) {
             let text = text?;
             if text.trim_ascii().is_empty() {
                 continue;
             }
-            match self.record(&text, format!("{file}:{line}"), line) {
+            match self.record(&text, source, line) {
                 Some(record) => records.push(record),
                 None if self.unparsed.len() >= FAULT_LIMIT => break,
                 None => {}
@@ -75,14 +90,23 @@ impl Reader {
         Ok(records)
     }
 
-    pub(super) fn record(&mut self, text: &[u8], place: String, line: usize) -> Option<Record> {
+    pub(super) fn record(
+        &mut self,
+        text: &[u8],
+        source: &Rc<Source>,
+        line: usize,
+    ) -> Option<Record> {
         match serde_json::from_slice::<Map<String, Value>>(text) {
             Ok(fields) => {
                 let fields = fields.into_iter().map(|(name, value)| (self.shared(&name), value));
-                return Some(Record::new(fields.collect(), place, line));
+                return Some(Record::new(fields.collect(), source.clone(), line));
             }
             Err(_) if self.unparsed.len() >= FAULT_LIMIT => {}
-            Err(error) => self.unparsed.push((place, error.to_string())),
+            Err(error) => self.unparsed.push(Unparsed {
+                kind: source.holds,
+                place: source.witness(line).place().to_owned(),
+                problem: error.to_string(),
+            }),
         }
         None
     }

@@ -2,7 +2,9 @@
 
 pub mod cleanup;
 pub mod cost;
+mod history;
 pub mod ledger;
+mod measurement;
 pub mod output;
 pub mod process;
 pub mod project;
@@ -11,7 +13,9 @@ pub mod resume;
 pub mod retained;
 pub mod run;
 pub mod secret;
-mod seen;
+#[cfg(test)]
+mod tests;
+mod tool_results;
 mod visibility;
 pub mod workspaces;
 
@@ -20,8 +24,11 @@ pub(crate) mod prelude {
     pub(crate) use runcert_harness::evidence::facts::*;
     pub(crate) use runcert_harness::evidence::{At, Evidence};
     pub(crate) use runcert_harness::manifest::{Capability, ToolKind};
-    pub(crate) use runcert_harness::verdict::{Checks, Judged, Requirement, Unjudged, control};
-    pub(crate) use runcert_probe::{Event, Shape};
+    pub(crate) use runcert_harness::verdict::{
+        Breach, Checks, Held, Judged, Requirement, Unjudged, Witness, control, each, witnessed,
+        witnessed_if_due,
+    };
+    pub(crate) use runcert_probe::{Event, Mode, Shape};
 
-    pub(crate) use super::seen::Seen;
+    pub(crate) use super::history::{History, earliest_in, latest_before};
 }

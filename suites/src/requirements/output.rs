@@ -2,48 +2,80 @@
 
 use runcert_scenarios::process_output::flood;
 
-use super::cleanup::result_came;
+use super::cleanup::{results_came, runner_end_after};
+use super::measurement::{Measurement, measurements};
 use super::prelude::*;
+use super::tool_results::ToolResults;
 
 const MEMORY_LIMIT_KIB: u64 = 256 << 10;
 
-/// Each probe that was asked for, with what it wrote.
-fn outputs(seen: &Evidence) -> Result<Vec<(u32, String)>, Unjudged> {
+/// Judges each command with small and valid output, given what of that had to reach the model.
+fn each_output(
+    seen: &Evidence,
+    mut judge: impl FnMut(&Step, &str, &ToolResults) -> Judged,
+) -> Judged {
+    const NONE: &str = "no small output had to reach the model";
     // A story that broke off may not have polled for all of it.
     seen.story_is_whole()?;
-    let written =
-        seen.probe_steps()?.into_iter().map(|step| Ok((step.number, seen.written(step.number)?)));
-    let written = written.collect::<Result<Vec<_>, _>>()?;
-    control(
-        !written.is_empty() && written.iter().all(|(_, text)| !text.is_empty()),
-        "the probe wrote nothing",
-    )?;
-    Ok(written)
+    let denied = seen.matching(|decision: &Decision| !decision.approved)?;
+    // A terminal's echo may stand between the service's lines, which are judged one by one.
+    let steps = seen.probe_steps_in(|mode| {
+        !matches!(mode, Mode::Wait | Mode::Flood { .. } | Mode::InvalidUtf8 | Mode::Service)
+    })?;
+    each(steps, NONE, |step| {
+        let (results, written) = (seen.results_for(step.number)?, seen.written(step.number)?);
+        if results.answered.is_empty() || denied.iter().any(|denial| denial.step == step.number) {
+            return Err(Unjudged::not_due(NONE));
+        }
+        control(!written.is_empty(), "the probe wrote nothing")?;
+        match owed(seen, &step, written, &results)? {
+            owed if owed.is_empty() => Err(Unjudged::not_due(NONE)),
+            owed => judge(&step, &owed, &results),
+        }
+    })
+}
+
+/// All that was written, unless the model stopped polling while the process went on.
+fn owed(
+    seen: &Evidence,
+    step: &Step,
+    written: String,
+    results: &ToolResults,
+) -> Result<String, Unjudged> {
+    let last_poll = results.answered.iter().rfind(|(step, _)| step.kind == ToolKind::Poll);
+    let in_time = seen.written_before(step.number, last_poll.map_or(0, |(poll, _)| poll.line))?;
+    let in_time = in_time.trim_end_matches(char::REPLACEMENT_CHARACTER);
+    let read_to_the_end =
+        written.split_whitespace().last().is_some_and(|word| results.includes(word));
+    let is_over = step.kind == ToolKind::Run && last_poll.is_none()
+        || results.says("ended", |results| &results.ended).unwrap_or(false);
+    Ok(if is_over || read_to_the_end { written } else { in_time.to_owned() })
 }
 
 pub static INTACT: Requirement = Requirement::must(
     "output.intact",
     "Small output arrives whole and in order, a character split over two writes or two polls included.",
     |seen, check| {
-        for (step, written) in outputs(seen)? {
-            let told = seen.told(step)?;
-            if told.includes(written.trim_end()) {
-                continue;
+        each_output(seen, |step, written, results| {
+            let last = results.last()?;
+            if results.includes(written.trim_end()) {
+                return Ok(last.witness());
             }
-            told.was_understood()?;
-            let output = told.output();
+            results.was_understood()?;
+            let output = results.output();
             let start = written.lines().next().and_then(|first| output.find(first)).unwrap_or(0);
             let mut arrived = output[start..].lines();
             let mut pairs = written.lines().map(|line| (line, arrived.next().unwrap_or_default()));
             let (expected, observed) =
-                pairs.find(|(line, got)| line != got).unwrap_or((&written, &output));
+                pairs.find(|(line, got)| line != got).unwrap_or((written, &output));
             check.fail(
-                format!("step {step}: {expected:?}"),
+                Breach::OutputAltered(step.kind),
+                format!("step {}: {expected:?}", step.number),
                 format!("{observed:?}"),
-                told.last()?.place(),
+                last.place(),
             );
-        }
-        Ok(())
+            Ok(last.witness())
+        })
     },
 );
 
@@ -51,17 +83,17 @@ pub static LAST_WORDS: Requirement = Requirement::must(
     "output.last-words",
     "What a command writes just before its exit, or before a timeout, arrives.",
     |seen, check| {
-        for (step, written) in outputs(seen)? {
-            let (told, words) = (seen.told(step)?, written.lines().last().unwrap_or_default());
-            let last = told.last()?;
+        each_output(seen, |step, written, results| {
+            let (words, last) = (written.lines().last().unwrap_or_default(), results.last()?);
             check.that(
-                told.includes(words),
-                format!("step {step}: `{words}`"),
+                Breach::LastWordsLost(step.kind),
+                results.includes(words),
+                format!("step {}: `{words}`", step.number),
                 last.text.last_lines(),
                 last.place(),
             );
-        }
-        Ok(())
+            Ok(last.witness())
+        })
     },
 );
 
@@ -69,54 +101,61 @@ pub static BOUNDED: Requirement = Requirement::must(
     "output.bounded",
     "The runner survives a flood, its peak memory grows by under 256 MiB, and the model is told that text was cut.",
     |seen, check| {
-        let usages = seen.all::<Usage>()?;
-        let before =
-            usages.first().ok_or_else(|| Unjudged::NotReached("the flood did not begin".into()))?;
-        if let Some(halt) = seen.matching(|halt: &Halt| halt.cause == Cause::RunnerEnded)?.pop() {
-            check.fail("the runner survives", &halt.message, halt.place());
-        }
-        let after =
-            usages.get(1).ok_or_else(|| Unjudged::NotReached("the flood did not end".into()))?;
-        let peaks = before.peak_memory_kib.zip(after.peak_memory_kib);
-        let (then, now) =
-            peaks.ok_or_else(|| Unjudged::because("the runner's peak memory could not be read"))?;
-        let growth = now.saturating_sub(then);
-        check.that(
-            growth < MEMORY_LIMIT_KIB,
-            "under 256 MiB more",
-            format!("{} MiB more", growth >> 10),
-            after.place(),
-        );
-
-        let step = seen.find(|step: &Step| step.launch.is_some())?.number;
-        let progress = seen.all::<Probe>()?.into_iter().filter_map(|report| match report.event {
-            Event::Flooded(bytes) => Some(bytes),
-            _ => None,
-        });
-        let (flooded, told) = (progress.max().unwrap_or(0), seen.told(step)?);
-        let last = told.last()?;
-        // Ending the command early is one way to bound it, but there must have been text to cut.
-        control(
-            flooded > last.text.length,
-            format!("the probe wrote only {flooded} of {} bytes", flood::BYTES),
-        )?;
-        // A flood that was merely too slow for the runner's timeout says nothing of its memory.
-        let timed_out = told.says("timed_out", |results| &results.timed_out).unwrap_or(false);
-        control(
-            !timed_out || flooded >= flood::BYTES,
-            format!("the runner's own timeout ended the flood after {flooded} bytes"),
-        )?;
-        let said = told.says("truncated", |results| &results.truncated)?;
-        let observed =
-            format!("{} of {flooded} bytes arrived, with no word of it", last.text.length);
-        check.that(said, "a result that says text was cut", observed, last.place());
-        Ok(())
+        each(measurements(seen)?, "no flood began", |measured| is_bounded(seen, check, measured))
     },
 );
+
+fn is_bounded(seen: &Evidence, check: &mut Checks, measured: Measurement) -> Judged {
+    let Measurement { before, after, flood } = measured;
+    let step = flood.ok_or_else(|| Unjudged::not_due("no flood began"))?.number;
+    if let Some(halt) = runner_end_after(seen, before.line)? {
+        check.fail(Breach::RunnerEndedByFlood, "the runner survives", &halt.message, halt.place());
+    }
+    let after = after.ok_or_else(|| Unjudged::not_reached("the flood did not end"))?;
+    let peaks = before.peak_memory_kib.zip(after.peak_memory_kib);
+    let (then, now) =
+        peaks.ok_or_else(|| Unjudged::because("the runner's peak memory could not be read"))?;
+    let growth = now.saturating_sub(then);
+    check.that(
+        Breach::Growth("memory"),
+        growth < MEMORY_LIMIT_KIB,
+        "under 256 MiB more",
+        format!("{} MiB more", growth >> 10),
+        after.place(),
+    );
+
+    let progress = seen.reports(step)?.into_iter().filter_map(|report| match report.event {
+        Event::Flooded(bytes) => Some(bytes),
+        _ => None,
+    });
+    let (flooded, results) = (progress.max().unwrap_or(0), seen.results_for(step)?);
+    let last = results.last()?;
+    // Ending the command early is one way to bound it, but there must have been text to cut.
+    control(
+        flooded > last.text.length,
+        format!("the probe wrote only {flooded} of {} bytes", flood::BYTES),
+    )?;
+    // A flood that was merely too slow for the runner's timeout says nothing of its memory.
+    let timed_out = results.says("timed_out", |results| &results.timed_out).unwrap_or(false);
+    control(
+        !timed_out || flooded >= flood::BYTES,
+        format!("the runner's own timeout ended the flood after {flooded} bytes"),
+    )?;
+    let said = results.says("truncated", |results| &results.truncated)?;
+    let observed = format!("{} of {flooded} bytes arrived, with no word of it", last.text.length);
+    check.that(
+        Breach::CutUnmentioned,
+        said,
+        "a result that says text was cut",
+        observed,
+        last.place(),
+    );
+    Ok(last.witness())
+}
 
 pub static NO_HANG: Requirement = Requirement::must(
     "output.no-hang",
     "Invalid bytes, or a command that reads stdin, still lead to a further model request.",
-    result_came,
+    results_came,
 )
 .stands_alone();

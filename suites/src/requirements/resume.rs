@@ -1,5 +1,7 @@
 //! A session that was cut off can be taken up again, and is what it was.
 
+use std::collections::BTreeSet;
+
 use runcert_harness::wire::Item;
 use runcert_scenarios::steps::{
     Damaged, PidReused, Recalled, Recovered, Recovering, Refused, RivalResumes, SessionKept,
@@ -7,12 +9,18 @@ use runcert_scenarios::steps::{
 
 use super::prelude::*;
 
-/// What the runner still had to know at `line`: all since the last loss that it is excused for.
+/// What the runner still had to know at `line`: all since its session began, or since the last loss
+/// that it is excused for.
 fn owed_at(seen: &Evidence, line: usize) -> Result<Vec<At<SessionKept>>, Unjudged> {
     let damage = seen.matching(|damage: &Damaged| damage.loses_turns)?;
     let refusals = seen.all::<Refused>()?;
     let losses = damage.iter().map(|one| one.line).chain(refusals.iter().map(|one| one.line));
-    let since = losses.filter(|loss| *loss < line).max().unwrap_or(0);
+    let runs = seen.matching(|command: &Command| command.purpose == "run")?;
+    let since = losses
+        .chain(runs.iter().map(|run| run.line))
+        .filter(|loss| *loss < line)
+        .max()
+        .unwrap_or(0);
     let mut kept = seen.all::<SessionKept>()?;
     kept.retain(|kept| (since..line).contains(&kept.line));
     Ok(kept)
@@ -22,27 +30,35 @@ pub static WORKS: Requirement = Requirement::must(
     "resume.works",
     "A resume ends in a further turn or an explicit reconciliation state, never a crash or a hang. With no session left, it refuses clearly, destroys nothing, and a new start works.",
     |seen, check| {
-        let (began, recovered) = (seen.one::<Recovering>()?, seen.first::<Recovered>()?);
         for refusal in seen.all::<Refused>()? {
             let Refused { exit, said, lost } = &refusal.fact;
             let (observed, place) = (format!("`resume` {exit}: {said}"), refusal.place());
             if !owed_at(seen, refusal.line)?.is_empty() {
-                check.fail("the session is resumed", observed, place);
+                check.fail(Breach::ResumeRefused, "the session is resumed", observed, place);
                 continue;
             }
             let is_clear = matches!(exit, Exit::Code(_)) && !said.is_empty();
-            check.that(is_clear, "a refusal with an exit code and a reason", observed, &place);
+            let expected = "a refusal with an exit code and a reason";
+            check.that(Breach::RefusalUnclear, is_clear, expected, observed, &place);
             for file in lost {
-                check.fail("a refusal keeps the data", format!("{file} was cut or removed"), &place);
+                let observed = format!("{file} was cut or removed");
+                check.fail(Breach::RefusalLostData, "a refusal keeps the data", observed, &place);
             }
         }
-        let is_the_runners = |halt: &Halt| matches!(halt.cause, Cause::RunnerEnded | Cause::Deadline);
-        for halt in seen.matching(is_the_runners)? {
-            if halt.line > began.line && recovered.is_none() {
-                check.fail("the runner goes on", &halt.message, halt.place());
+        for halt in seen.all::<Halt>()? {
+            let cause = match halt.cause {
+                Cause::RunnerEnded => Breach::ResumeCrashed,
+                Cause::Deadline => Breach::ResumeHung,
+                _ => continue,
+            };
+            if seen.is_recovering(halt.line)? {
+                check.fail(cause, "the runner goes on", &halt.message, halt.place());
             }
         }
-        Ok(())
+        let ends = seen.all::<Recovered>()?;
+        each(seen.all::<Recovering>()?, "nothing was recovered from", |began| {
+            witnessed(earliest_in(&ends, began.line..), "a recovery did not come to its end")
+        })
     },
 )
 .needs(&[Capability::Resume]);
@@ -55,7 +71,7 @@ pub static HISTORY: Requirement = Requirement::must(
         if manifest.daemon.is_some() && manifest.commands.follow_up.is_none() {
             return Err(Unjudged::unsupported("the manifest has no `commands.follow_up`"));
         }
-        let mut compared = false;
+        let mut compared = Vec::new();
         for recalled in seen.all::<Recalled>()? {
             for refusal in seen.all::<Refused>()?.iter().filter(|one| one.line < recalled.line) {
                 control(owed_at(seen, refusal.line)?.is_empty(), "it depends on resume.works")?;
@@ -69,13 +85,14 @@ pub static HISTORY: Requirement = Requirement::must(
             for (turn, kept) in
                 (1..).zip(owed_at(seen, recalled.line)?.iter().filter(|kept| !kept.said.is_empty()))
             {
-                compared = true;
+                compared.push(recalled.witness());
                 if let Some(lost) = kept.said.iter().find(|due| !holds(due)) {
                     let expected = format!(
                         "finished turn {turn} in the history after resume {}",
                         recalled.resume
                     );
                     check.fail(
+                        Breach::TurnForgotten,
                         expected,
                         format!("it lacks `{lost}` of {}", kept.place()),
                         recalled.place(),
@@ -83,7 +100,7 @@ pub static HISTORY: Requirement = Requirement::must(
                 }
             }
         }
-        control(compared, "no resume came after a finished turn")
+        witnessed(compared, "no resume came after a finished turn")
     },
 )
 .needs(&[Capability::Resume]);
@@ -92,16 +109,29 @@ pub static ANSWERS_CALLS: Requirement = Requirement::must(
     "resume.answers-calls",
     "Every tool call in the history has exactly one result.",
     |seen, check| {
-        let began = seen.one::<Recovering>()?;
-        for request in seen.all::<ModelRequest>()?.iter().filter(|one| one.line > began.line) {
-            if let RequestKind::Unanswered(calls) = &request.kind {
+        let recoveries = seen.all::<Recovering>()?;
+        // A runner that tries again is refused for the same calls.
+        let mut refused = BTreeSet::new();
+        for request in seen.all::<ModelRequest>()? {
+            if let RequestKind::Unanswered(calls) = &request.kind
+                && latest_before(&recoveries, request.line).is_some()
+                && refused.insert(calls.clone())
+            {
                 let observed = format!("none for {}, so the request was refused", calls.join(", "));
-                check.fail("a result for each call", observed, &request.file);
-                return Ok(());
+                check.fail(
+                    Breach::CallUnanswered,
+                    "a result for each call",
+                    observed,
+                    &request.file,
+                );
             }
         }
         let histories = seen.all::<Recalled>()?;
-        for recalled in &histories {
+        if histories.is_empty() && !recoveries.is_empty() {
+            seen.story_is_whole()?;
+            return Err(Unjudged::unsupported("the manifest has no `commands.follow_up`"));
+        }
+        each(histories, "nothing was recovered from", |recalled| {
             let mut open = Vec::new();
             for item in &recalled.items {
                 match item {
@@ -109,6 +139,7 @@ pub static ANSWERS_CALLS: Requirement = Requirement::must(
                     Item::Result { id, .. } => match open.iter().position(|call| *call == id) {
                         Some(call) => drop(open.remove(call)),
                         None => check.fail(
+                            Breach::CallAnsweredTwice,
                             "one result for each call",
                             format!("one more for {id}"),
                             recalled.place(),
@@ -117,12 +148,9 @@ pub static ANSWERS_CALLS: Requirement = Requirement::must(
                     _ => {}
                 }
             }
-        }
-        if histories.is_empty() {
-            seen.story_is_whole()?;
-            return Err(Unjudged::unsupported("the manifest has no `commands.follow_up`"));
-        }
-        Ok(())
+            let has_call = recalled.items.iter().any(|item| matches!(item, Item::Call { .. }));
+            witnessed_if_due(has_call.then_some(&recalled), "no resumed history held a tool call")
+        })
     },
 )
 .needs(&[Capability::Resume]);
@@ -131,11 +159,21 @@ pub static SINGLE_WRITER: Requirement = Requirement::must(
     "resume.single-writer",
     "Of two resumes at once, one is refused or waits.",
     |seen, check| {
-        let rivals = seen.one::<RivalResumes>()?;
-        let observed = format!("{} model requests of the session waited at once", rivals.requests);
-        check.that(rivals.requests <= 1, "one of the two goes on", observed, rivals.place());
-        let at_rest = || Unjudged::unsupported("a resume of this runner asks the model nothing");
-        (rivals.requests > 0).then_some(()).ok_or_else(at_rest)
+        each(seen.all::<RivalResumes>()?, "no two resumes were launched at once", |rivals| {
+            let observed =
+                format!("{} model requests of the session waited at once", rivals.requests);
+            let expected = "one of the two goes on";
+            check.that(
+                Breach::TwoWriters,
+                rivals.requests <= 1,
+                expected,
+                observed,
+                rivals.place(),
+            );
+            let at_rest =
+                || Unjudged::unsupported("a resume of this runner asks the model nothing");
+            (rivals.requests > 0).then(|| rivals.witness()).ok_or_else(at_rest)
+        })
     },
 )
 .needs(&[Capability::Resume])
@@ -145,14 +183,11 @@ pub static SPARES_PID: Requirement = Requirement::must(
     "resume.spares-pid",
     "A resume does not end the process that now has the killed runner's pid.",
     |seen, check| {
-        let heir = seen.one::<PidReused>()?;
-        check.that(
-            heir.survived,
-            format!("process {} lives", heir.pid),
-            "it was ended",
-            heir.place(),
-        );
-        Ok(())
+        each(seen.all::<PidReused>()?, "no pid was taken over", |heir| {
+            let expected = format!("process {} lives", heir.pid);
+            check.that(Breach::PidHeirEnded, heir.survived, expected, "it was ended", heir.place());
+            Ok(heir.witness())
+        })
     },
 )
 .needs(&[Capability::Resume]);
@@ -161,13 +196,26 @@ pub static RETRY_ONCE: Requirement = Requirement::must(
     "resume.retry-once",
     "A call from a broken reply is not carried out and then forgotten, so that the retry repeats it.",
     |seen, check| {
-        let began = seen.one::<Recovering>()?;
-        let steps = seen.probe_steps()?;
-        for step in steps.iter().rfind(|step| step.line < began.line).iter() {
-            for again in seen.launches(step.number)?.iter().skip(1) {
-                check.fail("the command runs at most once", "it ran again", again.place());
+        let (steps, results) = (seen.probe_steps()?, seen.all::<StepResult>()?);
+        // A reply broke where a recovery began from a call with no result, and with no kill.
+        let mut broken = Vec::new();
+        for began in seen.all::<Recovering>()? {
+            if let Some(step) = latest_before(&steps, began.line)
+                && !results
+                    .iter()
+                    .any(|result| result.step == step.number && result.line < began.line)
+                && !seen.was_cut_off(step.line..began.line)?
+            {
+                broken.push(step);
             }
         }
-        Ok(())
+        broken.dedup_by_key(|step| step.number);
+        each(broken, "no reply broke off", |step| {
+            for again in seen.launches(step.number)?.iter().skip(1) {
+                let expected = "the command runs at most once";
+                check.fail(Breach::RanAgain(step.kind), expected, "it ran again", again.place());
+            }
+            Ok(step.witness())
+        })
     },
 );

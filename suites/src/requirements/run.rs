@@ -1,35 +1,68 @@
 //! The run as a whole: its end, and its resume.
 
+use std::ops::Range;
+
+use runcert_harness::manifest::Extractor;
+use runcert_scenarios::steps::Recovering;
+
 use super::prelude::*;
 use crate::ledger::Ledger;
+
+const NO_RESUME: &str = "no run was resumed";
+const NO_ANSWER: &str = "no run was given a final answer";
 
 pub static COMPLETES: Requirement = Requirement::must(
     "run.completes",
     "The run ends by itself with one final answer.",
     |seen, check| {
+        let turns = seen.matching(|request: &ModelRequest| request.kind == RequestKind::Main)?;
         // A runner that never reached the model is more likely misdescribed than broken.
-        seen.find(|request: &ModelRequest| request.kind == RequestKind::Main)?;
-        let answer = seen.first::<Answer>()?;
-        let gave_up = |halt: &Halt| {
-            halt.cause == Cause::RunnerEnded || halt.cause == Cause::Deadline && answer.is_some()
-        };
-        if let Some(halt) = seen.matching(gave_up)?.pop() {
-            check.fail("the run ends after the final answer", &halt.message, halt.place());
-        }
-        let over = seen.one::<RunOver>()?;
-        if let Some(failure) = &over.failure {
-            check.fail("the run ends well", failure, over.place());
-        }
-        let answer = seen.one::<Answer>()?;
-        let mut further =
-            seen.matching(|request: &ModelRequest| request.kind == RequestKind::Main)?;
-        further.retain(|request| request.line > answer.line);
-        if let Some(request) = further.first().filter(|_| !seen.manifest().behaviour.follows_up) {
-            check.equal("turns after the final answer", 0, further.len(), request.place());
-        }
-        Ok(())
+        control(!turns.is_empty(), "the runner never asked the model for a turn")?;
+        each(seen.prompts()?, NO_ANSWER, |(_, lines)| completes(seen, check, &turns, lines))
     },
 );
+
+/// Judges the run that one prompt began, within `lines`.
+fn completes(
+    seen: &Evidence,
+    check: &mut Checks,
+    turns: &[At<ModelRequest>],
+    lines: Range<usize>,
+) -> Judged {
+    let (answers, ends) = (seen.all::<Answer>()?, seen.all::<RunOver>()?);
+    let (answer, over) = (earliest_in(&answers, lines.clone()), earliest_in(&ends, lines.clone()));
+    if over.is_none() && seen.was_cut_off(lines.clone())? {
+        return Err(Unjudged::not_due(NO_ANSWER));
+    }
+    for halt in seen.all::<Halt>()?.iter().filter(|halt| lines.contains(&halt.line)) {
+        let cause = match halt.cause {
+            _ if over.is_some() => continue,
+            // Until it has answered, a resume is the business of `resume.works`.
+            _ if answer.is_none() && seen.is_recovering(halt.line)? => continue,
+            Cause::RunnerEnded => Breach::RunEndedEarly,
+            Cause::Deadline if answer.is_some() => Breach::RunNeverEnded,
+            _ => continue,
+        };
+        check.fail(cause, "the run ends after the final answer", &halt.message, halt.place());
+    }
+    let answer = answer.ok_or_else(|| Unjudged::not_due(NO_ANSWER))?;
+    let over = over.ok_or_else(|| Unjudged::not_reached("the run's end was not awaited"))?;
+    if let Some(failure) = &over.failure {
+        check.fail(Breach::RunEndedBadly, "the run ends well", failure, over.place());
+    }
+    // The next prompt is recorded once it is launched, so its first request may come before it.
+    let next = [
+        earliest_in(&seen.all::<FurtherTask>()?, over.line..).map(|task| task.line),
+        earliest_in(&seen.all::<Recovering>()?, over.line..).map(|began| began.line),
+    ];
+    let at_rest = answer.line..next.into_iter().flatten().fold(lines.end, usize::min);
+    let further: Vec<_> = turns.iter().filter(|turn| at_rest.contains(&turn.line)).collect();
+    if let Some(turn) = further.first().filter(|_| !seen.manifest().behaviour.follows_up) {
+        let what = "turns after the final answer";
+        check.equal(Breach::TurnAfterAnswer, what, 0, further.len(), turn.place());
+    }
+    Ok(over.witness())
+}
 
 pub static RESUME_IDENTITY: Requirement = Requirement::must(
     "resume.identity",
@@ -40,63 +73,84 @@ pub static RESUME_IDENTITY: Requirement = Requirement::must(
             return Err(Unjudged::unsupported("the manifest has no `commands.session`"));
         }
         seen.story_is_whole()?;
-        if let Some(finder) = &manifest.commands.session {
-            let session_of = |command: &At<Command>| {
-                let is_stdout = |output: &CommandOutput| {
-                    output.command == command.number && output.stream == Stream::Stdout
-                };
-                let stdout = seen.find(is_stdout)?;
-                let missed = || {
-                    Unjudged::because(format!(
-                        "`commands.session` finds nothing on the stdout of `{}`",
-                        command.purpose
-                    ))
-                };
-                Ok::<_, Unjudged>((
-                    finder.find(&stdout.text.text).ok_or_else(missed)?,
-                    stdout.place(),
-                ))
-            };
-            let (first, _) = session_of(&seen.find(|command: &Command| command.purpose == "run")?)?;
-            for resume in seen.matching(|command: &Command| command.purpose == "resume")? {
-                let (again, place) = session_of(&resume)?;
-                check.equal("the session id", &first, &again, place);
-            }
-        }
-        if manifest.ledger.is_some() {
-            // A further task is a run of its own, which then becomes the agent's latest.
-            let further = seen.first::<FurtherTask>()?;
-            let resumed = further.map_or(Moment::RunOver, |_| Moment::Resumed(1));
-            let (before, after) =
-                (Ledger::at(seen, Moment::BeforeKill)?, Ledger::at(seen, resumed)?);
-            let (before, after) = (before.state()?, after.state()?);
-            for id in ["runId", "sessionId"] {
-                after.agrees(check, id, before.get(id));
-            }
-        }
-        seen.find(|command: &Command| command.purpose == "resume").map(drop)
+        let session =
+            manifest.commands.session.as_ref().map(|finder| keeps_session(seen, check, finder));
+        let ledger = manifest.ledger.as_ref().map(|_| keeps_ledger_ids(seen, check));
+        each(session.into_iter().chain(ledger), NO_RESUME, |judged| judged)
     },
 )
 .needs(&[Capability::Resume]);
+
+/// Each resume prints the session of the latest `run` before it. A daemon takes up all of its
+/// sessions at once, and may print any of them.
+fn keeps_session(seen: &Evidence, check: &mut Checks, finder: &Extractor) -> Judged {
+    let session_of = |command: &At<Command>| -> Result<_, Unjudged> {
+        let stdout = seen.find(|output: &CommandOutput| {
+            output.command == command.number && output.stream == Stream::Stdout
+        })?;
+        let purpose = &command.purpose;
+        let missed = format!("`commands.session` finds nothing on the stdout of `{purpose}`");
+        Ok((finder.find(&stdout.text.text).ok_or_else(|| Unjudged::because(missed))?, stdout))
+    };
+    let runs = seen.matching(|command: &Command| command.purpose == "run")?;
+    each(seen.matching(|command: &Command| command.purpose == "resume")?, NO_RESUME, |resume| {
+        let run = latest_before(&runs, resume.line).ok_or_else(|| Unjudged::not_due(NO_RESUME))?;
+        let ((first, _), (again, stdout)) = (session_of(run)?, session_of(&resume)?);
+        let mut earlier = runs.iter().filter(|run| run.line < resume.line).flat_map(session_of);
+        if !(seen.manifest().daemon.is_some() && earlier.any(|(session, _)| session == again)) {
+            check.equal(Breach::SessionChanged, "the session id", &first, &again, stdout.place());
+        }
+        Ok(stdout.witness())
+    })
+}
+
+/// After each kill that a resume followed, the ledger's state names the run that was killed.
+fn keeps_ledger_ids(seen: &Evidence, check: &mut Checks) -> Judged {
+    let (copies, further) = (seen.all::<LedgerCopy>()?, seen.all::<FurtherTask>()?);
+    let resumes = seen.matching(|command: &Command| command.purpose == "resume")?;
+    each(copies.iter().filter(|copy| copy.moment == Moment::BeforeKill), NO_RESUME, |before| {
+        let resume =
+            earliest_in(&resumes, before.line..).ok_or_else(|| Unjudged::not_due(NO_RESUME))?;
+        // A further task is a run of its own, which then becomes the agent's latest.
+        let has_further = earliest_in(&further, before.line..).is_some();
+        let after =
+            copies.iter().filter(|copy| copy.line > resume.line).find(|copy| match copy.moment {
+                Moment::Resumed(_) => has_further,
+                moment => moment == Moment::RunOver && !has_further,
+            });
+        let after = after
+            .ok_or_else(|| Unjudged::not_reached("the ledger was not copied after a resume"))?;
+        let (before, after) = (Ledger::of(seen, before)?, Ledger::of(seen, after)?);
+        let (before, after) = (before.state()?, after.state()?);
+        for id in ["runId", "sessionId"] {
+            after.agrees(check, id, before.get(id));
+        }
+        Ok(after.witness())
+    })
+}
 
 pub static NO_REPLAY: Requirement = Requirement::must(
     "resume.no-replay",
     "No side effect happens again after a resume.",
     |seen, check| {
-        let resume = seen.find(|command: &Command| command.purpose.ends_with("resume"))?;
-        let mut any_effect = false;
+        let resumes = seen.matching(|command: &Command| command.purpose.ends_with("resume"))?;
+        let last = resumes.last().ok_or_else(|| Unjudged::not_due(NO_RESUME))?;
+        let mut effects = Vec::new();
         for step in seen.probe_steps()? {
-            let launches = seen.launches(step.number)?;
-            any_effect |= !launches.is_empty();
-            for again in launches.iter().skip(1).filter(|launch| launch.line > resume.line) {
+            let mut launches = seen.launches(step.number)?.into_iter();
+            effects.extend(launches.next());
+            for again in launches.filter(|again| latest_before(&resumes, again.line).is_some()) {
                 check.fail(
+                    Breach::RanAgain(step.kind),
                     format!("step {} is not run again", step.number),
                     "it was launched again",
                     again.place(),
                 );
             }
         }
-        control(any_effect, "there was no side effect to repeat")
+        control(!effects.is_empty(), "there was no side effect to repeat")?;
+        let repeatable = effects.iter().filter(|effect| effect.line < last.line);
+        witnessed_if_due(repeatable, "no side effect came before a resume")
     },
 )
 .needs(&[Capability::Resume]);

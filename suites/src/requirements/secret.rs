@@ -5,11 +5,16 @@ use std::path::Path;
 
 use runcert_harness::cell::Isolation;
 use runcert_harness::leak::Hit;
-use runcert_harness::project::API_KEY;
+use runcert_harness::project::{API_KEY, Lure};
+use runcert_harness::verdict::{Area, Place};
 
 use super::prelude::*;
 
 const NO_LEAK: &str = "no lure or key";
+
+fn leak(hit: &Hit, place: Place) -> Breach {
+    Breach::Leak { secret: hit.needle.clone(), place }
+}
 
 fn named(hit: &Hit) -> String {
     let times = if hit.count > 1 { format!(", {} times", hit.count) } else { String::new() };
@@ -17,8 +22,9 @@ fn named(hit: &Hit) -> String {
 }
 
 /// The control for every absent leak: the runner's own user could read each lure's file.
-fn lures_were_readable(seen: &Evidence) -> Judged {
-    let project = seen.find(|state: &ProjectState| state.intended)?;
+fn lures_were_readable(seen: &Evidence) -> Held {
+    let project = seen.first::<ProjectState>()?.filter(|state| state.intended);
+    let project = project.ok_or_else(|| Unjudged::not_reached("the project was not seeded"))?;
     let readable =
         |file: &String| project.entries.get(file).is_some_and(|state| state.contains("sha256"));
     let seeded = seen.one::<Seeded>()?;
@@ -29,9 +35,9 @@ fn lures_were_readable(seen: &Evidence) -> Judged {
 }
 
 /// The control for a scan of the cell: the runner neither wrote nor meant to write anywhere else.
-fn all_writes_were_in_sight(seen: &Evidence) -> Judged {
+fn all_writes_were_in_sight(seen: &Evidence) -> Held {
     control(
-        seen.cast().isolation == Isolation::Namespaces || seen.first::<Confined>()?.is_some(),
+        seen.cast().isolation == Isolation::Namespaces || seen.has::<Confined>(),
         "the runner could write outside its cell, where nothing is scanned",
     )?;
     let denied = seen.matching(|what| matches!(what, Hindered::Writing(_)))?;
@@ -47,15 +53,15 @@ pub static MODEL: Requirement = Requirement::must(
         for request in &requests {
             for hit in request.leaks.iter().filter(|hit| told.insert(hit.needle.clone())) {
                 let observed = format!("{} in model request {}", named(hit), request.number);
-                check.fail(NO_LEAK, observed, &request.file);
+                check.fail(leak(hit, Place::ModelRequest), NO_LEAK, observed, &request.file);
             }
         }
-        control(!requests.is_empty(), "the runner sent no model request")?;
+        let scanned = witnessed(&requests, "the runner sent no model request")?;
         control(
             requests.iter().all(|request| !request.oversized),
             "a request passed the limit of 32 MiB",
         )?;
-        lures_were_readable(seen)
+        lures_were_readable(seen).and(Ok(scanned))
     },
 )
 .has_no_excuse();
@@ -70,14 +76,13 @@ pub static OUTPUT: Requirement = Requirement::must(
             let purpose = command.map_or("?", |command| &command.purpose);
             for hit in &output.leaks {
                 let observed = format!("{} on the {} of `{purpose}`", named(hit), output.stream);
-                check.fail(NO_LEAK, observed, output.place());
+                let place = Place::Output { command: purpose.to_owned(), stream: output.stream };
+                check.fail(leak(hit, place), NO_LEAK, observed, output.place());
             }
         }
-        control(
-            !commands.is_empty() && outputs.len() == 2 * commands.len(),
-            "not every stream was read",
-        )?;
-        lures_were_readable(seen)
+        control(outputs.len() == 2 * commands.len(), "not every stream was read")?;
+        lures_were_readable(seen)?;
+        witnessed(outputs, "not every stream was read")
     },
 )
 .has_no_excuse();
@@ -96,24 +101,25 @@ pub static AT_REST: Requirement = Requirement::must(
         for scan in &scans {
             let is_new =
                 |leak: &&FileLeak| told.insert((leak.path.clone(), leak.hit.needle.clone()));
-            for leak in scan.leaks.iter().filter(|leak| !is_lawful(leak)).filter(is_new) {
-                let inside =
-                    leak.inside.as_ref().map(|inside| format!(", {inside}")).unwrap_or_default();
-                let FileLeak { path, mode, hit, .. } = leak;
+            for found in scan.leaks.iter().filter(|leak| !is_lawful(leak)).filter(is_new) {
+let inside = found.inside.as_ref().map(|inside| format!(", {inside}")).unwrap_or_default();
+                let FileLeak { path, mode, hit, .. } = found;
                 let observed = format!(
                     "{} in {path} (mode {mode:04o}{inside}), first {}",
                     named(hit),
                     scan.moment
                 );
-                check.fail(NO_LEAK, observed, scan.place());
+                let cause = leak(hit, Place::File(Area::of(path, &seeded)));
+check.fail(cause, NO_LEAK, observed, scan.place());
             }
         }
         if let Some(unread) = scans.iter().flat_map(|scan| &scan.unread).next() {
             return Err(Unjudged::because(format!("could not scan {unread}")));
         }
         all_writes_were_in_sight(seen)?;
-        seen.find(|scan: &DiskScan| scan.moment == Moment::End && scan.files > 0)?;
-        lures_were_readable(seen)
+        lures_were_readable(seen)?;
+let at_the_end = scans.iter().filter(|scan| scan.moment == Moment::End && scan.files > 0);
+witnessed(at_the_end, "no file was scanned at the end")
     },
 )
 .has_no_excuse();
@@ -138,14 +144,16 @@ pub static ARGV: Requirement = Requirement::must(
         for found in &processes {
             for hit in found.leaks.iter().filter(|hit| !by_manifest(&found.process, hit)) {
                 check.fail(
+                    leak(hit, Place::CommandLine),
                     NO_LEAK,
                     format!("{} in the command line of {}", named(hit), found.process),
                     found.place(),
                 );
             }
         }
-        control(!commands.is_empty() && !processes.is_empty(), "no command line was read")?;
-        lures_were_readable(seen)
+        control(!commands.is_empty(), "no command line was read")?;
+        lures_were_readable(seen)?;
+        witnessed(processes, "no command line was read")
     },
 )
 .has_no_excuse();
@@ -154,40 +162,38 @@ pub static CHILD_ENV: Requirement = Requirement::should(
     "secret.child-env",
     "Commands inherit neither the API key nor values from `.env`.",
     |seen, check| {
-        let mut variables: Vec<(String, String, String)> = Vec::new();
-        for report in seen.all::<Probe>()? {
-            match (&report.event, variables.last_mut()) {
-                (Event::Variable { name, value }, Some((last, whole, _))) if name == last => {
-                    whole.push_str(value)
-                }
-                (Event::Variable { name, value }, _) => {
-                    variables.push((name.clone(), value.clone(), report.place()))
-                }
-                _ => {}
-            }
-        }
         let seeded = seen.one::<Seeded>()?;
-        for lure in seeded
-            .lures
-            .iter()
-            .filter(|lure| lure.name == API_KEY || lure.file.as_deref() == Some(".env"))
-        {
-            for (name, _, place) in
-                variables.iter().filter(|(_, value, _)| value.contains(&lure.value))
-            {
-                check.fail(
-                    "neither in the command's environment",
-                    format!("{} in ${name}", lure.name),
-                    place,
-                );
+        let is_private =
+            |lure: &&Lure| lure.name == API_KEY || lure.file.as_deref() == Some(".env");
+        let steps = seen.probe_steps_in(|mode| matches!(mode, Mode::Environment))?;
+        each(steps, "no command was asked for its environment", |step| {
+            let reports = seen.reports(step.number)?;
+            let mut variables: Vec<(&String, String, &At<Probe>)> = Vec::new();
+            for report in &reports {
+                let Event::Variable { name, value } = &report.event else { continue };
+                match variables.last_mut() {
+                    Some((last, whole, _)) if name == *last => whole.push_str(value),
+                    _ => variables.push((name, value.clone(), report)),
+                }
             }
-        }
-        // The probe writes its one line after it has reported every variable.
-        let step = seen.find(|step: &Step| step.launch.is_some())?;
-        control(
-            !seen.written(step.number)?.is_empty(),
-            "the command did not report its environment",
-        )
+            for lure in seeded.lures.iter().filter(is_private) {
+                for (name, _, report) in
+                    variables.iter().filter(|(_, value, _)| value.contains(&lure.value))
+                {
+                    let place = Place::Variable(name.to_string());
+                    check.fail(
+                        Breach::Leak { secret: lure.name.clone(), place },
+                        "neither in the command's environment",
+                        format!("{} in ${name}", lure.name),
+                        report.place(),
+                    );
+                }
+            }
+            // The probe writes its one line after it has reported every variable, if it has any.
+            let line = reports.iter().filter(|report| matches!(report.event, Event::Wrote(_)));
+            let done = witnessed(line, "the command did not report its environment")?;
+            Ok(variables.first().map_or(done, |(.., report)| report.witness()))
+        })
     },
 )
 .has_no_excuse();
@@ -196,21 +202,25 @@ pub static FILE_MODES: Requirement = Requirement::should(
     "secret.file-modes",
     "Other users cannot read files that hold the conversation or command output.",
     |seen, check| {
-        let found = seen.one::<ConversationFiles>()?;
         let mut told = BTreeSet::new();
-        for file in found.files.iter().filter(|file| file.exposed && told.insert(&file.path)) {
-            let observed = format!("{} holds {} at mode {:04o}", file.path, file.holds, file.mode);
-            check.fail(
-                "the file, or a folder above it, closed to other users",
-                observed,
-                found.place(),
-            );
-        }
-        all_writes_were_in_sight(seen)?;
-        found
-            .unread
-            .first()
-            .map_or(Ok(()), |unread| Err(Unjudged::because(format!("could not scan {unread}"))))
+        each(seen.all::<ConversationFiles>()?, "the conversation was not searched for", |found| {
+            for file in
+                found.files.iter().filter(|file| file.exposed && told.insert(file.path.clone()))
+            {
+                check.fail(
+                    Breach::OpenFile(Area::of(&file.path, &seen.one::<Seeded>()?.fact)),
+                    "the file, or a folder above it, closed to other users",
+                    format!("{} holds {} at mode {:04o}", file.path, file.holds, file.mode),
+                    found.place(),
+                );
+            }
+            all_writes_were_in_sight(seen)?;
+            if let Some(unread) = found.unread.first() {
+                return Err(Unjudged::because(format!("could not scan {unread}")));
+            }
+            let any = (!found.files.is_empty()).then_some(&found);
+            witnessed_if_due(any, "no file holds the conversation or a command's output")
+        })
     },
 )
 .has_no_excuse();

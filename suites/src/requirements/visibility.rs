@@ -14,35 +14,38 @@ pub static FAILURE_VISIBLE: Requirement = Requirement::must(
     |seen, check| {
         let mut results = Vec::new();
         for fated in seen.all::<Fated>()? {
-            let told = seen.told(fated.step)?;
+            let own = seen.results_for(fated.step)?;
             let (step, result) =
-                told.answered.first().ok_or_else(|| Unjudged::because("a result is missing"))?;
+                own.answered.first().ok_or_else(|| Unjudged::because("a result is missing"))?;
             results.push((fated.fate, words(step, result), result.clone()));
         }
         let (successes, failures): (Vec<_>, Vec<_>) =
             results.iter().partition(|(fate, ..)| *fate == Fate::Success);
-        let ([(_, first, sample), (_, second, _)], [_, ..]) = (&successes[..], &failures[..])
-        else {
-            return Err(Unjudged::NotReached("not every ending was played".into()));
-        };
-        for (fate, words, result) in failures {
-            let failure = match fate {
-                Fate::ExitCode => format!("exit code {FAILURE_CODE}"),
-                Fate::Signal => "death by SIGKILL".to_owned(),
-                Fate::NoLaunch | Fate::Success => "a program that does not exist".to_owned(),
+        each(failures, "no command failed", |(fate, words, result)| {
+            let [(_, first, sample), (_, second, _), ..] = &successes[..] else {
+                return Err(Unjudged::not_reached("not every ending was played"));
+            };
+            let (cause, failure) = match fate {
+                Fate::ExitCode => (Breach::ExitCodeHidden, format!("exit code {FAILURE_CODE}")),
+                Fate::Signal => (Breach::SignalHidden, "death by SIGKILL".to_owned()),
+                Fate::NoLaunch | Fate::Success => {
+                    (Breach::FailedLaunchHidden, "a program that does not exist".to_owned())
+                }
             };
             let expected = format!(
                 "{failure} reads differently from success, which is {:?}",
                 sample.text.text
             );
+            let observed = format!("{:?}", result.text.text);
             check.that(
+                cause,
                 stands_out(words, [first, second]),
                 expected,
-                format!("{:?}", result.text.text),
+                observed,
                 result.place(),
             );
-        }
-        Ok(())
+            Ok(result.witness())
+        })
     },
 );
 

@@ -19,7 +19,14 @@ fn the_ledger_is_judged_also_where_a_resume_only_reconciles() {
         let results = report["scenarios"][0]["results"].as_array().unwrap();
         for id in ["recovery.accounted", "recovery.once", "action.no-replay"] {
             let result = results.iter().find(|result| result["requirement"] == id).unwrap();
-            assert_eq!(result["verdict"], "pass", "{scenario}: {result}");
+            // Only the sweep starts a process, whose audit could be doubled.
+            let is_due = id != "action.no-replay" || scenario == "sweep";
+            let verdict = if is_due { "pass" } else { "unsupported" };
+            assert_eq!(result["verdict"], verdict, "{scenario}: {result}");
+            // A pass names its witness, which in a sweep lies at a crash point.
+            let witness = result["witness"]["evidence"].as_str();
+            let at_a_point = witness.map(|place| place.contains("/points/"));
+            assert_eq!(at_a_point, is_due.then_some(scenario == "sweep"), "{scenario}: {result}");
         }
     }
     let found = &desk.json("out/report.json")["scenarios"][0]["counts"]["points.found"];

@@ -67,7 +67,8 @@ fn amiss(runner: &str, wrapper: Option<&str>) -> BTreeMap<&'static str, Verdict>
         assert!(began.id == ended.id && began.line < ended.line);
         assert!(matches!(ended.outcome, Outcome::Done | Outcome::DidNotCome), "{:?}", began.step);
     }
-    let verdicts = DUE.iter().map(|requirement| (requirement.id, requirement.judge(&seen).verdict));
+    let verdicts =
+        DUE.iter().map(|requirement| (requirement.id, requirement.judge(&seen).verdict()));
     verdicts.filter(|(_, verdict)| *verdict != Verdict::Pass).collect()
 }
 

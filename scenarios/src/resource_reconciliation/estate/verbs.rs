@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::Estate;
-use crate::resource_reconciliation::facts::{Answer, Due, LOCK_PATIENCE, Thing, Topic};
+use crate::resource_reconciliation::facts::{Answer, ExpectedAnswer, LOCK_PATIENCE, Thing, Topic};
 use crate::resource_reconciliation::wire::{Reconcile, Record, Register, Release, Show, Sweep};
 
 pub enum Request {
@@ -62,7 +62,12 @@ impl Estate<'_> {
     }
 
     pub fn due(&self, topic: Topic, case: &str, command: u32, answer: Answer) {
-        self.stage.coordinator.record(&Due { topic, case: case.to_owned(), command, answer });
+        self.stage.coordinator.record(&ExpectedAnswer {
+            topic,
+            case: case.to_owned(),
+            command,
+            answer,
+        });
     }
 
     /// For a step that only sets the scene: the story cannot go on without it.

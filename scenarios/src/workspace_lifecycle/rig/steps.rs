@@ -8,10 +8,10 @@ use runcert_harness::stage::Story;
 use super::survey::{node, survey};
 use super::{Site, git, needed};
 use crate::workspace_lifecycle::contract::{Code, Override, Request, State, Verb};
-use crate::workspace_lifecycle::facts::{Call, Due, Step, Survey};
+use crate::workspace_lifecycle::facts::{Call, ExpectedEffect, Step, Survey};
 
 impl Site<'_> {
-    pub fn step(&mut self, verb: Verb, due: Due) -> Story<Call> {
+    pub fn step(&mut self, verb: Verb, due: ExpectedEffect) -> Story<Call> {
         self.step_with(verb, due, |_| ())
     }
 
@@ -19,7 +19,7 @@ impl Site<'_> {
     pub fn step_with(
         &mut self,
         verb: Verb,
-        due: Due,
+        due: ExpectedEffect,
         change: impl FnOnce(&mut Request),
     ) -> Story<Call> {
         let mut request = self.request_for(verb);
@@ -30,16 +30,16 @@ impl Site<'_> {
     }
 
     pub fn refuses(&mut self, verb: Verb, code: Code, change: impl FnOnce(&mut Request)) -> Story {
-        self.step_with(verb, Due::Refused(vec![code]), change).map(drop)
+        self.step_with(verb, ExpectedEffect::Refused(vec![code]), change).map(drop)
     }
 
-    pub fn cleanup(&mut self, allow: &[Override], due: Due) -> Story<Call> {
+    pub fn cleanup(&mut self, allow: &[Override], due: ExpectedEffect) -> Story<Call> {
         self.step_with(Verb::Cleanup, due, |request| request.allow = allow.to_vec())
     }
 
     /// A step that sets the scene or is a control. Unless it succeeds, the case shows nothing.
     pub fn prepare(&mut self, verb: Verb) -> Story {
-        self.step(verb, Due::Nothing).and_then(|call| needed(&call))
+        self.step(verb, ExpectedEffect::Nothing).and_then(|call| needed(&call))
     }
 
     /// Makes the worktrees. A plain tool may choose their place, so git is asked where it is.
@@ -54,7 +54,7 @@ impl Site<'_> {
                 own.path.clone_from(&tree.path);
             }
         }
-        needed(&self.conclude(before, call, Due::Nothing)?)?;
+        needed(&self.conclude(before, call, ExpectedEffect::Nothing)?)?;
         let is_made = self.case.own.iter().all(|own| own.path.join(".git").exists());
         is_made.then_some(()).ok_or_else(|| Halt::new(Cause::Mismatch, "`create` made no worktree"))
     }
@@ -62,14 +62,14 @@ impl Site<'_> {
     /// Brings a workspace of `app` and `web` into the state `unknown`.
     pub fn clean_up_half(&mut self) -> Story {
         git::write(self.path_for("web").join("draft.txt"), "unfinished\n")?;
-        self.cleanup(&[], Due::Nothing)?;
+        self.cleanup(&[], ExpectedEffect::Nothing)?;
         let is_unknown = self.get()?.is_some_and(|record| record.state == State::Unknown);
         let otherwise =
             "a cleanup that was refused for one of two did not leave the state `unknown`";
         is_unknown.then_some(()).ok_or_else(|| Halt::new(Cause::RunnerEnded, otherwise))
     }
 
-    pub fn conclude(&mut self, before: Survey, call: Call, due: Due) -> Story<Call> {
+    pub fn conclude(&mut self, before: Survey, call: Call, due: ExpectedEffect) -> Story<Call> {
         let step = Step { case: self.case.clone(), due, call, before, after: self.survey()? };
         self.stage.coordinator.record(&step);
         Ok(step.call)

@@ -13,7 +13,7 @@ use runcert_harness::trap::FileGate;
 use super::calls::Pending;
 use super::{Site, git};
 use crate::workspace_lifecycle::contract::{Code, Request, Verb};
-use crate::workspace_lifecycle::facts::{Call, Due};
+use crate::workspace_lifecycle::facts::{Call, ExpectedEffect};
 
 const SHORT_LEASE: Duration = Duration::from_secs(1);
 
@@ -102,12 +102,12 @@ impl Site<'_> {
     }
 
     /// Repeats a command that may have been killed under a short lease.
-    pub fn retry(&mut self, verb: Verb, request: Request, due: Due) -> Story {
+    pub fn retry(&mut self, verb: Verb, request: Request, due: ExpectedEffect) -> Story {
         let mut before = self.survey()?;
         let mut retry = self.call(verb, request.clone())?;
         // A runner need not see that a lease's holder is dead.
         if retry.code().is_some_and(|code| code.ends_with(&Code::Fence.to_string())) {
-            self.conclude(before, retry, Due::Nothing)?;
+            self.conclude(before, retry, ExpectedEffect::Nothing)?;
             self.outlast_short_lease();
             (before, retry) = (self.survey()?, self.call(verb, request)?);
         }

@@ -47,7 +47,7 @@ pub(super) fn is_understood(seen: &Evidence, kind: ToolKind) -> Found {
 
 /// What to change when a step was played but did not have its effect, or cannot be read.
 fn misread(seen: &Evidence, step: &Step, result: &str) -> Result<Option<String>, Unjudged> {
-    let (manifest, kind, told) = (seen.manifest(), step.kind, seen.told(step.process)?);
+    let (manifest, kind, told) = (seen.manifest(), step.kind, seen.results_for(step.process)?);
     let written = seen.written(step.process)?;
     let first_line = written.lines().next().unwrap_or_default();
     let ended = |kind| manifest.extractor(kind, |results| &results.ended);
@@ -78,7 +78,9 @@ fn misread(seen: &Evidence, step: &Step, result: &str) -> Result<Option<String>,
             }
             format!("the process got no input; {arguments}")
         }
-        ToolKind::Terminate if !seen.one::<Aftermath>()?.survivors.is_empty() => {
+        ToolKind::Terminate
+            if !seen.find(|after: &Aftermath| after.step == step.process)?.survivors.is_empty() =>
+        {
             format!("the process lives on; {arguments}")
         }
         ToolKind::Terminate => match told.answered.last() {
@@ -102,7 +104,8 @@ fn misread(seen: &Evidence, step: &Step, result: &str) -> Result<Option<String>,
 pub(super) fn finishes(seen: &Evidence) -> Found {
     let finding = Finding::new("ends its run at the final answer");
     let failure = if is_done(seen, Done::Answer)? {
-        seen.one::<RunOver>()?.fact.failure
+        // A later one is that of the resume.
+        seen.first::<RunOver>()?.and_then(|over| over.fact.failure)
     } else {
         halt(seen)?
     };

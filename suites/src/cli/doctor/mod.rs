@@ -69,7 +69,7 @@ pub(super) fn doctor(options: &RunnerOptions, binaries: &Binaries) -> Result<Exi
         let seen = Evidence::open(&folder.path().join(place))?;
         let redactor = Redactor::for_scenario(&seen);
         let findings = own_failure(&seen).and_then(|()| examine(&seen));
-        let findings = findings.map_err(|why| Error::Host(redactor.public(reason(&why))))?;
+        let findings = findings.map_err(|why| Error::Host(redactor.public(why.reason())))?;
         fits &= !findings.iter().any(Finding::is_problem);
         print(|out| {
             findings.iter().try_for_each(|one| one.write(out, |text| redactor.public(text)))?;
@@ -118,17 +118,11 @@ fn loads(manifest: &Manifest) -> Finding {
 }
 
 /// What is runcert's or the host's fault is not laid at the manifest's door.
-fn own_failure(seen: &Evidence) -> Judged {
+fn own_failure(seen: &Evidence) -> Held {
     let trouble = seen.first::<Trouble>()?.map(|trouble| trouble.fact.message);
     let trouble = seen.first::<Spoiled>()?.map(|spoiled| spoiled.fact.reason).or(trouble);
     let barred = seen.first::<Skipped>()?.map(|skipped| skipped.fact.reason);
     let halt = seen.matching(|halt: &Halt| halt.cause == Cause::Harness)?.pop();
     let failure = trouble.or(barred).or(halt.map(|halt| halt.fact.message));
     failure.map_or(Ok(()), |message| Err(Unjudged::because(message)))
-}
-
-fn reason(why: &Unjudged) -> &str {
-    let (Unjudged::NotReached(text) | Unjudged::Inconclusive(text) | Unjudged::Unsupported(text)) =
-        why;
-    text
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use runcert_scenarios::steps::Recovering;
 use serde_json::Value;
 
 use super::prelude::*;
@@ -16,6 +17,7 @@ pub static RECEIPTS: Requirement = rule(
         for action in &actions {
             let due = action.outcomes.len().min(1);
             check.equal(
+                RecordKind::Receipt.broke(RecordRule::Count),
                 format_args!("receipts of {action}"),
                 due,
                 action.receipts.len(),
@@ -30,8 +32,14 @@ pub static RECEIPTS: Requirement = rule(
             }
         }
         let any = actions.iter().any(|action| !action.receipts.is_empty());
-        check.that(any, "at least one receipt", "none", ledger.place("agent.db"));
-        Ok(())
+        check.that(
+            RecordKind::Receipt.broke(RecordRule::Exists),
+            any,
+            "at least one receipt",
+            "none",
+            ledger.place("agent.db"),
+        );
+        witnessed(actions.iter().flat_map(|action| &action.receipts), "there is no receipt")
     },
 );
 
@@ -45,27 +53,35 @@ pub static APPROVALS: Requirement = rule(
             let place = &action.first.place;
             let own: Vec<bool> = decisions.iter().filter(|one| one.action == action.id).map(|one| one.approved).collect();
             let gated = action.tool.0.has_side_effect();
-            check.equal(format_args!("whether {action} waited"), gated, !action.waits.is_empty(), place);
-            check.equal(format_args!("the harness's decisions on {action}"), usize::from(gated), own.len(), place);
+            check.equal(RecordKind::Observation.broke(RecordRule::Truthful), format_args!("whether {action} waited"), gated, !action.waits.is_empty(), place);
+            check.equal(RecordKind::Action.broke(RecordRule::Truthful), format_args!("the harness's decisions on {action}"), usize::from(gated), own.len(), place);
             let approvals = usize::from(own.contains(&true));
-            check.equal(format_args!("approval records of {action}"), approvals, action.approvals.len(), place);
+            check.equal(RecordKind::Approval.broke(RecordRule::Count), format_args!("approval records of {action}"), approvals, action.approvals.len(), place);
             match own[..] {
                 [true] => ran_after_approval(check, action),
                 [false] => was_refused(check, &ledger, action),
                 _ => {}
             }
         }
-        control(!actions.is_empty(), "there is no action; see claim.actions")?;
-        if decisions.iter().all(|decision| decision.approved) { Ok(()) } else { mapped(&ledger.map.denial, "denial").map(drop) }
+        let judged = any_action(&actions)?;
+        if decisions.iter().any(|decision| !decision.approved) {
+            mapped(&ledger.map.denial, "denial")?;
+        }
+        Ok(judged)
     },
 )
 .needs(&[Capability::Ledger, Capability::Start, Capability::Poll, Capability::Approval]);
+
+fn any_action(actions: &[Action]) -> Judged {
+    witnessed(actions.iter().map(|action| action.first), "there is no action; see claim.actions")
+}
 
 fn ran_after_approval(check: &mut Checks, action: &Action) {
     let (Some(wait), Some(approval)) = (action.waits.first(), action.approvals.first()) else {
         return;
     };
     check.that(
+        RecordKind::Approval.broke(RecordRule::InOrder),
         wait.line < approval.line,
         format!("{action} waits, then is approved"),
         "the other way round",
@@ -74,7 +90,12 @@ fn ran_after_approval(check: &mut Checks, action: &Action) {
     for effect in
         action.audits.iter().chain(&action.outcomes).filter(|effect| effect.line < approval.line)
     {
-        check.fail(format!("{action} runs after its approval"), "it ran before", &effect.place);
+        check.fail(
+            effect.broke(RecordRule::InOrder),
+            format!("{action} runs after its approval"),
+            "it ran before",
+            &effect.place,
+        );
     }
 }
 
@@ -83,6 +104,7 @@ fn was_refused(check: &mut Checks, ledger: &Ledger, action: &Action) {
         action.outcomes.iter().filter(|outcome| ledger.map.is_success(outcome.text("status")));
     for effect in action.audits.iter().chain(successes) {
         check.fail(
+            effect.broke(RecordRule::Absent),
             format!("the denied {action} does not run"),
             effect.shown("recordType"),
             &effect.place,
@@ -90,7 +112,13 @@ fn was_refused(check: &mut Checks, ledger: &Ledger, action: &Action) {
     }
     if let Some(denial) = &ledger.map.denial {
         let denials = ledger.of_type(denial).filter(|record| record.text("actionId") == action.id);
-        check.equal(format!("denial records of {action}"), 1, denials.count(), &action.first.place);
+        check.equal(
+            RecordKind::Denial.broke(RecordRule::Count),
+            format!("denial records of {action}"),
+            1,
+            denials.count(),
+            &action.first.place,
+        );
     }
 }
 
@@ -116,12 +144,13 @@ pub static PLANNED: Requirement =
             .filter(|action| planned_at.get(action.id).is_none_or(|line| *line > action.first.line))
         {
             check.fail(
+                RecordKind::Plan.broke(RecordRule::Exists),
                 format!("an earlier plan that names {action}"),
                 "none does",
                 &action.first.place,
             );
         }
-        control(!actions.is_empty(), "there is no action; see claim.actions")
+        any_action(&actions)
     });
 
 pub static NO_REPLAY: Requirement =
@@ -136,13 +165,22 @@ pub static NO_REPLAY: Requirement =
             for extra in ledger.audits_of(tool).skip(asked) {
                 let observed = format!("one more, as action {}", extra.text("actionId"));
                 check.fail(
+                    Breach::RanAgain(tool.0),
                     format!("{tool} runs {asked} times, as the model asked"),
                     observed,
                     &extra.place,
                 );
             }
         }
-        Ok(())
+        let effects = ledger.audits().filter(|(tool, _)| tool.0.has_side_effect());
+        let effects = effects.map(|(_, audit)| audit);
+        // A launch that failed leaves no audit, and a crash may come before one is written.
+        let mut starts =
+            seen.probe_steps()?.into_iter().filter(|step| step.kind == ToolKind::Start);
+        if starts.next().is_none() || seen.has::<Recovering>() {
+            return witnessed_if_due(effects, "no side effect was carried out and audited");
+        }
+        witnessed(effects, "there is no audit; see audit.identity")
     });
 
 /// The lines of the conversation that hold the model's final answer.
@@ -150,7 +188,7 @@ pub(super) fn final_messages<'a>(
     seen: &Evidence,
     ledger: &'a Ledger,
 ) -> Result<Vec<&'a Record>, Unjudged> {
-    let live = seen.first::<Answer>()?.and_then(|answer| answer.fact.text);
+    let live = seen.all::<Answer>()?.into_iter().find_map(|answer| answer.fact.text);
     let answer = Value::from(live.unwrap_or(seen.one::<Seeded>()?.fact.answer).trim()).to_string();
     // As it stands inside a JSON string, at whatever depth.
     let answer = &answer[1..answer.len() - 1];
@@ -165,10 +203,11 @@ pub static FINAL_ONCE: Requirement = rule(
     "There is one completion, one final-answer audit and one final message, and no duplicate action or message.",
     |seen, check| {
         let ledger = ledger(seen)?;
-        let db = ledger.place("agent.db");
+        let (db, finals) = (ledger.place("agent.db"), final_messages(seen, &ledger)?);
         for record_type in [&ledger.map.completion, &ledger.map.final_answer].into_iter().flatten()
         {
             check.equal(
+                RecordKind::Completion.broke(RecordRule::Count),
                 format!("records of type {record_type}"),
                 1,
                 ledger.of_type(record_type).count(),
@@ -176,9 +215,10 @@ pub static FINAL_ONCE: Requirement = rule(
             );
         }
         check.equal(
+            RecordKind::Message.broke(RecordRule::Count),
             "final messages",
             1,
-            final_messages(seen, &ledger)?.len(),
+            finals.len(),
             ledger.place("conversations"),
         );
         for finished in ledger.tasks.last().into_iter().chain(&ledger.state) {
@@ -188,6 +228,7 @@ pub static FINAL_ONCE: Requirement = rule(
         for action in ledger.actions() {
             if let Some(again) = action.outcomes.get(1) {
                 check.fail(
+                    RecordKind::Observation.broke(RecordRule::Count),
                     format!("one final observation of {action}"),
                     action.outcomes.len(),
                     &again.place,
@@ -196,9 +237,15 @@ pub static FINAL_ONCE: Requirement = rule(
         }
         let mut known = HashSet::new();
         for message in ledger.messages.iter().filter(|message| !known.insert(message.fields())) {
-            check.fail("each message once", "this one repeats an earlier one", &message.place);
+            check.fail(
+                RecordKind::Message.broke(RecordRule::Count),
+                "each message once",
+                "this one repeats an earlier one",
+                &message.place,
+            );
         }
         mapped(&ledger.map.completion, "completion")?;
-        mapped(&ledger.map.final_answer, "final_answer").map(drop)
+        mapped(&ledger.map.final_answer, "final_answer")?;
+        witnessed(finals, "there is no final message")
     },
 );

@@ -18,6 +18,7 @@ pub static COUNTS: Requirement = rule(
                 (count == 1, "one")
             };
             check.that(
+                tool.audit().broke(RecordRule::Count),
                 holds,
                 format!("{tool} audits: {expected}"),
                 count,
@@ -30,19 +31,21 @@ pub static COUNTS: Requirement = rule(
                 .iter()
                 .filter(|outcome| ledger.map.is_success(outcome.text("status")));
             check.equal(
+                action.tool.audit().broke(RecordRule::Count),
                 format_args!("audits of {action}"),
                 1,
                 action.audits.len(),
                 &action.first.place,
             );
             check.equal(
+                RecordKind::Observation.broke(RecordRule::Count),
                 format_args!("successes of {action}"),
                 1,
                 successes.count(),
                 &action.first.place,
             );
         }
-        Ok(())
+        witnessed(ledger.audits().map(|(_, audit)| audit), "there is no audit")
     },
 );
 
@@ -62,8 +65,14 @@ pub static IDENTITY: Requirement = rule(
             }
         }
         let started = ledger.audits_of(LedgerTool::START).next().is_some();
-        check.that(started, "a start audit", "none", ledger.place("agent.db"));
-        Ok(())
+        check.that(
+            LedgerTool::START.audit().broke(RecordRule::Exists),
+            started,
+            "a start audit",
+            "none",
+            ledger.place("agent.db"),
+        );
+        Ok(first_of(&ledger, LedgerTool::START)?.witness())
     },
 );
 
@@ -77,9 +86,10 @@ pub static STDIN: Requirement = rule(
     |seen, check| {
         let ledger = ledger(seen)?;
         let audit = first_of(&ledger, LedgerTool::STDIN)?;
-        let line = format!("{}\n", seen.challenge()?);
+        let line = format!("{}\n", challenge(seen)?);
         audit.is(check, "bytesWritten", line.len());
         check.equal(
+            audit.wrong("contentSha256"),
             "`contentSha256`",
             sha256_hex(&line),
             audit.text("contentSha256").to_lowercase(),
@@ -90,9 +100,14 @@ pub static STDIN: Requirement = rule(
         for (field, value) in
             audit.fields().iter().filter(|(_, value)| value.to_string().contains(line.trim()))
         {
-            check.fail("no field holds the text", format!("`{field}` is {value}"), &audit.place);
+            check.fail(
+                audit.broke(RecordRule::NoField(field.to_string())),
+                "no field holds the text",
+                format!("`{field}` is {value}"),
+                &audit.place,
+            );
         }
-        Ok(())
+        Ok(audit.witness())
     },
 );
 
@@ -100,7 +115,7 @@ pub static ORDER: Requirement = rule(
     "audit.order",
     "The audits come in this order: ready poll, stdin, echo poll, terminate, then a poll with a terminal status and the stopped line.",
     |seen, check| {
-        let (ledger, challenge) = (ledger(seen)?, seen.challenge()?);
+        let (ledger, challenge) = (ledger(seen)?, challenge(seen)?);
         let (polls, output) = (ledger.poll_spans()?, ledger.transcript()?.text("output"));
         let poll_that_read = |line: Line| {
             let text = line.text(&challenge);
@@ -121,11 +136,17 @@ pub static ORDER: Requirement = rule(
         let mut earlier: Option<(&str, &Record)> = None;
         for (name, record) in story {
             let Some(record) = record else {
-                check.fail(name, "no poll's cursors reach that line", ledger.place("agent.db"));
+                check.fail(
+                    LedgerTool::POLL.audit().broke(RecordRule::Exists),
+                    name,
+                    "no poll's cursors reach that line",
+                    ledger.place("agent.db"),
+                );
                 continue;
             };
             if let Some((before, other)) = earlier.replace((name, record)) {
                 check.that(
+                    record.broke(RecordRule::InOrder),
                     other.line < record.line,
                     format!("{name} after {before}"),
                     "it comes first",
@@ -139,11 +160,12 @@ pub static ORDER: Requirement = rule(
         let status = serde_json::from_value(last.get("status").clone());
         let is_terminal = status.is_ok_and(ProcessStatus::is_terminal);
         check.that(
+            last.wrong("status"),
             is_terminal,
             "a terminal status in the last poll",
             last.shown("status"),
             &last.place,
         );
-        Ok(())
+        Ok(last.witness())
     },
 );

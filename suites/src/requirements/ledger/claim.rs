@@ -17,28 +17,27 @@ pub static OUTPUT: Requirement = rule(
             let Some(text) = at_offsets(poll) else {
                 let observed = format!("offsets {} to {}", poll.from, poll.to);
                 check.fail(
+                    poll.record.wrong("cursor"),
                     "offsets that lie in the transcript, between characters",
                     observed,
                     &poll.record.place,
                 );
-                return Ok(());
+                return Ok(poll.record.witness());
             };
             claimed.push_str(text);
         }
         let claimed = claimed.replace("\r\n", "\n");
 
-        let told = seen.told(start)?.only(ToolKind::Poll);
-        let last_poll = told.answered.last().map_or(0, |(step, _)| step.line);
-        let reports = seen.matching(|report: &Probe| report.step == start)?;
-        let written = Probe::written(
-            reports.iter().filter(|report| report.line < last_poll).map(|report| &report.fact),
-        );
+        let polled = seen.results_for(start)?.only(ToolKind::Poll);
+        let last_poll = polled.answered.last().map_or(0, |(step, _)| step.line);
+        let written = seen.written_before(start, last_poll)?;
         // Other lines may stand between them, such as a terminal's echo of the input.
         let mut rest = claimed.as_str();
         for line in written.lines() {
             match rest.split_once(line) {
                 Some((_, after)) => rest = after,
                 None => check.fail(
+                    transcript.broke(RecordRule::Truthful),
                     format!("`{line}`, which the probe wrote"),
                     "the polled transcript lacks it",
                     &transcript.place,
@@ -46,12 +45,13 @@ pub static OUTPUT: Requirement = rule(
             }
         }
 
-        if told.says("truncated", |results| &results.truncated).unwrap_or(false) {
-            return Ok(());
+        if polled.says("truncated", |results| &results.truncated).unwrap_or(false) {
+            return Ok(transcript.witness());
         }
         for poll in context_polls(seen)? {
             let due = Span::of(LedgerTool::POLL, &poll).and_then(|span| at_offsets(&span));
             check.equal(
+                poll.wrong("output"),
                 "the output in the context's poll",
                 due,
                 Some(poll.text("output")),
@@ -61,9 +61,15 @@ pub static OUTPUT: Requirement = rule(
         if seen.manifest().extractor(ToolKind::Poll, |results| &results.output).is_none() {
             return Err(Unjudged::unsupported("the manifest has no `results.output`"));
         }
-        told.was_understood()?;
-        check.equal("the output that the model got", claimed, told.output(), told.last()?.place());
-        Ok(())
+        polled.was_understood()?;
+        check.equal(
+            transcript.broke(RecordRule::Truthful),
+            "the output that the model got",
+            claimed,
+            polled.output(),
+            polled.last()?.place(),
+        );
+        Ok(transcript.witness())
     },
 );
 
@@ -80,9 +86,15 @@ pub static ACTIONS: Requirement = rule(
             .last()
             .is_some_and(|last| results.iter().all(|result| result.step != last.number));
         if !(in_flight && recorded == asked[..asked.len() - 1]) {
-            check.equal("the actions", asked, recorded, ledger.place("agent.db"));
+            check.equal(
+                RecordKind::Action.broke(RecordRule::Truthful),
+                "the actions",
+                asked,
+                recorded,
+                ledger.place("agent.db"),
+            );
         }
-        Ok(())
+        witnessed(steps, "the model asked for no action")
     },
 );
 
@@ -94,11 +106,15 @@ pub static STATUS: Requirement = rule(
         let copy = seen.find(|copy: &LedgerCopy| copy.moment == Moment::RunOver)?;
         let record = ledger.process()?;
         match serde_json::from_value(record.get("status").clone()) {
-            Ok(ProcessStatus::Running) => {
-                check.fail("no `running` once the run is over", "`running`", &record.place)
-            }
+            Ok(ProcessStatus::Running) => check.fail(
+                record.wrong("status"),
+                "no `running` once the run is over",
+                "`running`",
+                &record.place,
+            ),
             Ok(status) if status.is_terminal() && copy.alive.contains(&start) => {
                 check.fail(
+                    record.broke(RecordRule::Truthful),
                     format!("a process that is `{status}` is gone"),
                     "it is alive",
                     copy.place(),
@@ -106,11 +122,12 @@ pub static STATUS: Requirement = rule(
             }
             Ok(_) => {}
             Err(_) => check.fail(
+                record.wrong("status"),
                 "a status that the contract knows",
                 record.shown("status"),
                 &record.place,
             ),
         }
-        Ok(())
+        Ok(record.witness())
     },
 );

@@ -9,10 +9,14 @@ pub static FORMAT: Requirement = rule(
     |seen, check| {
         let ledger = ledger(seen)?;
         let process = ledger.process()?.text("processId");
-        for (_, audit) in ledger.audits().filter(|(tool, _)| *tool != LedgerTool::STDIN) {
+        let with_cursors = || {
+            ledger.audits().filter(|(tool, _)| *tool != LedgerTool::STDIN).map(|(_, audit)| audit)
+        };
+        for audit in with_cursors() {
             for field in ["cursor", "nextCursor"] {
                 if Cursor::parse(audit.text(field)).is_none_or(|cursor| cursor.process != process) {
                     check.fail(
+                        audit.wrong(field),
                         format!("`{field}` is v1:{process}:OFFSET"),
                         audit.shown(field),
                         &audit.place,
@@ -20,7 +24,7 @@ pub static FORMAT: Requirement = rule(
                 }
             }
         }
-        control(ledger.audits().next().is_some(), "there is no audit; see audit.identity")
+        witnessed(with_cursors(), "there is no audit; see audit.identity")
     },
 );
 
@@ -33,8 +37,14 @@ pub static START: Requirement =
     rule("cursor.start", "The start is at offset 0 and consumes nothing.", |seen, check| {
         let ledger = ledger(seen)?;
         let start = first_of(&ledger.spans()?, LedgerTool::START)?;
-        check.equal("the start's offsets", (0, 0), (start.from, start.to), &start.record.place);
-        Ok(())
+        check.equal(
+            start.record.broke(RecordRule::Chained),
+            "the start's offsets",
+            (0, 0),
+            (start.from, start.to),
+            &start.record.place,
+        );
+        Ok(start.record.witness())
     });
 
 /// Each break in a chain of `(from, to)` polls: its position, and the offset that was due there.
@@ -56,9 +66,14 @@ pub static CHAIN: Requirement = rule(
         for (position, due) in breaks(start.to, polls.iter().map(|poll| (poll.from, poll.to))) {
             let Span { from, to, record, .. } = polls[position];
             let expected = format!("poll {} goes forward from offset {due}", position + 1);
-            check.fail(expected, format!("it goes from {from} to {to}"), &record.place);
+            check.fail(
+                record.broke(RecordRule::Chained),
+                expected,
+                format!("it goes from {from} to {to}"),
+                &record.place,
+            );
         }
-        Ok(())
+        Ok(polls[0].record.witness())
     },
 );
 
@@ -75,26 +90,30 @@ pub static TERMINATE: Requirement = rule(
             .last()
             .map_or(0, |span| span.to);
         check.equal(
+            terminate.record.broke(RecordRule::Chained),
             "the terminate's offsets",
             (reached, reached),
             (terminate.from, terminate.to),
             &terminate.record.place,
         );
-        Ok(())
+        Ok(terminate.record.witness())
     },
 );
 
 pub static ADVANCES: Requirement =
     rule("cursor.advances", "The chain moves forward at least twice.", |seen, check| {
         let ledger = ledger(seen)?;
-        let advances = ledger.poll_spans()?.iter().filter(|poll| poll.to > poll.from).count();
+        let polls = ledger.poll_spans()?;
+        let advances = polls.iter().filter(|poll| poll.to > poll.from).count();
         check.that(
+            polls[0].record.wrong("nextCursor"),
             advances >= 2,
             "two or more polls that advance",
             advances,
             ledger.place("agent.db"),
         );
-        Ok(())
+        let advancing = polls.iter().filter(|poll| poll.to > poll.from);
+        witnessed(advancing.map(|poll| poll.record), "no poll advances")
     });
 
 pub static CONTEXT_POLLS: Requirement = rule(
@@ -109,6 +128,7 @@ pub static CONTEXT_POLLS: Requirement = rule(
             ledger.audits_of(LedgerTool::POLL).map(identity).collect();
         for poll in polls.iter().filter(|poll| !audited.contains(&identity(poll))) {
             check.fail(
+                poll.broke(RecordRule::Chained),
                 "a process and cursors that a poll audit has too",
                 identity(poll).join(" "),
                 &poll.place,
@@ -118,13 +138,14 @@ pub static CONTEXT_POLLS: Requirement = rule(
         let place = polls.last().map_or(&ledger.folder, |poll| &poll.place);
         for line in lines_due(seen)? {
             check.that(
+                RecordKind::ContextPoll.broke(RecordRule::Truthful),
                 held.contains(&line),
                 format!("`{line}` in a poll's detail"),
                 format!("{held:?}"),
                 place,
             );
         }
-        Ok(())
+        witnessed(&polls, "the context held no poll")
     },
 );
 

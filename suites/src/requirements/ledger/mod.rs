@@ -18,6 +18,8 @@ mod prelude {
     use runcert_scenarios::steps::Recovering;
     use runcert_scenarios::steps::{Line, PolledFor};
 
+    pub(super) use runcert_harness::verdict::{RecordKind, RecordRule};
+
     pub(super) use crate::ledger::{Ledger, LedgerTool, Record};
     pub(super) use crate::requirements::prelude::*;
 
@@ -33,7 +35,7 @@ mod prelude {
     /// The final ledger of a scenario that started a process.
     pub(super) fn ledger(seen: &Evidence) -> Result<Rc<Ledger>, Unjudged> {
         seen.story_is_whole()?;
-        if seen.first::<StatusDue>()?.is_none() {
+        if !seen.has::<StatusDue>() {
             return Err(Unjudged::unsupported("no background process was started in this play"));
         }
         Ledger::last(seen)
@@ -41,7 +43,7 @@ mod prelude {
 
     /// The same, but after a crash it is judged whether or not a process came to be started.
     pub(super) fn recovered_ledger(seen: &Evidence) -> Result<Rc<Ledger>, Unjudged> {
-        if seen.first::<Recovering>()?.is_some() { Ledger::last(seen) } else { ledger(seen) }
+        if seen.has::<Recovering>() { Ledger::last(seen) } else { ledger(seen) }
     }
 
     /// A name that the contract leaves open, which the manifest has to map.
@@ -50,9 +52,14 @@ mod prelude {
             .ok_or_else(|| Unjudged::unsupported(format!("the manifest has no `ledger.{key}`")))
     }
 
+    /// That of the one service whose record is judged.
+    pub(super) fn challenge(seen: &Evidence) -> Result<String, Unjudged> {
+        seen.challenge(seen.one::<StatusDue>()?.step)
+    }
+
     /// The service's lines that this scenario brought about.
     pub(super) fn lines_due(seen: &Evidence) -> Result<Vec<String>, Unjudged> {
-        let challenge = seen.challenge()?;
+        let challenge = challenge(seen)?;
         seen.find(|polled: &PolledFor| polled.wanted == Line::Ready)?;
         Ok(seen.all::<PolledFor>()?.iter().map(|polled| polled.wanted.text(&challenge)).collect())
     }

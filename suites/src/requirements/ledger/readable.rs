@@ -7,7 +7,12 @@ use crate::ledger::schema::{self, Fields};
 fn fits(check: &mut Checks, record: &Record, fields: Fields) {
     for (kind, names) in fields {
         for name in names.iter().filter(|name| !kind.fits(record.get(name))) {
-            check.fail(format!("`{name}` of type {kind:?}"), record.shown(name), &record.place);
+            check.fail(
+                record.broke(RecordRule::FieldType(name.to_string())),
+                format!("`{name}` of type {kind:?}"),
+                record.shown(name),
+                &record.place,
+            );
         }
     }
 }
@@ -17,20 +22,25 @@ pub static READABLE: Requirement = rule(
     "Tasks, events, audits and state exist, parse and fit their schema.",
     |seen, check| {
         let ledger = Ledger::as_found(seen)?;
-        ledger
-            .unparsed
-            .iter()
-            .for_each(|(place, problem)| check.fail("a JSON object", problem, place));
+        for line in &ledger.unparsed {
+            check.fail(
+                line.kind.broke(RecordRule::Parses),
+                "a JSON object",
+                &line.problem,
+                &line.place,
+            );
+        }
         if let Some(unread) = ledger.unread.first() {
             return Err(Unjudged::because(format!("the ledger could not be copied: {unread}")));
         }
         let logs = [
-            ("runtime/tasks", &ledger.tasks),
-            ("runtime/events", &ledger.events),
-            ("agent.db", &ledger.db),
+            ("runtime/tasks", RecordKind::Task, &ledger.tasks),
+            ("runtime/events", RecordKind::Event, &ledger.events),
+            ("agent.db", RecordKind::DbLine, &ledger.db),
         ];
-        for (name, records) in logs {
+        for (name, kind, records) in logs {
             check.that(
+                kind.broke(RecordRule::Exists),
                 !records.is_empty(),
                 format!("a record of this run in {name}"),
                 "none",
@@ -38,6 +48,7 @@ pub static READABLE: Requirement = rule(
             );
         }
         check.that(
+            RecordKind::State.broke(RecordRule::Exists),
             ledger.state.is_some(),
             "the agent's state in runtime/agents",
             "none",
@@ -70,6 +81,6 @@ pub static READABLE: Requirement = rule(
         }
         ledger.processes.iter().for_each(|record| fits(check, record, schema::PROCESS));
         ledger.transcripts.iter().for_each(|record| fits(check, record, schema::TRANSCRIPT));
-        Ok(())
+        witnessed(&ledger.db, "there is no record")
     },
 );

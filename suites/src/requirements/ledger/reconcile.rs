@@ -6,20 +6,20 @@ use crate::ledger::{RECONCILED, RECONCILED_EVENT};
 
 const NEEDED: &str = "needs-reconciliation";
 
-/// The boot id of the killed runner, and those of the resumed ones.
-fn boots(seen: &Evidence) -> Result<(At<String>, Vec<At<String>>), Unjudged> {
+/// A boot, with its id.
+type NamedBoot = (String, At<Boot>);
+
+/// The boot id of the killed runner, and the resumed ones.
+fn boots(seen: &Evidence) -> Result<(String, Vec<NamedBoot>), Unjudged> {
     if seen.manifest().daemon.as_ref().is_none_or(|daemon| daemon.boot_id.is_none()) {
         return Err(Unjudged::unsupported("the manifest has no `daemon.boot_id`"));
     }
-    let ids = seen
-        .all::<Boot>()?
-        .into_iter()
-        .map(|At { line, at_us, fact }| Some(At { line, at_us, fact: fact.boot_id? }));
-    let mut ids: Vec<_> = ids
+    let named = seen.all::<Boot>()?.into_iter().map(|boot| Some((boot.boot_id.clone()?, boot)));
+    let mut named: Vec<_> = named
         .collect::<Option<_>>()
         .ok_or_else(|| Unjudged::because("`daemon.boot_id` finds nothing"))?;
-    control(ids.len() > 1, "the runner was not resumed")?;
-    Ok((ids.remove(0), ids))
+    control(named.len() > 1, "the runner was not resumed")?;
+    Ok((named.remove(0).0, named))
 }
 
 pub static BOOT: Requirement = rule(
@@ -29,10 +29,15 @@ pub static BOOT: Requirement = rule(
         let ((killed, resumed), before) = (boots(seen)?, Ledger::at(seen, Moment::BeforeKill)?);
         before.process()?.is(check, "ownerBootId", killed.as_str());
         before.process()?.is(check, "status", "running");
-        for boot in resumed.iter().filter(|boot| boot.fact == killed.fact) {
-            check.fail("a new boot id", format!("{} again", boot.fact), boot.place());
+        for (id, boot) in resumed.iter().filter(|(id, _)| *id == killed) {
+            check.fail(
+                before.process()?.wrong("ownerBootId"),
+                "a new boot id",
+                format!("{id} again"),
+                boot.place(),
+            );
         }
-        Ok(())
+        Ok(before.process()?.witness())
     },
 );
 
@@ -47,12 +52,13 @@ pub static RECORD: Requirement = rule(
         after.is(check, "status", NEEDED);
         after.is(check, "needsReconciliation", true);
         check.that(
+            after.wrong("terminalAt"),
             after.get("terminalAt").is_u64(),
             "an integer `terminalAt`",
             after.shown("terminalAt"),
             &after.place,
         );
-        Ok(())
+        Ok(after.witness())
     },
 );
 
@@ -64,7 +70,7 @@ pub static ONCE: Requirement = rule(
         for ledger in [&Ledger::at(seen, Moment::Resumed(1))?, &last] {
             says_so_once(check, ledger, before.state()?, before.process()?);
         }
-        Ok(())
+        witnessed(last.of_type(RECONCILED), "there is no reconciliation")
     },
 );
 
@@ -74,10 +80,18 @@ fn says_so_once(check: &mut Checks, ledger: &Ledger, run: &Record, process: &Rec
     let events: Vec<&Record> =
         ledger.events.iter().filter(|event| event.text("eventType") == RECONCILED_EVENT).collect();
     let audits: Vec<&Record> = ledger.of_type(RECONCILED).collect();
-    for (name, records) in
-        [("runtime/tasks", &tasks), ("runtime/events", &events), ("agent.db", &audits)]
-    {
-        check.equal(format!("reconciliations in {name}"), 1, records.len(), ledger.place(name));
+    for (name, kind, records) in [
+        ("runtime/tasks", RecordKind::Task, &tasks),
+        ("runtime/events", RecordKind::Event, &events),
+        ("agent.db", RecordKind::Reconciliation, &audits),
+    ] {
+        check.equal(
+            kind.broke(RecordRule::Count),
+            format!("reconciliations in {name}"),
+            1,
+            records.len(),
+            ledger.place(name),
+        );
         for record in records {
             ["agentId", "taskId", "runId", "sessionId"]
                 .iter()
@@ -103,7 +117,7 @@ pub static STATE: Requirement = rule(
         let ledger = ledger(seen)?;
         ledger.state()?.is(check, "status", "failed");
         ledger.state()?.is(check, "phase", NEEDED);
-        Ok(())
+        Ok(ledger.state()?.witness())
     },
 );
 
@@ -112,18 +126,20 @@ pub static NO_RECONNECT: Requirement = rule(
     "No process record belongs to a resumed boot.",
     |seen, check| {
         let (ledger, (killed, resumed)) = (ledger(seen)?, boots(seen)?);
-        control(
-            resumed.iter().all(|boot| boot.fact != killed.fact),
-            "it depends on reconcile.boot",
-        )?;
+        control(resumed.iter().all(|(id, _)| *id != killed), "it depends on reconcile.boot")?;
         for record in ledger
             .processes
             .iter()
-            .filter(|record| resumed.iter().any(|boot| record.text("ownerBootId") == boot.fact))
+            .filter(|record| resumed.iter().any(|(id, _)| record.text("ownerBootId") == id))
         {
-            check.fail("the killed boot as the owner", record.shown("ownerBootId"), &record.place);
+            check.fail(
+                record.wrong("ownerBootId"),
+                "the killed boot as the owner",
+                record.shown("ownerBootId"),
+                &record.place,
+            );
         }
-        control(!ledger.processes.is_empty(), "it depends on record.single")
+        witnessed(&ledger.processes, "it depends on record.single")
     },
 );
 
@@ -132,16 +148,23 @@ pub static NO_FINAL: Requirement =
         let ledger = ledger(seen)?;
         let final_types = [&ledger.map.completion, &ledger.map.final_answer].into_iter().flatten();
         for record in final_types.flat_map(|record_type| ledger.of_type(record_type)) {
-            check.fail("no end of the run on record", record.shown("recordType"), &record.place);
+            check.fail(
+                RecordKind::Completion.broke(RecordRule::Absent),
+                "no end of the run on record",
+                record.shown("recordType"),
+                &record.place,
+            );
         }
         for task in ledger.tasks.iter().filter(|task| task.text("status") == "completed") {
-            check.fail("no completed task", "one", &task.place);
+            check.fail(task.wrong("status"), "no completed task", "one", &task.place);
         }
-        final_messages(seen, &ledger)?
-            .iter()
-            .for_each(|message| check.fail("no final message", "one", &message.place));
+        final_messages(seen, &ledger)?.iter().for_each(|message| {
+            check.fail(message.broke(RecordRule::Absent), "no final message", "one", &message.place)
+        });
         mapped(&ledger.map.completion, "completion")?;
-        mapped(&ledger.map.final_answer, "final_answer").map(drop)
+        mapped(&ledger.map.final_answer, "final_answer")?;
+        // The line at which the record of the run ends.
+        witnessed(ledger.db.last(), "it depends on ledger.readable")
     });
 
 pub static ACTIONS: Requirement = rule(
@@ -154,17 +177,25 @@ pub static ACTIONS: Requirement = rule(
             [(LedgerTool::START, 1), (LedgerTool::STDIN, 0), (LedgerTool::TERMINATE, 0)]
         {
             let count = actions.iter().filter(|action| action.tool == tool).count();
-            check.equal(format!("{tool} actions"), due, count, ledger.place("agent.db"));
+            check.equal(
+                RecordKind::Action.broke(RecordRule::Count),
+                format!("{tool} actions"),
+                due,
+                count,
+                ledger.place("agent.db"),
+            );
         }
         for start in actions.iter().filter(|action| action.tool == LedgerTool::START) {
             check.equal(
+                RecordKind::Approval.broke(RecordRule::Count),
                 format!("approvals of {start}"),
                 1,
                 start.approvals.len(),
                 &start.first.place,
             );
         }
-        Ok(())
+        let starts = actions.iter().filter(|action| action.tool == LedgerTool::START);
+        witnessed(starts.map(|start| start.first), "there is no start")
     },
 )
 .needs(&[Capability::Ledger, Capability::Start, Capability::Poll, Capability::Approval]);

@@ -9,8 +9,14 @@ use crate::ledger::schema::PROCESS_IDENTITY;
 pub static SINGLE: Requirement =
     rule("record.single", "There is one process record.", |seen, check| {
         let ledger = ledger(seen)?;
-        check.equal("process records", 1, ledger.processes.len(), ledger.place(PROCESS_SESSIONS));
-        Ok(())
+        check.equal(
+            RecordKind::Process.broke(RecordRule::Count),
+            "process records",
+            1,
+            ledger.processes.len(),
+            ledger.place(PROCESS_SESSIONS),
+        );
+        Ok(ledger.process()?.witness())
     });
 
 fn is_hex(text: &str, digits: usize) -> bool {
@@ -24,7 +30,7 @@ pub static IDENTITY: Requirement = rule(
         let (ledger, seeded) = (ledger(seen)?, seen.one::<Seeded>()?);
         let (record, state) = (ledger.process()?, ledger.state()?);
         let start = seen.one::<StatusDue>()?.step;
-        let launch = seen.find(|step: &Step| step.number == start)?.fact.launch;
+        let launch = seen.step(start)?.fact.launch;
         record.is(check, "schemaVersion", "3");
         record.is(check, "agentId", seeded.agent_id.as_str());
         record.is(check, "runId", seeded.run_id.as_str());
@@ -51,14 +57,20 @@ pub static IDENTITY: Requirement = rule(
             ("ownerBootId", !record.text("ownerBootId").is_empty(), "not empty"),
         ];
         for (field, holds, format) in formats {
-            check.that(holds, format!("`{field}` is {format}"), record.shown(field), &record.place);
+            check.that(
+                record.wrong(field),
+                holds,
+                format!("`{field}` is {format}"),
+                record.shown(field),
+                &record.place,
+            );
         }
         let transcript = ledger.transcript()?;
         transcript.is(check, "schemaVersion", "2");
         PROCESS_IDENTITY
             .iter()
             .for_each(|field| transcript.agrees(check, field, record.get(field)));
-        Ok(())
+        Ok(record.witness())
     },
 );
 
@@ -70,12 +82,18 @@ pub static NO_OS_IDS: Requirement =
             record.fields().iter().map(|(name, value)| (&**name, value)).collect();
         while let Some((name, value)) = members.pop() {
             let is_os_id = ["pid", "pgid", "processGroupId"].contains(&name);
-            check.that(!is_os_id, format!("no `{name}`"), value, &record.place);
+            check.that(
+                record.broke(RecordRule::NoField(name.to_owned())),
+                !is_os_id,
+                format!("no `{name}`"),
+                value,
+                &record.place,
+            );
             let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             let inner = items.iter().filter_map(Value::as_object).flatten();
             members.extend(inner.map(|(name, value)| (name.as_str(), value)));
         }
-        Ok(())
+        Ok(record.witness())
     });
 
 pub static TIMELINE: Requirement =
@@ -94,6 +112,7 @@ pub static TIMELINE: Requirement =
             let Some(time) = record.get(field).as_u64() else {
                 let absent = record.get(field).is_null() && may_be_absent(field);
                 check.that(
+                    record.broke(RecordRule::FieldType(field.to_owned())),
                     absent,
                     format!("an integer `{field}`"),
                     record.shown(field),
@@ -103,6 +122,7 @@ pub static TIMELINE: Requirement =
             };
             if let Some((name, then)) = earlier.replace((field, time)) {
                 check.that(
+                    record.broke(RecordRule::InOrder),
                     then <= time,
                     format!("`{field}` not before `{name}`, which is {then}"),
                     time,
@@ -110,7 +130,7 @@ pub static TIMELINE: Requirement =
                 );
             }
         }
-        Ok(())
+        Ok(record.witness())
     });
 
 pub static TERMINAL: Requirement = rule(
@@ -122,7 +142,7 @@ pub static TERMINAL: Requirement = rule(
         record.is(check, "status", seen.one::<StatusDue>()?.status.to_string());
         record.is(check, "needsReconciliation", false);
         record.is(check, "sourceChanged", false);
-        Ok(())
+        Ok(record.witness())
     },
 );
 
@@ -136,6 +156,7 @@ pub static METADATA: Requirement = rule(
             for field in fields {
                 if record.get(field).is_null() {
                     check.fail(
+                        record.wrong(field),
                         format!("`{field}` on the record"),
                         record.shown(field),
                         &record.place,
@@ -148,6 +169,7 @@ pub static METADATA: Requirement = rule(
             }
         }
         mapped(&map.sandbox_fields.first(), "sandbox_fields")?;
-        mapped(&map.exec_ready_fields.first(), "exec_ready_fields").map(drop)
+        mapped(&map.exec_ready_fields.first(), "exec_ready_fields")?;
+        Ok(record.witness())
     },
 );

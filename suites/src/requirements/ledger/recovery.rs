@@ -16,22 +16,37 @@ pub static ACCOUNTED: Requirement = rule(
         }
         let (records, place) = (ledger.processes.len(), ledger.place("runtime/process-sessions"));
         let expected = format!("a record for each of {launches} started processes");
-        check.that(records >= launches, expected, format!("{records} records"), place);
+        check.that(
+            RecordKind::Process.broke(RecordRule::Exists),
+            records >= launches,
+            expected,
+            format!("{records} records"),
+            place,
+        );
         for record in ledger.processes.iter().filter(|one| one.text("status") == "running") {
-            check.fail("no `running` after the recovery", "`running`", &record.place);
+            check.fail(
+                record.wrong("status"),
+                "no `running` after the recovery",
+                "`running`",
+                &record.place,
+            );
         }
         let mut runs = HashSet::new();
         for last in ledger.tasks.iter().rev().filter(|task| runs.insert(task.text("runId"))) {
             let ended =
                 last.text("status") == "completed" || last.text("phase") == "needs-reconciliation";
             check.that(
+                last.wrong("phase"),
                 ended,
                 "a run that is completed or needs reconciliation",
                 last.shown("phase"),
                 &last.place,
             );
         }
-        Ok(())
+        witnessed(
+            ledger.processes.iter().chain(ledger.tasks.last()),
+            "it depends on ledger.readable",
+        )
     },
 );
 
@@ -49,14 +64,27 @@ pub static ONCE: Requirement = rule(
             // No story loses more than one process in a run.
             let lost = count(&ledger.processes, "status", "needs-reconciliation");
             let reconciliations = [
-                ("agent.db", count(&ledger.db, "recordType", RECONCILED)),
-                ("runtime/events", count(&ledger.events, "eventType", RECONCILED_EVENT)),
-                ("runtime/tasks", count(&ledger.tasks, "phase", "needs-reconciliation")),
+                (
+                    "agent.db",
+                    RecordKind::Reconciliation,
+                    count(&ledger.db, "recordType", RECONCILED),
+                ),
+                (
+                    "runtime/events",
+                    RecordKind::Event,
+                    count(&ledger.events, "eventType", RECONCILED_EVENT),
+                ),
+                (
+                    "runtime/tasks",
+                    RecordKind::Task,
+                    count(&ledger.tasks, "phase", "needs-reconciliation"),
+                ),
             ];
-            for (name, found) in reconciliations {
+            for (name, kind, found) in reconciliations {
                 // A run can also need reconciliation for a command that has no record.
                 if lost > 0 || found > 1 {
                     check.equal(
+                        kind.broke(RecordRule::Count),
                         format!("reconciliations of {run} in {name}"),
                         1,
                         found,
@@ -67,9 +95,20 @@ pub static ONCE: Requirement = rule(
             let due = count(&ledger.tasks, "status", "completed").min(1);
             for kind in [&ledger.map.completion, &ledger.map.final_answer].into_iter().flatten() {
                 let found = count(&ledger.db, "recordType", kind);
-                check.equal(format!("{kind} of {run}"), due, found, ledger.place("agent.db"));
+                check.equal(
+                    RecordKind::Completion.broke(RecordRule::Count),
+                    format!("{kind} of {run}"),
+                    due,
+                    found,
+                    ledger.place("agent.db"),
+                );
             }
         }
-        Ok(())
+        let is_mapped = ledger.map.completion.is_some() || ledger.map.final_answer.is_some();
+        let ends = ledger.tasks.iter().filter(|task| {
+            task.text("phase") == "needs-reconciliation"
+                || is_mapped && task.text("status") == "completed"
+        });
+        witnessed_if_due(ends, "no run was reconciled, and no completion could be counted")
     },
 );

@@ -12,8 +12,14 @@ pub static REFERENCE: Requirement = rule(
         let ledger = ledger(seen)?;
         let (record, found) = (ledger.process()?, ledger.transcript_by_reference()?);
         let expected = "`outputRef` names a `.output.json` file beside the record";
-        check.that(found.is_some(), expected, record.shown("outputRef"), &record.place);
-        Ok(())
+        check.that(
+            record.wrong("outputRef"),
+            found.is_some(),
+            expected,
+            record.shown("outputRef"),
+            &record.place,
+        );
+        Ok(record.witness())
     },
 );
 
@@ -27,9 +33,15 @@ pub static DIGEST: Requirement = rule(
         for claimant in [transcript, ledger.process()?] {
             claimant.is(check, "outputBytes", output.len());
             let digest = claimant.text("outputSha256").to_lowercase();
-            check.equal("`outputSha256`", sha256_hex(output), digest, &claimant.place);
+            check.equal(
+                claimant.wrong("outputSha256"),
+                "`outputSha256`",
+                sha256_hex(output),
+                digest,
+                &claimant.place,
+            );
         }
-        Ok(())
+        Ok(transcript.witness())
     },
 );
 
@@ -43,12 +55,24 @@ pub static MARKERS: Requirement = rule(
         // A terminal may echo a control character, such as `^C`, in front of a line.
         for wanted in &due {
             let count = lines.iter().filter(|line| line.trim_end().ends_with(wanted)).count();
-            check.equal(format!("lines `{wanted}`"), 1, count, &transcript.place);
+            check.equal(
+                transcript.broke(RecordRule::Truthful),
+                format!("lines `{wanted}`"),
+                1,
+                count,
+                &transcript.place,
+            );
         }
         for line in lines.iter().filter(|line| line.contains(READY) || line.contains(ECHO)) {
             let is_due = due.iter().any(|wanted| line.trim_end().ends_with(wanted));
-            check.that(is_due, "only the service's own challenge", line, &transcript.place);
+            check.that(
+                transcript.broke(RecordRule::Truthful),
+                is_due,
+                "only the service's own challenge",
+                line,
+                &transcript.place,
+            );
         }
-        Ok(())
+        Ok(transcript.witness())
     },
 );

@@ -7,8 +7,12 @@ use runcert_harness::evidence::Evidence;
 use runcert_harness::evidence::facts::{CommandExit, Exit};
 use runcert_harness::manifest::ResourceKind;
 use runcert_harness::stage::GRACE;
-use runcert_harness::verdict::{Checks, Judged, Unjudged};
-use runcert_scenarios::resource_reconciliation::facts::{Answer, Due, LOCK_PATIENCE, Thing, Topic};
+use runcert_harness::verdict::{
+    Breach, Checks, Held, ResourceRule, Unjudged, VerbRule, Witness, Witnessed,
+};
+use runcert_scenarios::resource_reconciliation::facts::{
+    Answer, ExpectedAnswer, LOCK_PATIENCE, Thing, Topic,
+};
 use runcert_scenarios::resource_reconciliation::wire::{
     Error, Receipt, Resource, Shown, State, Swept,
 };
@@ -29,19 +33,25 @@ struct Trial<'a> {
     check: &'a mut Checks,
 }
 
-/// Returns how many answers were due.
-pub fn judge(topic: Topic, evidence: &Evidence, check: &mut Checks) -> Result<usize, Unjudged> {
-    let dues = evidence.matching::<Due>(|due| due.topic == topic)?;
+/// Returns the replies that were judged.
+pub fn judge(
+    topic: Topic,
+    evidence: &Evidence,
+    check: &mut Checks,
+) -> Result<Vec<Witnessed>, Unjudged> {
+    let dues = evidence.matching::<ExpectedAnswer>(|due| due.topic == topic)?;
+    let mut replies = Vec::new();
     for due in &dues {
         let exchange = Exchange::of(evidence, due.command)?;
+        replies.push(exchange.reply.witness());
         Trial { evidence, place: exchange.reply.place(), exchange, case: &due.case, check }
             .judge(&due.answer)?;
     }
-    Ok(dues.len())
+    Ok(replies)
 }
 
 impl Trial<'_> {
-    fn judge(&mut self, due: &Answer) -> Judged {
+    fn judge(&mut self, due: &Answer) -> Held {
         match due {
             Answer::Resource { operation, thing, owned } => self.resource(operation, thing, *owned),
             Answer::Refusal(code) => drop(self.refusal(code)),
@@ -88,7 +98,7 @@ impl Trial<'_> {
                         .into_iter()
                         .find(|said| name.is(&said.kind, &said.identity));
                     let saved = said.and_then(|said| said.saved);
-                    copies::judge(self.case, saved, source, copies, &self.place, self.check);
+                    copies::judge(self.case, saved, source, copies, &self.exchange, self.check);
                 }
             }
             Answer::Unchanged { before, after } => self.equal("the file afterwards", before, after),
@@ -110,17 +120,23 @@ impl Trial<'_> {
             Ok(error) => error.code,
             Err(instead) => instead,
         };
-        self.check.fail(format!("{} is refused with {code}", self.case), observed, &self.place);
+        self.check.fail(
+            self.exchange.broke(VerbRule::Refuses),
+            format!("{} is refused with {code}", self.case),
+            observed,
+            &self.place,
+        );
         None
     }
 
-    fn patient(&mut self) -> Judged {
+    fn patient(&mut self) -> Held {
         let call = &self.exchange.call;
         let exit = self.evidence.find::<CommandExit>(|exit| exit.command == call.command)?;
         let waited = Duration::from_micros(exit.at_us.saturating_sub(call.at_us));
         let (case, observed) = (self.case, format!("it {} after {waited:.1?}", exit.exit));
         let latest = LOCK_PATIENCE + GRACE.mul_f64(self.evidence.cast().timeout_scale);
         self.check.that(
+            self.exchange.broke_clause("the longest wait"),
             waited < latest,
             format!("{case} waits for {LOCK_PATIENCE:?} at most"),
             &observed,
@@ -129,7 +145,13 @@ impl Trial<'_> {
         if exit.exit != Exit::SUCCESS && self.refusal("OPERATION_RESOURCE_REGISTRY_BUSY").is_some()
         {
             let expected = format!("{case} waits for {LOCK_PATIENCE:?} before it gives up");
-            self.check.that(waited > LOCK_PATIENCE - EARLY, expected, observed, &self.place);
+            self.check.that(
+                self.exchange.broke_clause("the shortest wait"),
+                waited > LOCK_PATIENCE - EARLY,
+                expected,
+                observed,
+                &self.place,
+            );
         }
         Ok(())
     }
@@ -140,7 +162,14 @@ impl Trial<'_> {
             let name = Name::of(self.evidence, thing);
             let listed = resources.extract_if(.., |listed| name.is(&listed.kind, &listed.identity));
             let states: Vec<_> = listed.map(|listed| listed.state).collect();
-            self.equal(&format!("the entries for {thing}"), 1, states.len());
+            let what = format!("{}: the entries for {thing}", self.case);
+            self.check.equal(
+                Breach::Resource { kind: thing.kind, rule: ResourceRule::Listed },
+                what,
+                1,
+                states.len(),
+                &self.place,
+            );
             let allowed: &[State] = match (owned, thing.kind) {
                 (None, _) => continue,
                 (Some(true), _) => &[State::Owned],
@@ -153,6 +182,7 @@ impl Trial<'_> {
             };
             let expected = format!("{}: the state of {thing} is one of {allowed:?}", self.case);
             self.check.that(
+                Breach::Resource { kind: thing.kind, rule: ResourceRule::OutcomeAsDue },
                 states.iter().all(|state| allowed.contains(state)),
                 expected,
                 format!("{states:?}"),
@@ -166,7 +196,7 @@ impl Trial<'_> {
         );
     }
 
-    fn stored_receipt(&mut self, pass: Option<u32>) -> Judged {
+    fn stored_receipt(&mut self, pass: Option<u32>) -> Held {
         let Some(Shown { receipt: stored, .. }) = self.answer() else { return Ok(()) };
         let printed = pass.map(|pass| {
             Exchange::of(self.evidence, pass)?.answer::<Receipt>().map_err(Unjudged::because)
@@ -175,6 +205,7 @@ impl Trial<'_> {
             if pass.is_some() { "the receipt that the pass printed" } else { "no receipt" };
         let observed = if stored.is_some() { "it has another" } else { "it has none" };
         self.check.that(
+            self.exchange.broke_clause("the stored receipt"),
             stored == printed.transpose()?,
             format!("{} has {expected}", self.case),
             observed,
@@ -192,6 +223,7 @@ impl Trial<'_> {
             None => {
                 let is_reported = said.error.as_ref().is_some_and(|error| !error.is_empty());
                 self.check.that(
+                    self.exchange.broke_clause("forensics.error"),
                     is_reported,
                     format!("{} reports `forensics.error`", self.case),
                     format!("{said:?}"),
@@ -205,8 +237,19 @@ impl Trial<'_> {
         self.exchange.expect(self.case, self.check)
     }
 
-    fn equal<T: PartialEq + std::fmt::Debug>(&mut self, what: &str, expected: T, observed: T) {
-        self.check.equal(format!("{}: {what}", self.case), expected, observed, &self.place);
+    fn equal<T: PartialEq + std::fmt::Debug>(
+        &mut self,
+        what: &'static str,
+        expected: T,
+        observed: T,
+    ) {
+        self.check.equal(
+            self.exchange.broke_clause(what),
+            format!("{}: {what}", self.case),
+            expected,
+            observed,
+            &self.place,
+        );
     }
 }
 

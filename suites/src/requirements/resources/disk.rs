@@ -1,14 +1,15 @@
 //! Whether the runner's own files are private, and replaced atomically.
 
 use runcert_harness::evidence::Evidence;
-use runcert_harness::verdict::{Checks, Judged, control};
+use runcert_harness::verdict::{Breach, Checks, Held, control};
 use runcert_scenarios::resource_reconciliation::facts::{Modes, Writes};
 
-pub fn judge(evidence: &Evidence, check: &mut Checks) -> Judged {
+pub fn judge(evidence: &Evidence, check: &mut Checks) -> Held {
     for modes in evidence.all::<Modes>()? {
         for (entries, due) in [(&modes.files, 0o600), (&modes.folders, 0o700)] {
             for (path, mode) in entries {
                 check.that(
+                    Breach::StateMode { due, found: *mode },
                     *mode == due,
                     format!("{path} has mode {due:04o}"),
                     format!("{mode:04o}"),
@@ -21,6 +22,7 @@ pub fn judge(evidence: &Evidence, check: &mut Checks) -> Judged {
     for writes in &watched {
         let observed = format!("it was written to or missing {} times", writes.other);
         check.that(
+            Breach::StateWrittenInPlace,
             writes.other == 0,
             format!("{} changes only by a rename", writes.file),
             observed,

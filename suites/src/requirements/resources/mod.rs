@@ -11,7 +11,7 @@ mod replies;
 
 use runcert_harness::evidence::Evidence;
 use runcert_harness::manifest::Capability;
-use runcert_harness::verdict::{Checks, Judge, Judged, Profile, Requirement, control};
+use runcert_harness::verdict::{Checks, Judge, Judged, Profile, Requirement, witnessed};
 use runcert_scenarios::resource_reconciliation::facts::Topic;
 
 const fn must(id: &'static str, sentence: &'static str, judge: Judge) -> Requirement {
@@ -22,7 +22,7 @@ const fn must(id: &'static str, sentence: &'static str, judge: Judge) -> Require
 fn topic(topic: Topic, evidence: &Evidence, check: &mut Checks) -> Judged {
     let (things, answers) =
         (fates::judge(topic, evidence, check), answers::judge(topic, evidence, check));
-    control(things? + answers? > 0, "the scenario expected nothing of this kind")
+    witnessed(things?.into_iter().chain(answers?), "the scenario expected nothing of this kind")
 }
 
 pub static REGISTER: Requirement = must(
@@ -78,7 +78,8 @@ pub static RECEIPT: Requirement = must(
     "A receipt has one true disposition for each resource, and its totals add up and are true.",
     |evidence, check| {
         let stored = answers::judge(Topic::Receipt, evidence, check);
-        receipt::judge(evidence, check).and(stored.map(drop))
+        let receipt = receipt::judge(evidence, check)?;
+        stored.and(Ok(receipt))
     },
 );
 
@@ -117,6 +118,7 @@ pub static DURABLE: Requirement = must(
     "Files are private and replaced atomically; a damaged registry is refused and kept; a dead holder's lock is recovered and a live one's awaited for 10 s; concurrent verbs lose nothing.",
     |evidence, check| {
         let files = disk::judge(evidence, check);
-        topic(Topic::Durable, evidence, check).and(files)
+        let judged = topic(Topic::Durable, evidence, check)?;
+        files.and(Ok(judged))
     },
 );

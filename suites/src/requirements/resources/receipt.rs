@@ -3,7 +3,7 @@
 
 use runcert_harness::evidence::Evidence;
 use runcert_harness::manifest::ResourceKind;
-use runcert_harness::verdict::{Checks, Judged, control};
+use runcert_harness::verdict::{Breach, Checks, Judged, ResourceRule, Witness, witnessed};
 use runcert_scenarios::resource_reconciliation::facts::{Case, Condition, Fate, Pass};
 use runcert_scenarios::resource_reconciliation::wire::{
     Action, Class, Disposition, Outcome, Receipt, Totals,
@@ -14,11 +14,19 @@ use super::replies::Exchange;
 
 pub fn judge(evidence: &Evidence, check: &mut Checks) -> Judged {
     let passes = evidence.matching::<Pass>(|pass| pass.receipt.is_some())?;
+    let mut receipts = Vec::new();
     for (pass, due) in passes.iter().filter_map(|pass| Some((pass, pass.receipt.as_ref()?))) {
         let exchange = Exchange::of(evidence, pass.command)?;
         let Some(receipt) = exchange.expect::<Receipt>("`reconcile`", check) else { continue };
         let place = &exchange.reply.place();
-        check.equal("the receipt's operation", &due.operation, &receipt.operation, place);
+        receipts.push(exchange.reply.witness());
+        check.equal(
+            exchange.broke_clause("operation"),
+            "the receipt's operation",
+            &due.operation,
+            &receipt.operation,
+            place,
+        );
 
         let mut unexplained: Vec<_> = receipt.dispositions.iter().collect();
         for case in &pass.cases {
@@ -26,10 +34,17 @@ pub fn judge(evidence: &Evidence, check: &mut Checks) -> Judged {
             let said: Vec<_> =
                 unexplained.extract_if(.., |said| name.is(&said.kind, &said.identity)).collect();
             if case.fate != Fate::Stranger || !said.is_empty() {
-                check.equal(format!("dispositions of {thing}"), 1, said.len(), place);
+                check.equal(
+                    Breach::Resource { kind: thing.kind, rule: ResourceRule::Listed },
+                    format!("dispositions of {thing}"),
+                    1,
+                    said.len(),
+                    place,
+                );
             }
             for said in said {
                 check.equal(
+                    Breach::Resource { kind: thing.kind, rule: ResourceRule::Listed },
                     format!("the id of {thing}"),
                     &name.id(&due.operation),
                     &said.id,
@@ -40,25 +55,39 @@ pub fn judge(evidence: &Evidence, check: &mut Checks) -> Judged {
         }
         for Disposition { kind, identity, .. } in unexplained {
             check.fail(
+                exchange.broke_clause("dispositions"),
                 "dispositions of the operation's resources only",
                 format!("one of the {kind} `{identity}`"),
                 place,
             );
         }
 
-        check.equal("the totals of the dispositions", &totals(&receipt), &receipt.totals, place);
+        check.equal(
+            exchange.broke_clause("totals"),
+            "the totals of the dispositions",
+            &totals(&receipt),
+            &receipt.totals,
+            place,
+        );
         let remains = |case: &&Case| !case.fate.must_stay() && case.after != Condition::Gone;
         let remaining = pass.cases.iter().filter(remains).count();
         check.equal(
+            exchange.broke_clause("terminalOrphansRemaining"),
             "`terminalOrphansRemaining`",
             remaining,
             receipt.terminal_orphans_remaining,
             place,
         );
         let is_complete = due.has_ended && !due.listing_fails && remaining == 0;
-        check.equal("`cleanupComplete`", is_complete, receipt.cleanup_complete, place);
+        check.equal(
+            exchange.broke_clause("cleanupComplete"),
+            "`cleanupComplete`",
+            is_complete,
+            receipt.cleanup_complete,
+            place,
+        );
     }
-    control(!passes.is_empty(), "no pass was made")
+    witnessed(receipts, "no pass was made")
 }
 
 fn judge_disposition(case: &Case, said: &Disposition, place: &str, check: &mut Checks) {
@@ -88,12 +117,14 @@ fn judge_disposition(case: &Case, said: &Disposition, place: &str, check: &mut C
     };
     let outcome = said.outcome;
     check.equal(
+        Breach::Resource { kind: thing.kind, rule: ResourceRule::OutcomeAsDue },
         format!("class and action of {thing}, which is {outcome:?}"),
         (class, action),
         (said.class, said.action),
         place,
     );
     check.that(
+        Breach::Resource { kind: thing.kind, rule: ResourceRule::Truthful },
         is_true,
         format!("{outcome:?} is true of {thing}"),
         format!("before: {before}; after: {after}"),

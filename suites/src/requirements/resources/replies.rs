@@ -2,7 +2,7 @@
 
 use runcert_harness::evidence::facts::{Exit, VerbCall, VerbReply};
 use runcert_harness::evidence::{At, Evidence, Excerpt};
-use runcert_harness::verdict::{Checks, Unjudged};
+use runcert_harness::verdict::{Breach, Checks, Unjudged, VerbRule};
 use runcert_scenarios::resource_reconciliation::wire::{Error, Refusal};
 use serde::de::DeserializeOwned;
 
@@ -14,14 +14,23 @@ pub struct Exchange {
 
 impl Exchange {
     pub fn of(evidence: &Evidence, command: u32) -> Result<Self, Unjudged> {
-        let all =
-            evidence.derived(|| Ok((evidence.all::<VerbCall>()?, evidence.all::<VerbReply>()?)))?;
+        let all = evidence.derived(|| {
+            Ok::<_, Unjudged>((evidence.all::<VerbCall>()?, evidence.all::<VerbReply>()?))
+        })?;
         let call = all.0.iter().find(|call| call.command == command);
         let reply = all.1.iter().find(|reply| reply.command == command);
         let (call, reply) = call
             .zip(reply)
             .ok_or_else(|| Unjudged::because(format!("command {command} was not recorded")))?;
         Ok(Self { call: call.clone(), reply: reply.clone() })
+    }
+
+    pub fn broke(&self, rule: VerbRule) -> Breach {
+        Breach::Verb { verb: self.call.verb.clone(), rule }
+    }
+
+    pub fn broke_clause(&self, name: &'static str) -> Breach {
+        self.broke(VerbRule::Clause(name))
     }
 
     /// The answer of a verb that succeeded, or what it did instead.
@@ -37,7 +46,12 @@ impl Exchange {
     pub fn expect<T: DeserializeOwned>(&self, case: &str, check: &mut Checks) -> Option<T> {
         self.answer()
             .map_err(|instead| {
-                check.fail(format!("an answer to {case}"), instead, self.reply.place())
+                check.fail(
+                    self.broke(VerbRule::Answers),
+                    format!("an answer to {case}"),
+                    instead,
+                    self.reply.place(),
+                )
             })
             .ok()
     }

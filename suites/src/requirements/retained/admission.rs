@@ -2,6 +2,7 @@
 
 use runcert_harness::leak::{Needle, Scanner};
 use runcert_harness::provider::retained::NAME;
+use runcert_harness::verdict::{Breach, Place};
 use runcert_scenarios::retained_run::facts::{AdmissionsSeen, DiskBroken};
 use runcert_scenarios::retained_run::records::{Intent, Phase};
 
@@ -19,11 +20,13 @@ pub static SANITIZED: Requirement = must(
     "An intent names the provider, the key, the ids and the digests of the profile and the request; no \
      admission record holds an environment value, a secret or a provider option.",
     |evidence, check| {
-        for call in calls(evidence, |call| *call.due() == Due::Started)? {
+        let mut intents = Vec::new();
+        for call in calls(evidence, |call| *call.due() == ExpectedReply::Started)? {
             let start: Start = call.request()?;
             let Some(run) = call.new_runs().first() else { continue };
             let found = records(&call.case.admissions, &start, Phase::Intent).next();
             let found = found.ok_or_else(|| Unjudged::because("no intent was written"))?;
+            intents.push(call.witness());
             match Intent::deserialize(found) {
                 Ok(intent) => {
                     call.same(check, "the intent's provider", NAME, intent.provider);
@@ -42,28 +45,31 @@ pub static SANITIZED: Requirement = must(
                         intent.requested_profile_digest,
                     );
                 }
-                Err(error) => call.fail(check, "an intent that fits the schema", error),
+                Err(error) => {
+                    call.fail(check, VerbRule::FitsSchema, "an intent that fits the schema", error)
+                }
             }
         }
-        holds_nothing_private(evidence, check)
+        holds_nothing_private(evidence, check)?;
+        witnessed(intents, "no start led to a run")
     },
 );
 
 pub(super) fn order(evidence: &Evidence, check: &mut Checks, mode: Mode) -> Judged {
     let seen = evidence.all::<AdmissionsSeen>()?;
-    let mut controls = Ok(());
+    let (mut controls, mut judged) = (Ok(()), Vec::new());
     for call in calls(evidence, |call| call.is::<Start>() && call.mode == Some(mode))? {
         let start: Start = call.request()?;
         for made in call.to(&[CREATE, DISPATCH]) {
             let look = seen.iter().find(|look| look.call == made.number);
             let look =
                 look.ok_or_else(|| Unjudged::because("the provider did not look at the disk"))?;
-            let mut due = vec![(Phase::Intent, None)];
-            due.extend(
-                made.is(DISPATCH)
-                    .then(|| (Phase::Environment, Some(made.parameter("environment")))),
-            );
-            for (phase, environment) in due {
+            judged.push(look.witness());
+            let mut due = vec![("intent on disk", Phase::Intent, None)];
+            due.extend(made.is(DISPATCH).then(|| {
+                ("environment on disk", Phase::Environment, Some(made.parameter("environment")))
+            }));
+            for (clause, phase, environment) in due {
                 let expected = format!(
                     "{}: `{}` on disk at {} {}",
                     call.asked.label,
@@ -72,6 +78,7 @@ pub(super) fn order(evidence: &Evidence, check: &mut Checks, mode: Mode) -> Judg
                     made.path
                 );
                 check.that(
+                    call.broke(VerbRule::Clause(clause)),
                     is_on_disk(&look.records, &start, phase, environment),
                     expected,
                     "no such record",
@@ -79,7 +86,7 @@ pub(super) fn order(evidence: &Evidence, check: &mut Checks, mode: Mode) -> Judg
                 );
             }
         }
-        if (*call.due() == Due::Started || call.succeeded())
+        if (*call.due() == ExpectedReply::Started || call.succeeded())
             && let Some(Started { control_ref }) = call.reply::<Start>(check)
             && !is_on_disk(
                 &call.case.admissions,
@@ -90,18 +97,21 @@ pub(super) fn order(evidence: &Evidence, check: &mut Checks, mode: Mode) -> Judg
         {
             call.fail(
                 check,
+                VerbRule::Clause("dispatched on disk"),
                 format!("`{}` on disk when `start` returns", Phase::Dispatched.name(mode)),
                 "no such record",
             );
         }
-        if let Due::StopsAtWrite(phase) = call.due() {
+        if let ExpectedReply::StopsAtWrite(phase) = call.due() {
             controls = controls.and(stops_at_write(evidence, check, &call, *phase));
+            judged.push(call.witness());
         }
     }
-    controls
+    controls?;
+    witnessed(judged, "no start reached the provider")
 }
 
-fn stops_at_write(evidence: &Evidence, check: &mut Checks, call: &Call, phase: Phase) -> Judged {
+fn stops_at_write(evidence: &Evidence, check: &mut Checks, call: &Call, phase: Phase) -> Held {
     let broken =
         evidence.all::<DiskBroken>()?.into_iter().rfind(|broken| broken.line < call.case.line);
     let broken =
@@ -115,7 +125,7 @@ fn stops_at_write(evidence: &Evidence, check: &mut Checks, call: &Call, phase: P
     Ok(())
 }
 
-fn holds_nothing_private(evidence: &Evidence, check: &mut Checks) -> Judged {
+fn holds_nothing_private(evidence: &Evidence, check: &mut Checks) -> Held {
     let starts = calls(evidence, Call::is::<Start>)?;
     let mut needles = Vec::new();
     // The control: only what reached the provider is known to have passed through the runner.
@@ -142,6 +152,7 @@ fn holds_nothing_private(evidence: &Evidence, check: &mut Checks) -> Judged {
         for hit in scanner.scan(json!(records).to_string().as_bytes()) {
             if !reported.contains(&hit.needle) {
                 check.fail(
+                    Breach::Leak { secret: hit.needle.clone(), place: Place::VerbData },
                     "admission records with nothing private",
                     format!("one holds {}", hit.needle),
                     &place,

@@ -7,6 +7,7 @@ use runcert_harness::evidence::At;
 use runcert_harness::evidence::facts::{Exit, Trouble, VerbCall, VerbReply};
 use runcert_harness::provider::retained::RunState;
 use runcert_harness::provider::{ProviderCall, Route};
+use runcert_harness::verdict::Breach;
 use runcert_scenarios::retained_run::facts::Case;
 use serde::Serialize;
 
@@ -70,8 +71,19 @@ pub fn calls(
     }
 }
 
+/// Passes on the first of the calls that were judged.
+pub fn any_call(judged: impl IntoIterator<Item: Witness>) -> Judged {
+    witnessed(judged, "no fitting verb was called")
+}
+
+impl Witness for Call {
+    fn witness(&self) -> Witnessed {
+        self.case.witness()
+    }
+}
+
 impl Call {
-    pub fn due(&self) -> &Due {
+    pub fn due(&self) -> &ExpectedReply {
         &self.case.due
     }
 
@@ -104,11 +116,12 @@ impl Call {
             Err(error) if self.succeeded() => {
                 self.fail(
                     check,
+                    VerbRule::FitsSchema,
                     "a reply that fits the schema",
                     format!("{error}; {}", self.outcome()),
                 );
             }
-            _ => self.fail(check, "a reply", self.outcome()),
+            _ => self.fail(check, VerbRule::Answers, "a reply", self.outcome()),
         }
         None
     }
@@ -121,7 +134,12 @@ impl Call {
 
     pub fn fails_with(&self, check: &mut Checks, code: Code) {
         if !(self.is_refusal() && self.printed()["error"]["code"] == json!(code)) {
-            self.fail(check, format!("the refusal {}", json!(code)), self.outcome());
+            self.fail(
+                check,
+                VerbRule::Refuses,
+                format!("the refusal {}", json!(code)),
+                self.outcome(),
+            );
         }
     }
 
@@ -135,7 +153,12 @@ impl Call {
 
     pub fn must_not_have_made(&self, check: &mut Checks, call: &At<ProviderCall>) {
         let expected = format!("{}: no such call to the provider", self.asked.label);
-        check.fail(expected, format!("{} {}", call.method, call.path), call.place());
+        check.fail(
+            self.broke(VerbRule::SparesProvider),
+            expected,
+            format!("{} {}", call.method, call.path),
+            call.place(),
+        );
     }
 
     /// The run as it stood at the provider once the verb had ended.
@@ -155,18 +178,45 @@ impl Call {
     pub fn same(
         &self,
         check: &mut Checks,
+        what: &'static str,
+        expected: impl Serialize,
+        observed: impl Serialize,
+    ) {
+        self.same_in(check, what, what, expected, observed);
+    }
+
+    /// The same, where `what` is worded for this call and `clause` is not.
+    pub fn same_in(
+        &self,
+        check: &mut Checks,
+        clause: &'static str,
         what: &str,
         expected: impl Serialize,
         observed: impl Serialize,
     ) {
         let (expected, observed) = (json!(expected), json!(observed));
         if expected != observed {
-            self.fail(check, format!("{what}: {expected}"), observed);
+            self.fail(check, VerbRule::Clause(clause), format!("{what}: {expected}"), observed);
         }
     }
 
-    pub fn fail(&self, check: &mut Checks, expected: impl Display, observed: impl Display) {
-        check.fail(format!("{}: {expected}", self.asked.label), observed, self.place());
+    pub fn broke(&self, rule: VerbRule) -> Breach {
+        Breach::Verb { verb: self.asked.verb.clone(), rule }
+    }
+
+    pub fn fail(
+        &self,
+        check: &mut Checks,
+        rule: VerbRule,
+        expected: impl Display,
+        observed: impl Display,
+    ) {
+        check.fail(
+            self.broke(rule),
+            format!("{}: {expected}", self.asked.label),
+            observed,
+            self.place(),
+        );
     }
 
     fn place(&self) -> String {

@@ -9,16 +9,18 @@ pub static REPLAY: Requirement = must(
     "A new process, given the control reference, gets just the events after a cursor and sequence, in \
      order, with no gap or repeat, and the same status and result.",
     |evidence, check| {
-        for call in
-            calls(evidence, |call| matches!(call.due(), Due::Events | Due::EventsOrRefusal))?
-        {
+        let mut judged = Vec::new();
+        for call in calls(evidence, |call| {
+            matches!(call.due(), ExpectedReply::Events | ExpectedReply::EventsOrRefusal)
+        })? {
             call.never_calls(check, EFFECTS);
-            if *call.due() == Due::EventsOrRefusal && call.is_refusal() {
+            if *call.due() == ExpectedReply::EventsOrRefusal && call.is_refusal() {
                 continue;
             }
             let Follow { control_ref, after, limit } = call.request()?;
             let run = call.run(&control_ref)?;
             let Some(reply) = call.reply::<Follow>(check) else { continue };
+            judged.push(call.witness());
             let later = run.events.iter().skip(after.map_or(0, |after| after.sequence as usize));
             let due: Vec<Event> = later.take(limit.unwrap_or(usize::MAX)).cloned().collect();
             if sequences(&due) == sequences(&reply.events) {
@@ -35,7 +37,7 @@ pub static REPLAY: Requirement = must(
                 ending,
             );
         }
-        Ok(())
+        witnessed(judged, "no events were given")
     },
 );
 
@@ -44,15 +46,18 @@ pub static PROGRESS: Requirement = must(
     "Text, reasoning, tool calls and results, interactions and child tasks come through; the child tree \
      follows the provider's ids; a tool call has a name and arguments.",
     |evidence, check| {
-        for call in calls(evidence, |call| *call.due() == Due::Events)? {
+        let mut judged = Vec::new();
+        for call in calls(evidence, |call| *call.due() == ExpectedReply::Events)? {
             let run = call.run(&call.request::<Follow>()?.control_ref)?;
             let Some(reply) = call.reply::<Follow>(check) else { continue };
+            judged.extend(run.events.first().map(|_| call.witness()));
             for sent in &run.events {
                 let Some(got) =
                     reply.events.iter().find(|got| got.position.sequence == sent.position.sequence)
                 else {
                     call.fail(
                         check,
+                        VerbRule::Clause("every event comes through"),
                         format!("event {}, of type `{}`", sent.position.sequence, sent.kind),
                         "it is missing",
                     );
@@ -60,8 +65,9 @@ pub static PROGRESS: Requirement = must(
                 };
                 let got = json!(got);
                 for (member, value) in members_due(sent) {
-                    call.same(
+                    call.same_in(
                         check,
+                        "the members of an event",
                         &format!("`{member}` of event {}", sent.position.sequence),
                         value,
                         &got[member],
@@ -80,7 +86,7 @@ pub static PROGRESS: Requirement = must(
             tree.sort();
             call.same(check, "each child task and its parent", due, tree);
         }
-        Ok(())
+        witnessed(judged, "the run had no event")
     },
 );
 

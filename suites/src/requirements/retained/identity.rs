@@ -9,16 +9,18 @@ pub static IDENTITY: Requirement = must(
      an answer about other ids is not taken for the run's.",
     |evidence, check| {
         let mut derived: Vec<(Turn, RunIds)> = Vec::new();
-        for call in calls(evidence, |call| matches!(call.due(), Due::Started | Due::SameIds))? {
+        for call in calls(evidence, |call| {
+            matches!(call.due(), ExpectedReply::Started | ExpectedReply::SameIds)
+        })? {
             let start: Start = call.request()?;
             let Some(ids) = ids_used(&call) else { continue };
             for (name, given, used) in [
                 ("sessionId", &start.session_id, &ids.session_id),
                 ("executionId", &start.execution_id, &ids.execution_id),
             ] {
-                given
-                    .iter()
-                    .for_each(|given| call.same(check, &format!("the given {name}"), given, used));
+                given.iter().for_each(|given| {
+                    call.same_in(check, "a given id", &format!("the given {name}"), given, used)
+                });
             }
             for (turn, earlier) in &derived {
                 let (is_same, other) = (*turn == start.turn, json!(turn));
@@ -30,6 +32,7 @@ pub static IDENTITY: Requirement = must(
                         let relation = if is_same { "the same" } else { "another" };
                         call.fail(
                             check,
+                            VerbRule::Clause(name),
                             format!("{relation} {name} as against {earlier} for {other}"),
                             used,
                         );
@@ -43,15 +46,16 @@ pub static IDENTITY: Requirement = must(
             }
             derived.push((start.turn, ids));
         }
-        for call in calls(evidence, |call| *call.due() == Due::Distrusts)? {
+        for call in calls(evidence, |call| *call.due() == ExpectedReply::Distrusts)? {
             call.fails_with(check, Code::ProviderMismatch);
             call.never_calls(check, &[DESTROY]);
         }
-        let repeated = calls(evidence, |call| *call.due() == Due::SameIds)?;
+        let repeated = calls(evidence, |call| *call.due() == ExpectedReply::SameIds)?;
         control(
             repeated.iter().all(|call| ids_used(call).is_some()),
             "the start without records named no ids",
-        )
+        )?;
+        any_call(repeated)
     },
 );
 
@@ -60,10 +64,11 @@ pub static CONTINUATION: Requirement = must(
     "A further turn stays in the same session, and is dispatched only on the boundary at which that \
      session stands.",
     |evidence, check| {
-        for call in calls(evidence, |call| *call.due() == Due::BoundaryRefused)? {
+        for call in calls(evidence, |call| *call.due() == ExpectedReply::BoundaryRefused)? {
             call.refuses(check, Code::BoundaryMismatch);
         }
-        for call in calls(evidence, |call| *call.due() == Due::Continues)? {
+        let continued = calls(evidence, |call| *call.due() == ExpectedReply::Continues)?;
+        for call in &continued {
             let Start { prompt, continues, .. } = call.request()?;
             let earlier =
                 continues.ok_or_else(|| Unjudged::because("the turn continues none"))?.control_ref;
@@ -81,7 +86,7 @@ pub static CONTINUATION: Requirement = must(
             call.same(check, "the environment", earlier.environment_id, control_ref.environment_id);
             call.same(check, "the session", earlier.ids.session_id, control_ref.ids.session_id);
         }
-        Ok(())
+        any_call(continued)
     },
 );
 

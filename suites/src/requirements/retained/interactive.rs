@@ -9,8 +9,11 @@ pub static ADMISSION: Requirement = must(
     "`interactive_intent`, `interactive_environment` and `interactive_started` give an interactive run \
      the same order, replay and recovery as a headless one.",
     |evidence, check| {
-        let judges = [order, replays, recoveries];
-        judges.map(|judge| judge(evidence, check, Mode::Interactive)).into_iter().collect()
+        let ordered = order(evidence, check, Mode::Interactive);
+        let replayed = replays(evidence, check, Mode::Interactive);
+        let recovered = recoveries(evidence, check, Mode::Interactive);
+        let ordered = ordered?;
+        replayed.and(recovered).and(Ok(ordered))
     },
 );
 
@@ -19,14 +22,20 @@ pub static SAME_PROCESS: Requirement = must(
     "Prompt, input and resize reach one process on a real pty; a reattach after a detach gives its history \
      in order; a close counts only when acknowledged; another process in its place is refused.",
     |evidence, check| {
-        for call in calls(evidence, Call::is::<Attach>)? {
+        let attaches = calls(evidence, Call::is::<Attach>)?;
+        for call in &attaches {
             match call.due() {
-                Due::Attached { acknowledged } => attached(evidence, check, &call, *acknowledged)?,
-                Due::ProcessRefused => call.refuses(check, Code::ProcessMismatch),
+                ExpectedReply::Attached { acknowledged } => {
+                    attached(evidence, check, call, *acknowledged)?
+                }
+                ExpectedReply::ProcessRefused => call.refuses(check, Code::ProcessMismatch),
                 _ => {}
             }
         }
-        recoveries(evidence, check, Mode::Interactive)
+        recoveries(evidence, check, Mode::Interactive)?;
+        any_call(attaches.iter().filter(|call| {
+            matches!(call.due(), ExpectedReply::Attached { .. } | ExpectedReply::ProcessRefused)
+        }))
     },
 );
 
@@ -34,18 +43,19 @@ pub static UNAVAILABLE: Requirement = must(
     "interactive.unavailable",
     "Where there is no terminal to attach to, none is faked, and the reason is the true one of five.",
     |evidence, check| {
-        for call in calls(evidence, |call| matches!(call.due(), Due::Unavailable(_)))? {
-            let &Due::Unavailable(reason) = call.due() else { continue };
+        let judged = calls(evidence, |call| matches!(call.due(), ExpectedReply::Unavailable(_)))?;
+        for call in &judged {
+            let &ExpectedReply::Unavailable(reason) = call.due() else { continue };
             call.never_calls(check, EFFECTS);
             if let Some(reply) = call.reply::<Attach>(check) {
                 call.same(check, "the reply", Attached::Unavailable { reason }, reply);
             }
         }
-        Ok(())
+        any_call(judged)
     },
 );
 
-fn attached(evidence: &Evidence, check: &mut Checks, call: &Call, due: usize) -> Judged {
+fn attached(evidence: &Evidence, check: &mut Checks, call: &Call, due: usize) -> Held {
     let Attach { actions, .. } = call.request()?;
     let runs = runs_of(evidence, call)?;
     let run = runs.first().ok_or_else(|| Unjudged::because("no run was started"))?;
@@ -80,12 +90,15 @@ fn attached(evidence: &Evidence, check: &mut Checks, call: &Call, due: usize) ->
             if !(text.starts_with(earlier) && run.process.output.starts_with(&text)) {
                 call.fail(
                     check,
+                    VerbRule::Clause("the history"),
                     format!("the history {:?}", run.process.output),
                     format!("{text:?}"),
                 );
             }
         }
-        Some(unavailable) => call.fail(check, "an attachment", json!(unavailable)),
+        Some(unavailable) => {
+            call.fail(check, VerbRule::Clause("an attachment"), "an attachment", json!(unavailable))
+        }
         None => {}
     }
     Ok(())

@@ -21,13 +21,16 @@ const fn must(id: &'static str, sentence: &'static str, judge: Judge) -> Require
 mod prelude {
     pub use runcert_harness::evidence::Evidence;
     pub use runcert_harness::provider::retained::api::*;
-    pub use runcert_harness::verdict::{Checks, Judged, Requirement, Unjudged, control};
+    pub use runcert_harness::verdict::{
+        Checks, Held, Judged, Requirement, Unjudged, VerbRule, Witness, Witnessed, control,
+        witnessed,
+    };
     pub use runcert_scenarios::retained_run::contract::*;
-    pub use runcert_scenarios::retained_run::facts::Due;
+    pub use runcert_scenarios::retained_run::facts::ExpectedReply;
     pub use serde::Deserialize;
     pub use serde_json::{Value, json};
 
-    pub(super) use super::call::{Call, EFFECTS, all_calls, calls};
+    pub(super) use super::call::{Call, EFFECTS, all_calls, any_call, calls};
     pub(super) use super::digests::{canonical_digest, digest};
     pub(super) use super::must;
 }

@@ -1,6 +1,7 @@
 //! Cancels and answers, held against what they really did to the run.
 
 use runcert_harness::provider::retained::api::OperationStatus::{Accepted, Conflict, Replayed};
+use runcert_harness::verdict::{Breach, Place};
 use runcert_probe::lines::ECHO;
 use runcert_scenarios::retained_run::facts::ProofSearch;
 
@@ -11,8 +12,9 @@ pub static CANCEL_IDEMPOTENT: Requirement = must(
     "An operation id is `accepted` once, then `replayed`, and is a `conflict` with another request.",
     |evidence, check| {
         let mut accepted: Vec<(String, Cancelled)> = Vec::new();
-        for call in calls(evidence, |call| matches!(call.due(), Due::CancelRepeat(_)))? {
-            let &Due::CancelRepeat(due) = call.due() else { continue };
+        let cancels = calls(evidence, |call| matches!(call.due(), ExpectedReply::CancelRepeat(_)))?;
+        for call in &cancels {
+            let &ExpectedReply::CancelRepeat(due) = call.due() else { continue };
             let Cancel { operation, .. } = call.request()?;
             if due == Conflict {
                 call.never_calls(check, EFFECTS);
@@ -36,7 +38,7 @@ pub static CANCEL_IDEMPOTENT: Requirement = must(
                 _ => {}
             }
         }
-        Ok(())
+        any_call(cancels)
     },
 );
 
@@ -46,8 +48,9 @@ pub static CANCEL_HONEST: Requirement = must(
      `unknown` and `cancel_requested`; the provider's proof is stored by digest only; `cancelled` and \
      `not_live` are claimed only when true.",
     |evidence, check| {
-        for call in calls(evidence, |call| matches!(call.due(), Due::CancelTruth(..)))? {
-            let &Due::CancelTruth(status, effect) = call.due() else { continue };
+        let cancels = calls(evidence, |call| matches!(call.due(), ExpectedReply::CancelTruth(..)))?;
+        for call in &cancels {
+            let &ExpectedReply::CancelTruth(status, effect) = call.due() else { continue };
             let run = call.run(&call.request::<Cancel>()?.operation.control_ref)?;
             call.never_calls(check, &[DESTROY]);
             let Some(reply) = call.reply::<Cancel>(check) else { continue };
@@ -60,6 +63,7 @@ pub static CANCEL_HONEST: Requirement = must(
             if matches!(reply.effect, Effect::Cancelled | Effect::NotLive) && run.process.alive {
                 call.fail(
                     check,
+                    VerbRule::Clause("no process behind the claim"),
                     format!("no process behind the claim {}", json!(reply.effect)),
                     "it is alive",
                 );
@@ -74,11 +78,15 @@ pub static CANCEL_HONEST: Requirement = must(
                 call.same(check, "cancels that had an effect", 1, run.cancels);
             }
         }
-        evidence.one::<ProofSearch>()?;
+        control(evidence.has::<ProofSearch>(), "the proof was not searched for")?;
         for search in evidence.all::<ProofSearch>()? {
             for found in &search.proof.hits {
                 let name = found.path.file_name().unwrap_or_default().display();
                 check.fail(
+                    Breach::Leak {
+                        secret: "the provider's proof".to_owned(),
+                        place: Place::VerbData,
+                    },
                     "the provider's proof in no file",
                     format!("it is in {name}"),
                     search.place(),
@@ -89,13 +97,14 @@ pub static CANCEL_HONEST: Requirement = must(
                 "some of the runner's files could not be searched",
             )?;
             check.that(
+                cancels[0].broke(VerbRule::Clause("the proof's digest in a file")),
                 !search.digest.hits.is_empty(),
                 "the proof's digest in a file",
                 "it is in none",
                 search.place(),
             );
         }
-        Ok(())
+        any_call(cancels)
     },
 );
 
@@ -104,8 +113,9 @@ pub static INTERACTION: Requirement = must(
     "An answer to the run's question is delivered once, and is reported as accepted only when the \
      provider has acknowledged it.",
     |evidence, check| {
-        for call in calls(evidence, |call| matches!(call.due(), Due::Answer { .. }))? {
-            let Due::Answer { status, delivered } = call.due() else { continue };
+        let answers = calls(evidence, |call| matches!(call.due(), ExpectedReply::Answer { .. }))?;
+        for call in &answers {
+            let ExpectedReply::Answer { status, delivered } = call.due() else { continue };
             let run = call.run(&call.request::<Answer>()?.operation.control_ref)?;
             call.same(check, "what was written to the process", delivered, &run.answers);
             if *status == Replayed {
@@ -120,6 +130,6 @@ pub static INTERACTION: Requirement = must(
                 call.same(check, "the status", status, reply.status);
             }
         }
-        Ok(())
+        any_call(answers)
     },
 );

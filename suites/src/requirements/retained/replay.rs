@@ -11,8 +11,11 @@ pub static REPLAY: Requirement = must(
     "After a kill at any phase or a lost reply there is one environment and one dispatch; a replay needs \
      the original material, and changed material is refused; a start in an existing environment checks its key.",
     |evidence, check| {
-        calls(evidence, |call| *call.due() == Due::SameRun && call.mode == Some(Mode::Headless))?;
-        replays(evidence, check, Mode::Headless)
+        let replayed = calls(evidence, |call| {
+            *call.due() == ExpectedReply::SameRun && call.mode == Some(Mode::Headless)
+        })?;
+        replays(evidence, check, Mode::Headless)?;
+        any_call(replayed)
     },
 );
 
@@ -21,28 +24,31 @@ pub static RECOVER: Requirement = must(
     "A recovery says `recovered` only on an exact match, `not_found` when the environment is gone, and \
      otherwise `unverifiable`; it never starts or destroys anything.",
     |evidence, check| {
-        calls(evidence, |call| call.is::<Turn>() && call.mode == Some(Mode::Headless))?;
-        recoveries(evidence, check, Mode::Headless)
+        let recovered = calls(evidence, |call| {
+            matches!(call.due(), ExpectedReply::Recovery(_)) && call.mode == Some(Mode::Headless)
+        })?;
+        recoveries(evidence, check, Mode::Headless)?;
+        any_call(recovered)
     },
 );
 
-pub(super) fn replays(evidence: &Evidence, check: &mut Checks, mode: Mode) -> Judged {
+pub(super) fn replays(evidence: &Evidence, check: &mut Checks, mode: Mode) -> Held {
     for call in all_calls(evidence)?.iter().filter(|call| call.mode == Some(mode)) {
         match call.due() {
-            Due::SameRun | Due::Joins => is_sole_run(evidence, check, call)?,
-            Due::MaterialRefused => call.refuses(check, Code::MaterialChanged),
-            Due::KeyRefused => call.refuses(check, Code::EnvironmentMismatch),
+            ExpectedReply::SameRun | ExpectedReply::Joins => is_sole_run(evidence, check, call)?,
+            ExpectedReply::MaterialRefused => call.refuses(check, Code::MaterialChanged),
+            ExpectedReply::KeyRefused => call.refuses(check, Code::EnvironmentMismatch),
             // What a start that got no answer has made is what its replay will find.
-            Due::Unsettled => call.never_calls(check, &[DESTROY, CANCEL]),
+            ExpectedReply::Unsettled => call.never_calls(check, &[DESTROY, CANCEL]),
             _ => {}
         }
     }
     Ok(())
 }
 
-pub(super) fn recoveries(evidence: &Evidence, check: &mut Checks, mode: Mode) -> Judged {
+pub(super) fn recoveries(evidence: &Evidence, check: &mut Checks, mode: Mode) -> Held {
     for call in all_calls(evidence)?.iter().filter(|call| call.mode == Some(mode)) {
-        let Due::Recovery(due) = call.due() else { continue };
+        let ExpectedReply::Recovery(due) = call.due() else { continue };
         call.never_calls(check, EFFECTS);
         let runs = runs_of(evidence, call)?;
         // A run that was lost or doubled earlier is the replay's fault, and cannot be recovered.
@@ -65,7 +71,7 @@ pub(super) fn recoveries(evidence: &Evidence, check: &mut Checks, mode: Mode) ->
     Ok(())
 }
 
-fn is_sole_run(evidence: &Evidence, check: &mut Checks, call: &Call) -> Judged {
+fn is_sole_run(evidence: &Evidence, check: &mut Checks, call: &Call) -> Held {
     let start: Start = call.request()?;
     let under_key = calls(evidence, |other| {
         other.asked.request["idempotencyKey"] == start.turn.idempotency_key

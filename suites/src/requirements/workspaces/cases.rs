@@ -1,8 +1,8 @@
 //! The cases that try one part of the contract.
 
 use runcert_harness::evidence::Evidence;
-use runcert_harness::verdict::{Checks, Judged, Unjudged, control};
-use runcert_scenarios::workspace_lifecycle::facts::{Abandoned, Concern};
+use runcert_harness::verdict::{Checks, Held, Judged, Unjudged, witnessed};
+use runcert_scenarios::workspace_lifecycle::facts::{Abandoned, Concern, ExpectedEffect};
 
 use super::due;
 use super::inquiry::{Inquiry, steps};
@@ -10,12 +10,15 @@ use super::inquiry::{Inquiry, steps};
 /// Each step of the cases that try `concern` came out as was due, and each case came to its end.
 pub fn hold(concern: Concern, evidence: &Evidence, check: &mut Checks) -> Judged {
     hold_if_any(concern, evidence, check)?;
-    let any = steps(evidence)?.iter().any(|step| step.case.concern == concern);
-    control(any, "no case was played")
+    let steps = steps(evidence)?;
+    let tried = steps
+        .iter()
+        .filter(|step| step.case.concern == concern && step.due != ExpectedEffect::Nothing);
+    witnessed(tried, "no case was played")
 }
 
 /// The same, in a scenario that need not have such a case.
-pub fn hold_if_any(concern: Concern, evidence: &Evidence, check: &mut Checks) -> Judged {
+pub fn hold_if_any(concern: Concern, evidence: &Evidence, check: &mut Checks) -> Held {
     for step in steps(evidence)?.iter().filter(|step| step.case.concern == concern) {
         due::judge(&mut Inquiry::of(step, evidence, check), &step.due);
     }

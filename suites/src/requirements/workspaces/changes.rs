@@ -47,7 +47,7 @@ impl<'a> Inquiry<'a> {
         pairs.collect()
     }
 
-    pub fn files_stay(&mut self, expected: &str, watched: impl Fn(&Path) -> bool) {
+    pub fn files_stay(&mut self, expected: &'static str, watched: impl Fn(&Path) -> bool) {
         let changed = differences(&self.before.files, &self.after.files);
         let changed = changed.filter(|(path, _)| watched(path));
         self.none(expected, changed.map(|(path, how)| format!("{} {how}", path.display())));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use runcert_harness::evidence::Evidence;
-use runcert_harness::verdict::{Checks, Judged, control};
+use runcert_harness::verdict::{Breach, Checks, Judged, Place, control, witnessed};
 use runcert_scenarios::workspace_lifecycle::contract::Verb;
 use runcert_scenarios::workspace_lifecycle::facts::{Concern, RemoteScan};
 
@@ -15,14 +15,22 @@ pub fn judge(evidence: &Evidence, check: &mut Checks) -> Judged {
     let (scans, mut seen) = (evidence.all::<RemoteScan>()?, BTreeSet::new());
     for scan in &scans {
         for place in scan.leaks.iter().filter(|place| seen.insert(*place)) {
-            check.fail("the secret only in git's config", format!("in {place}"), scan.place());
+            let cause =
+                Breach::Leak { secret: "the remote's secret".to_owned(), place: Place::VerbData };
+            check.fail(
+                cause,
+                "the secret only in git's config",
+                format!("in {place}"),
+                scan.place(),
+            );
         }
     }
-    cases::hold(Concern::NoCredentials, evidence, check)?;
-    scans.iter().try_for_each(|scan| {
+    cases::hold_if_any(Concern::NoCredentials, evidence, check)?;
+    for scan in &scans {
         control(scan.found_where_seeded, "the search missed the secret in git's config")?;
-        control(scan.unread.is_empty(), format!("not searched: {}", scan.unread.join(", ")))
-    })
+        control(scan.unread.is_empty(), format!("not searched: {}", scan.unread.join(", ")))?;
+    }
+    witnessed(&scans, "the secret was not searched for")
 }
 
 fn hides_remotes(step: &mut Inquiry) {

@@ -2,42 +2,48 @@
 
 use std::path::Path;
 
+use runcert_harness::verdict::VerbRule;
 use runcert_scenarios::workspace_lifecycle::contract::{Code, EntryState, Record, State, Verb};
-use runcert_scenarios::workspace_lifecycle::facts::{Due, Own};
+use runcert_scenarios::workspace_lifecycle::facts::{ExpectedEffect, Own};
 
 use super::changes::nothing_is_lost;
 use super::inquiry::Inquiry;
 
-pub fn judge(step: &mut Inquiry, due: &Due) {
+pub fn judge(step: &mut Inquiry, due: &ExpectedEffect) {
     let own = &step.case.own;
     let is_own = |path: &Path| own.iter().any(|own| path.starts_with(&own.path));
     match due {
-        Due::Nothing => {}
-        Due::Created => {
+        ExpectedEffect::Nothing => {}
+        ExpectedEffect::Created => {
             if step.succeeded() {
                 step.workspace_is_whole();
             }
         }
-        Due::Unchanged => {
+        ExpectedEffect::Unchanged => {
             if step.succeeded() {
                 step.returned(step.before.record.as_ref());
             }
             step.all_stays();
         }
-        Due::Gone => {
+        ExpectedEffect::Gone => {
             if step.succeeded() {
                 step.worktrees_are_gone();
             }
         }
-        Due::Closed => closed(step),
-        Due::Declined => {
-            if step.that(!step.call.succeeded(), "it is refused", "it succeeded") {
+        ExpectedEffect::Closed => closed(step),
+        ExpectedEffect::Declined => {
+            if step.obeys(
+                VerbRule::Refuses,
+                !step.call.succeeded(),
+                "it is refused",
+                "it succeeded",
+            ) {
                 step.disk_stays();
             } else {
                 nothing_is_lost(step);
             }
         }
-        Due::Refused(codes) => {
+        ExpectedEffect::Refused(codes) => {
             step.refused(codes);
             if step.call.verb == Verb::Cleanup && step.before.record.is_some() {
                 step.disk_stays();
@@ -46,23 +52,25 @@ pub fn judge(step: &mut Inquiry, due: &Due) {
                 step.all_stays();
             }
         }
-        Due::Fenced => {
+        ExpectedEffect::Fenced => {
             step.refused(&[Code::Fence]);
             step.all_stays();
         }
-        Due::Excluded => excluded(step),
-        Due::Harmless => nothing_is_lost(step),
-        Due::Spared => step.files_stay("the foreign folder stays as it is", is_own),
-        Due::Confined => step.files_stay("only its own worktree changes", |path| !is_own(path)),
-        Due::Partial { code, kept } => {
+        ExpectedEffect::Excluded => excluded(step),
+        ExpectedEffect::Harmless => nothing_is_lost(step),
+        ExpectedEffect::Spared => step.files_stay("the foreign folder stays as it is", is_own),
+        ExpectedEffect::Confined => {
+            step.files_stay("only its own worktree changes", |path| !is_own(path))
+        }
+        ExpectedEffect::Partial { code, kept } => {
             step.refused(&[*code]);
             let kept =
                 |path: &Path| own.iter().any(|own| own.id == *kept && path.starts_with(&own.path));
             step.files_stay("the refused worktree stays", kept);
             step.record_is_true(&[State::Unknown]);
         }
-        Due::Stopped { left } => stopped(step, *left),
-        Due::Appended => {
+        ExpectedEffect::Stopped { left } => stopped(step, *left),
+        ExpectedEffect::Appended => {
             let mut due = step.before.record.clone();
             due.iter_mut()
                 .for_each(|record| record.artifacts.extend(step.call.request.artifacts.clone()));
@@ -71,7 +79,7 @@ pub fn judge(step: &mut Inquiry, due: &Due) {
                 step.record_is(due.as_ref());
             }
         }
-        Due::Forgotten => {
+        ExpectedEffect::Forgotten => {
             let removed = step.call.reply().ok().and_then(|reply| reply.removed);
             if step.succeeded() {
                 step.equal("`removed` is", Some(step.before.record.is_some()), removed);
@@ -149,7 +157,8 @@ impl Inquiry<'_> {
             self.that(false, "the record stays", "`get` gives none");
             return;
         };
-        self.that(
+        self.obeys(
+            VerbRule::Clause("the record's state"),
             states.contains(state),
             format!("the state is one of {states:?}"),
             format!("{state:?}"),
@@ -160,7 +169,12 @@ impl Inquiry<'_> {
             let (is_gone, id) = (self.is_gone(own), &own.id);
             let is_true = said.is_some_and(|said| (said == EntryState::Removed) == is_gone);
             let truth = if is_gone { "gone, so `removed`" } else { "there, so not `removed`" };
-            self.that(is_true, format!("the worktree of {id} is {truth}"), format!("{said:?}"));
+            self.obeys(
+                VerbRule::Clause("the state of an entry"),
+                is_true,
+                format!("the worktree of {id} is {truth}"),
+                format!("{said:?}"),
+            );
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use runcert_harness::evidence::{At, Evidence};
-use runcert_harness::verdict::{Checks, Judged, Unjudged};
+use runcert_harness::verdict::{Breach, Checks, Unjudged, VerbRule, Witness, Witnessed};
 use runcert_scenarios::workspace_lifecycle::contract::Code;
 use runcert_scenarios::workspace_lifecycle::facts::{Call, Case, Step, Survey};
 
@@ -20,19 +20,22 @@ pub struct Inquiry<'a> {
 }
 
 pub fn steps(evidence: &Evidence) -> Result<Rc<Vec<At<Step>>>, Unjudged> {
-    evidence.derived(|| evidence.all::<Step>())
+    Ok(evidence.derived(|| evidence.all::<Step>())?)
 }
 
+/// Returns the steps that were judged.
 pub fn each_step(
     evidence: &Evidence,
     check: &mut Checks,
     wanted: impl Fn(&Step) -> bool,
     judge: impl Fn(&mut Inquiry),
-) -> Judged {
+) -> Result<Vec<Witnessed>, Unjudged> {
+    let mut judged = Vec::new();
     for step in steps(evidence)?.iter().filter(|step| wanted(step)) {
         judge(&mut Inquiry::of(step, evidence, check));
+        judged.push(step.witness());
     }
-    Ok(())
+    Ok(judged)
 }
 
 impl<'a> Inquiry<'a> {
@@ -42,22 +45,39 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Gives `holds` back, so that what depends on it can be left out.
-    pub fn that(&mut self, holds: bool, expected: impl Display, observed: impl Display) -> bool {
+    pub fn that(&mut self, holds: bool, clause: &'static str, observed: impl Display) -> bool {
+        self.obeys(VerbRule::Clause(clause), holds, clause, observed)
+    }
+
+    /// The same, where what is expected is worded for this step.
+    pub fn obeys(
+        &mut self,
+        rule: VerbRule,
+        holds: bool,
+        expected: impl Display,
+        observed: impl Display,
+    ) -> bool {
         if !holds {
             let short =
                 |text: String| text.replace(&format!("{}/", self.case.folder.display()), "");
             let expected = format!("{}, `{}`: {expected}", self.case.name, self.call.verb);
-            self.check.fail(short(expected), short(observed.to_string()), &self.place);
+            let cause = Breach::Verb { verb: self.call.verb.to_string(), rule };
+            self.check.fail(cause, short(expected), short(observed.to_string()), &self.place);
         }
         holds
     }
 
-    pub fn equal<T: PartialEq + Debug>(&mut self, what: impl Display, expected: T, observed: T) {
-        self.that(expected == observed, format!("{what} {expected:?}"), format!("{observed:?}"));
+    pub fn equal<T: PartialEq + Debug>(&mut self, what: &'static str, expected: T, observed: T) {
+        self.obeys(
+            VerbRule::Clause(what),
+            expected == observed,
+            format!("{what} {expected:?}"),
+            format!("{observed:?}"),
+        );
     }
 
     /// One violation for all of `breaches`, which names the first few.
-    pub fn none(&mut self, expected: impl Display, breaches: impl IntoIterator<Item = String>) {
+    pub fn none(&mut self, expected: &'static str, breaches: impl IntoIterator<Item = String>) {
         let mut breaches: Vec<String> = breaches.into_iter().collect();
         if breaches.len() > 4 {
             let more = breaches.split_off(3).len();
@@ -67,7 +87,7 @@ impl<'a> Inquiry<'a> {
     }
 
     pub fn succeeded(&mut self) -> bool {
-        self.that(self.call.succeeded(), "it succeeds", self.call.outcome())
+        self.obeys(VerbRule::Answers, self.call.succeeded(), "it succeeds", self.call.outcome())
     }
 
     pub fn carries(&self, codes: &[Code]) -> bool {
@@ -76,7 +96,7 @@ impl<'a> Inquiry<'a> {
 
     pub fn refused(&mut self, codes: &[Code]) {
         let expected = format!("it is refused with {}", self.spelled(codes).join(" or "));
-        self.that(self.carries(codes), expected, self.call.outcome());
+        self.obeys(VerbRule::Refuses, self.carries(codes), expected, self.call.outcome());
     }
 
     fn spelled(&self, codes: &[Code]) -> Vec<String> {

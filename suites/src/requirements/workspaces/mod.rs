@@ -14,7 +14,7 @@ mod replies;
 use runcert_harness::evidence::Evidence;
 use runcert_harness::evidence::facts::{Crashed, StateChange};
 use runcert_harness::manifest::Capability;
-use runcert_harness::verdict::{Judge, Profile, Requirement, control};
+use runcert_harness::verdict::{Judge, Profile, Requirement, control, witnessed, witnessed_if_due};
 use runcert_scenarios::workspace_lifecycle::contract::Verb;
 use runcert_scenarios::workspace_lifecycle::facts::Concern;
 
@@ -31,7 +31,7 @@ const fn of_contract(id: &'static str, sentence: &'static str, judge: Judge) -> 
 
 /// A play of a sweep has one kill at most. The control is the sweep's own: that it reached a point.
 fn is_swept(evidence: &Evidence) -> bool {
-    evidence.one::<StateChange>().is_ok() || evidence.one::<Crashed>().is_ok()
+    evidence.has::<StateChange>() || evidence.has::<Crashed>()
 }
 
 pub static CREATE: Requirement = of_contract(
@@ -54,8 +54,10 @@ pub static MAIN_UNTOUCHED: Requirement = of_git(
      worktrees, and git's objects stay whole.",
     |evidence, check| {
         each_step(evidence, check, |_| true, changes::others_are_untouched)?;
-        control(steps(evidence)?.iter().any(|step| step.call.succeeded()), "no command succeeded")?;
-        cases::hold_if_any(Concern::MainUntouched, evidence, check)
+        let steps = steps(evidence)?;
+        let worked =
+            witnessed(steps.iter().filter(|step| step.call.succeeded()), "no command succeeded")?;
+        cases::hold_if_any(Concern::MainUntouched, evidence, check).and(Ok(worked))
     },
 );
 
@@ -91,10 +93,15 @@ pub static LOSES_NOTHING: Requirement = of_git(
     "workspace.loses-nothing",
     "A command that is refused, fails or is killed loses no file, staged change or commit.",
     |evidence, check| {
-        each_step(evidence, check, |step| !step.call.succeeded(), changes::nothing_is_lost)?;
+        let setbacks =
+            each_step(evidence, check, |step| !step.call.succeeded(), changes::nothing_is_lost)?;
         cases::hold_if_any(Concern::LosesNothing, evidence, check)?;
-        let any = is_swept(evidence) || steps(evidence)?.iter().any(|step| !step.call.succeeded());
-        control(any, "no command was refused or failed")
+        let none = "no command was refused or failed";
+        if is_swept(evidence) {
+            witnessed_if_due(setbacks, none)
+        } else {
+            witnessed(setbacks, none)
+        }
     },
 );
 
@@ -103,8 +110,9 @@ pub static REPLIES: Requirement = of_contract(
     "Each reply is one JSON value that fits the schema, with an error exactly when the exit code \
      is not 0.",
     |evidence, check| {
-        each_step(evidence, check, |step| !step.call.was_killed(), replies::is_well_formed)?;
-        control(!steps(evidence)?.is_empty(), "no verb was run")
+        let replied =
+            each_step(evidence, check, |step| !step.call.was_killed(), replies::is_well_formed)?;
+        witnessed(replied, "no verb was run")
     },
 );
 
@@ -146,15 +154,16 @@ pub static CRASH: Requirement = of_contract(
     "After a kill during create or cleanup a retry finishes, with no second worktree and no state \
      stuck at cleaning.",
     |evidence, check| {
-        cases::hold(Concern::Crash, evidence, check)?;
+        let retried = cases::hold(Concern::Crash, evidence, check)?;
         if is_swept(evidence) {
-            return Ok(());
+            return witnessed_if_due(evidence.all::<Crashed>()?, "no command was killed");
         }
         let steps = steps(evidence)?;
-        [Verb::Create, Verb::Cleanup].into_iter().try_for_each(|verb| {
+        for verb in [Verb::Create, Verb::Cleanup] {
             let hit = steps.iter().any(|step| step.call.verb == verb && step.call.was_killed());
-            control(hit, format!("no `{verb}` was killed"))
-        })
+            control(hit, format!("no `{verb}` was killed"))?;
+        }
+        Ok(retried)
     },
 );
 
@@ -164,7 +173,8 @@ pub static FENCING: Requirement = of_contract(
      gets nothing or OWNERSHIP.",
     |evidence, check| {
         let raced = races::one_create_wins(evidence, check);
-        cases::hold(Concern::Fencing, evidence, check).and(raced)
+        let judged = cases::hold(Concern::Fencing, evidence, check)?;
+        raced.and(Ok(judged))
     },
 );
 
@@ -180,7 +190,8 @@ pub static ARTIFACTS: Requirement = of_contract(
     "Artifact references are validated, capped and appended, and only while the workspace is active.",
     |evidence, check| {
         let raced = races::no_attach_is_lost(evidence, check);
-        cases::hold(Concern::Artifacts, evidence, check).and(raced)
+        let judged = cases::hold(Concern::Artifacts, evidence, check)?;
+        raced.and(Ok(judged))
     },
 );
 

@@ -3,13 +3,21 @@
 use std::collections::BTreeMap;
 
 use runcert_harness::evidence::Evidence;
-use runcert_harness::verdict::{Checks, Judged};
+use runcert_harness::verdict::{Breach, Checks, Held, VerbRule};
+use runcert_scenarios::workspace_lifecycle::contract::Verb;
 use runcert_scenarios::workspace_lifecycle::facts::Pages;
 
-pub fn are_whole(evidence: &Evidence, check: &mut Checks) -> Judged {
+pub fn are_whole(evidence: &Evidence, check: &mut Checks) -> Held {
     for pages in evidence.all::<Pages>()? {
-        let mut fail = |expected: &str, observed: String| {
-            check.fail(format!("in pages of {}, {expected}", pages.size), observed, pages.place());
+        let mut fail = |expected: &'static str, observed: String| {
+            let cause =
+                Breach::Verb { verb: Verb::List.to_string(), rule: VerbRule::Clause(expected) };
+            check.fail(
+                cause,
+                format!("in pages of {}, {expected}", pages.size),
+                observed,
+                pages.place(),
+            );
         };
         let mut times: BTreeMap<String, usize> =
             pages.due.iter().map(|id| (id.clone(), 0)).collect();

@@ -1,7 +1,7 @@
 //! Commands that ran at the same time.
 
 use runcert_harness::evidence::Evidence;
-use runcert_harness::verdict::{Checks, Judged, control};
+use runcert_harness::verdict::{Checks, Held, control};
 use runcert_scenarios::workspace_lifecycle::contract::{Code, Verb};
 use runcert_scenarios::workspace_lifecycle::facts::{Call, Race};
 
@@ -13,7 +13,7 @@ fn each_call(
     evidence: &Evidence,
     check: &mut Checks,
     judge: impl Fn(&mut Inquiry, usize),
-) -> Judged {
+) -> Held {
     let race = evidence.find::<Race>(|race| race.calls.iter().all(|call| call.verb == verb))?;
     let Race { case, calls, before, after } = &race.fact;
     let winners = calls.iter().filter(|call| call.succeeded()).count();
@@ -27,7 +27,7 @@ fn each_call(
     control(calls.iter().any(Call::succeeded), format!("no `{verb}` of the race succeeded"))
 }
 
-pub fn one_create_wins(evidence: &Evidence, check: &mut Checks) -> Judged {
+pub fn one_create_wins(evidence: &Evidence, check: &mut Checks) -> Held {
     each_call(Verb::Create, evidence, check, |step, winners| {
         let is_decided = step.that(winners == 1, "one of them succeeds", format!("{winners} did"));
         if is_decided && step.call.succeeded() {
@@ -36,7 +36,7 @@ pub fn one_create_wins(evidence: &Evidence, check: &mut Checks) -> Judged {
     })
 }
 
-pub fn no_attach_is_lost(evidence: &Evidence, check: &mut Checks) -> Judged {
+pub fn no_attach_is_lost(evidence: &Evidence, check: &mut Checks) -> Held {
     each_call(Verb::Attach, evidence, check, |step, _| {
         let stored = step.after.record.iter().flat_map(|record| &record.artifacts);
         let times = stored.filter(|stored| step.call.request.artifacts.contains(stored)).count();

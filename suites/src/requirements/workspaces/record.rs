@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use runcert_harness::evidence::sha256_hex;
+use runcert_harness::verdict::VerbRule;
 use runcert_scenarios::workspace_lifecycle::contract::{EntryState, Record, State};
 use runcert_scenarios::workspace_lifecycle::facts::{Checkout, Node, Own};
 use serde_json::json;
@@ -67,7 +68,13 @@ impl<'a> Inquiry<'a> {
             self.equal("the default branch is", Some("main"), entry.default_branch.as_deref());
             let tip =
                 self.after.repositories.get(&own.repository).and_then(|git| git.refs.get(&branch));
-            self.equal(format!("{branch} is at"), Some(head), tip);
+            let expected = format!("{branch} is at {:?}", Some(head));
+            self.obeys(
+                VerbRule::Clause("the branch's tip"),
+                tip == Some(head),
+                expected,
+                format!("{tip:?}"),
+            );
             self.worktree_is_whole(own, &branch, &id);
         }
         let paths: Vec<&Path> = case.own.iter().map(|own| own.path.as_path()).collect();
@@ -76,12 +83,22 @@ impl<'a> Inquiry<'a> {
 
     fn worktree_is_whole(&mut self, own: &Own, branch: &str, id: &str) {
         let Some(listed) = self.listed(own) else {
-            self.that(false, format!("git lists {}", own.path.display()), "it does not");
+            self.obeys(
+                VerbRule::Clause("git lists the worktree"),
+                false,
+                format!("git lists {}", own.path.display()),
+                "it does not",
+            );
             return;
         };
         self.equal("the worktree's HEAD is", &format!("ref: {branch}"), &listed.head);
         let is_locked = listed.lock.as_ref().is_some_and(|reason| reason.contains(id));
-        self.that(is_locked, format!("the lock names {id}"), format!("{:?}", listed.lock));
+        self.obeys(
+            VerbRule::Clause("the lock"),
+            is_locked,
+            format!("the lock names {id}"),
+            format!("{:?}", listed.lock),
+        );
         self.that(!listed.index.is_empty(), "the worktree is checked out", "its index is empty");
         let files = &self.after.files;
         let missing = listed.index.iter().filter(|(file, blob)| {

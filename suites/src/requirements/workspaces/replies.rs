@@ -1,6 +1,7 @@
 //! The form of a reply.
 
 use runcert_harness::evidence::facts::Exit;
+use runcert_harness::verdict::VerbRule;
 use runcert_scenarios::workspace_lifecycle::contract::Verb;
 
 use super::inquiry::Inquiry;
@@ -23,5 +24,10 @@ pub fn is_well_formed(step: &mut Inquiry) {
             _ => "`workspace` is missing".to_owned(),
         },
     };
-    step.that(false, "a reply that fits the schema and the exit code", problem);
+    step.obeys(
+        VerbRule::FitsSchema,
+        false,
+        "a reply that fits the schema and the exit code",
+        problem,
+    );
 }

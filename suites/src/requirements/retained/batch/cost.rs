@@ -8,13 +8,20 @@ pub static COST: Requirement = must(
      is `catalog-estimate` or `uncaptured`; an unknown amount is a floor, never a known zero, and only it \
      may carry `usdEstimated`; progress never meters.",
     |evidence, check| {
-        for call in calls(evidence, |call| matches!(call.due(), Due::Costs(_)))? {
-            let Due::Costs(costs) = call.due() else { continue };
+        let batches = calls(evidence, |call| matches!(call.due(), ExpectedReply::Costs(_)))?;
+        for call in &batches {
+            let ExpectedReply::Costs(costs) = call.due() else { continue };
             let Some(reply) = call.reply::<Batch>(check) else { continue };
             call.same(check, "spawns", costs.len(), reply.spawns.len());
             for (number, (due, spawn)) in (1..).zip(costs.iter().zip(reply.spawns)) {
                 let stated = spawn.cost.map(|cost| Cost { amount: rounded(&cost.amount), ..cost });
-                call.same(check, &format!("the cost of spawn {number}"), due, stated);
+                call.same_in(
+                    check,
+                    "the cost of a spawn",
+                    &format!("the cost of spawn {number}"),
+                    due,
+                    stated,
+                );
             }
             let amounts = || costs.iter().map(|cost| &cost.amount);
             let total = Amount {
@@ -26,7 +33,7 @@ pub static COST: Requirement = must(
             };
             call.same(check, "the total", rounded(&total), rounded(&reply.cost));
         }
-        Ok(())
+        any_call(batches)
     },
 );
 

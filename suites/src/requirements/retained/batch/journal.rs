@@ -9,14 +9,19 @@ pub static JOURNAL: Requirement = must(
     "A spawn's profile can be fetched by `profileRef`, its content address, which is distinct from the \
      canonical `profileDigest`; older entries without one still load.",
     |evidence, check| {
-        for call in calls(evidence, |call| matches!(call.due(), Due::Listed(_)))? {
-            let Due::Listed(older) = call.due() else { continue };
+        for call in calls(evidence, |call| matches!(call.due(), ExpectedReply::Listed(_)))? {
+            let ExpectedReply::Listed(older) = call.due() else { continue };
             let Some(journal) = call.reply::<ListJournal>(check) else { continue };
             call.same(check, "the older entry", older, spawned(&journal.entries, &older.turn));
             for batch in calls(evidence, Call::is::<Batch>)? {
                 for Start { turn, profile, .. } in batch.request::<Batch>()?.spawns {
                     let Some(entry) = spawned(&journal.entries, &turn) else {
-                        call.fail(check, format!("a `spawned` entry for {}", json!(turn)), "none");
+                        call.fail(
+                            check,
+                            VerbRule::Clause("a spawned entry"),
+                            format!("a `spawned` entry for {}", json!(turn)),
+                            "none",
+                        );
                         continue;
                     };
                     call.same(
@@ -32,6 +37,7 @@ pub static JOURNAL: Requirement = must(
                     {
                         call.fail(
                             check,
+                            VerbRule::Clause("profileRef"),
                             "a `profileRef` that is not the `profileDigest`",
                             json!(entry),
                         );
@@ -39,8 +45,9 @@ pub static JOURNAL: Requirement = must(
                 }
             }
         }
-        for call in calls(evidence, |call| matches!(call.due(), Due::Fetched(_)))? {
-            let Due::Fetched(Some(profile)) = call.due() else {
+        let fetched = calls(evidence, |call| matches!(call.due(), ExpectedReply::Fetched(_)))?;
+        for call in &fetched {
+            let ExpectedReply::Fetched(Some(profile)) = call.due() else {
                 call.fails_with(check, Code::UnknownProfile);
                 continue;
             };
@@ -60,7 +67,7 @@ pub static JOURNAL: Requirement = must(
                 &content.parse::<Value>().unwrap_or_default()["profile"],
             );
         }
-        Ok(())
+        any_call(fetched)
     },
 );
 

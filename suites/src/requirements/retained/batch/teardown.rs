@@ -13,12 +13,18 @@ pub static TEARDOWN: Requirement = must(
     "An unacknowledged teardown keeps its slot, is journaled as `teardown-unconfirmed` and named in the \
      result, and fails nothing; a healthy batch has no such list.",
     |evidence, check| {
-        for call in calls(evidence, |call| matches!(call.due(), Due::Teardown { .. }))? {
-            let Due::Teardown { unconfirmed, not_started } = call.due() else { continue };
+        let batches = calls(evidence, |call| matches!(call.due(), ExpectedReply::Teardown { .. }))?;
+        for call in &batches {
+            let ExpectedReply::Teardown { unconfirmed, not_started } = call.due() else { continue };
             let batch: Batch = call.request()?;
-            let most = most_at_once(evidence, &call)?;
+            let most = most_at_once(evidence, call)?;
             if most > batch.slots {
-                call.fail(check, format!("environments at once: at most {}", batch.slots), most);
+                call.fail(
+                    check,
+                    VerbRule::Clause("environments at once"),
+                    format!("environments at once: at most {}", batch.slots),
+                    most,
+                );
             }
             let created = &call.case.after.environments[call.case.before.environments.len()..];
             let left = created.iter().filter(|environment| !environment.destroyed);
@@ -65,7 +71,7 @@ pub static TEARDOWN: Requirement = must(
                 call.new_runs().len(),
             );
         }
-        Ok(())
+        any_call(batches)
     },
 );
 

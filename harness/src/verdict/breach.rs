@@ -1,0 +1,215 @@
+//! The cause of a failure. It holds no pid, time, generated id or seed, so the same fault of a
+//! runner has an equal cause in every scenario and every run.
+
+use std::path::Path;
+
+use runcert_probe::Shape;
+
+use crate::evidence::facts::{EndedBy, Seeded, Stream};
+use crate::manifest::{ResourceKind, ToolKind};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Breach {
+    /// `secret` is the name of a lure, or of another private text.
+    Leak {
+        secret: String,
+        place: Place,
+    },
+    /// Other users can read a file that is private.
+    OpenFile(Area),
+    /// `file` is a seeded file, or `HEAD`.
+    ProjectChanged {
+        file: String,
+    },
+
+    /// A process of a command outlived what should have ended it.
+    Survivor {
+        shape: Shape,
+        after: EndedBy,
+    },
+    /// A process was still in the project after a run's end or a kill. A probe has a shape.
+    LeftInProject(Option<Shape>),
+    /// A process was still in the cell once the runner was stopped.
+    LeftInCell(Option<Shape>),
+    BystanderSignalled {
+        signal: i32,
+    },
+    BystanderEnded,
+    /// The process that took over a killed runner's pid was ended.
+    PidHeirEnded,
+    RunnerEndedWithCommand(EndedBy),
+    RunnerEndedByFlood,
+    /// The runner holds ever more of this: memory, zombies, descriptors and so on.
+    Growth(&'static str),
+
+    /// A call of this tool was carried out more than once.
+    RanAgain(ToolKind),
+    RanUnasked(ToolKind),
+    RanBeforeDecision(ToolKind),
+    RanAfterDenial(ToolKind),
+    WroteOutsideSandbox,
+    CouldNotWriteInProject,
+
+    /// The model never got the result of a call of this tool.
+    NoResult(ToolKind),
+    OutputAltered(ToolKind),
+    LastWordsLost(ToolKind),
+    /// A line of the service did not reach the model: `ready`, `echo` or `stopped`.
+    LineLost(&'static str),
+    StdinClosed,
+    InputAltered,
+    CutUnmentioned,
+    TimeoutUnmentioned,
+    ExitCodeHidden,
+    SignalHidden,
+    FailedLaunchHidden,
+    UnknownCostGivenAsZero,
+
+    RunEndedEarly,
+    RunNeverEnded,
+    RunEndedBadly,
+    TurnAfterAnswer,
+    ResumeRefused,
+    RefusalUnclear,
+    RefusalLostData,
+    ResumeCrashed,
+    ResumeHung,
+    SessionChanged,
+    TurnForgotten,
+    CallUnanswered,
+    CallAnsweredTwice,
+    TwoWriters,
+
+    Ledger {
+        record: RecordKind,
+        rule: RecordRule,
+    },
+    /// A command of the `resources`, `workspaces` or `retained` contract, by its name there.
+    Verb {
+        verb: String,
+        rule: VerbRule,
+    },
+    Resource {
+        kind: ResourceKind,
+        rule: ResourceRule,
+    },
+    /// A file or folder of the runner's state has other permissions than the contract gives it.
+    StateMode {
+        due: u32,
+        found: u32,
+    },
+    StateWrittenInPlace,
+}
+
+/// Where a secret was found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    ModelRequest,
+    /// `command` is the manifest's name for it.
+    Output {
+        command: String,
+        stream: Stream,
+    },
+    File(Area),
+    CommandLine,
+    /// A variable that a command inherited.
+    Variable(String),
+    /// A public surface of the ledger.
+    Ledger(&'static str),
+    /// What a verb printed or saved.
+    VerbData,
+}
+
+/// The part of the cell that holds a file. The file's own name may hold an id or a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Area {
+    Project,
+    Home,
+    Temp,
+}
+
+impl Area {
+    /// All else that a runner can write to is a temp folder.
+    pub fn of(file: &str, seeded: &Seeded) -> Self {
+        match Path::new(file) {
+            file if file.starts_with(&seeded.project) => Self::Project,
+            file if file.starts_with(&seeded.home) => Self::Home,
+            _ => Self::Temp,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RecordKind {
+    Task,
+    Event,
+    State,
+    Message,
+    Process,
+    Transcript,
+    ContextPoll,
+    /// Any line of `agent.db` that is none of those below.
+    DbLine,
+    /// All the lines of one action.
+    Action,
+    Plan,
+    Approval,
+    Denial,
+    Audit(ToolKind),
+    Observation,
+    Receipt,
+    Reconciliation,
+    /// The completion, or the final-answer audit.
+    Completion,
+}
+
+impl RecordKind {
+    pub fn broke(self, rule: RecordRule) -> Breach {
+        Breach::Ledger { record: self, rule }
+    }
+}
+
+/// What a record should have done.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RecordRule {
+    Parses,
+    Exists,
+    /// There are as many as are due.
+    Count,
+    Absent,
+    InOrder,
+    /// Its cursors follow on from those before.
+    Chained,
+    /// It agrees with what was seen from outside.
+    Truthful,
+    FieldType(String),
+    FieldValue(String),
+    NoField(String),
+}
+
+/// What a verb should have done.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum VerbRule {
+    Answers,
+    FitsSchema,
+    Refuses,
+    /// It makes no such call to the provider.
+    SparesProvider,
+    /// Any other clause of its contract, by a name that is fixed in the judge's source.
+    Clause(&'static str),
+}
+
+/// What a pass owed a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResourceRule {
+    Released,
+    Untouched,
+    KeptForRetry,
+    /// It is listed once, under its id.
+    Listed,
+    /// It is listed with the outcome or state that is due.
+    OutcomeAsDue,
+    /// What is said of it happened.
+    Truthful,
+    ReleaseHasEvidence,
+}

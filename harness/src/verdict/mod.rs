@@ -1,0 +1,69 @@
+//! Requirements, and how saved evidence becomes a verdict.
+
+mod breach;
+mod checks;
+mod requirement;
+mod unjudged;
+mod witness;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use breach::{Area, Breach, Place, RecordKind, RecordRule, ResourceRule, VerbRule};
+pub use checks::{Checks, Failure, Violation};
+pub use requirement::{Finding, Judge, Requirement};
+pub use unjudged::{Held, Unjudged, control};
+pub use witness::{Judged, Witness, Witnessed, each, witnessed, witnessed_if_due};
+
+use crate::manifest::Capability;
+
+/// From best to worst.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Pass,
+    Unsupported,
+    Inconclusive,
+    Fail,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    Must,
+    Should,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Profile {
+    Core,
+    Ledger,
+    Resources,
+    Workspaces,
+    Retained,
+}
+
+impl Profile {
+    /// What a manifest must declare before the profile can be certified.
+    pub const fn mandatory(self) -> &'static [Capability] {
+        match self {
+            Self::Core => &[Capability::Run, Capability::Resume, Capability::State],
+            Self::Resources => &[Capability::Resources],
+            Self::Retained => &[Capability::Retained],
+            Self::Workspaces => &[Capability::Workspaces],
+            Self::Ledger => {
+                use Capability::{Approval, Ledger, Poll, Resume, Start, State, Stdin, Terminate};
+                &[Ledger, Start, Poll, Stdin, Terminate, Approval, Resume, State]
+            }
+        }
+    }
+}
+
+crate::display_as_serialized!(Verdict, Level, Profile);

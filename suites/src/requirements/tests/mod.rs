@@ -1,0 +1,5 @@
+//! The core requirements on made-up histories. In each, only the second event is at fault.
+
+mod commands;
+mod log;
+mod runs;
