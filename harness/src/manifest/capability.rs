@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::template::mentions;
+use super::template::{TIMEOUTS, mentions};
 use super::{Manifest, RunnerProcess, Tool};
 
 #[derive(
@@ -46,8 +46,6 @@ pub enum Capability {
 }
 
 crate::display_as_serialized!(Capability);
-
-pub(super) const TIMEOUTS: [&str; 2] = ["timeout_ms", "timeout_s"];
 
 impl Manifest {
     pub fn capabilities(&self) -> BTreeSet<Capability> {

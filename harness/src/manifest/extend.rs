@@ -5,7 +5,10 @@ use toml::de::{DeTable, DeValue};
 
 use super::diagnose::{Document, ManifestError};
 use super::spelling::did_you_mean;
-use super::{BuiltIns, suggest};
+use super::suggest;
+
+/// The name and text of each built-in manifest.
+pub type BuiltIns = &'static [(&'static str, &'static str)];
 
 pub(super) fn extended<'a>(
     document: &Document<'a>,

@@ -6,14 +6,11 @@ use toml::Spanned;
 
 use super::bounds::check_bounds;
 use super::diagnose::{Document, ManifestError};
-use super::extend::extended;
+use super::extend::{BuiltIns, extended};
 use super::validate::validate;
 use super::{CONTRACT, FORMAT, Manifest};
 use crate::evidence::sha256_hex;
 use crate::input::Text;
-
-/// The name and text of each built-in manifest.
-pub type BuiltIns = &'static [(&'static str, &'static str)];
 
 const SIZE_LIMIT: u64 = 1 << 20;
 

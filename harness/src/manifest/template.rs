@@ -9,11 +9,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::capability::TIMEOUTS;
-
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\{\{ *([\w-]+) *(?:\| *(\w+) *)?\}\}").expect("the pattern is valid")
 });
+
+/// The variables that carry a scenario's timeout.
+pub(super) const TIMEOUTS: [&str; 2] = ["timeout_ms", "timeout_s"];
 
 pub(super) const FORMS: [&str; 3] = ["number", "shell", "json"];
 

@@ -1,13 +1,13 @@
 //! Routes, the calls that reach them and their answers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::fault::Edit;
 use crate::http::Request;
 
 crate::facts! {
@@ -64,6 +64,9 @@ pub enum Answer {
     /// A JSONL stream. The iterator may block until it has the next line.
     Lines(Box<dyn Iterator<Item = Value>>),
 }
+
+/// Changes an answer, or one line of it.
+pub(super) type Edit = Arc<dyn Fn(&mut Value) + Send + Sync>;
 
 impl Answer {
     pub fn ok(body: impl Serialize) -> Self {

@@ -4,10 +4,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::call::error_body;
+use super::call::{Edit, error_body};
 use super::{Gate, ProviderCall, Route};
-
-pub(super) type Edit = Arc<dyn Fn(&mut Value) + Send + Sync>;
 
 #[derive(Clone)]
 pub enum Fault {

@@ -7,6 +7,7 @@ mod finding;
 mod host;
 mod observed;
 mod offer;
+mod tools;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -90,7 +91,7 @@ type Examine = fn(&Evidence) -> Result<Vec<Finding>, Unjudged>;
 /// Each step rests on those before it, so the first problem is the last finding.
 fn examine(seen: &Evidence) -> Result<Vec<Finding>, Unjudged> {
     let before: [fn(&Evidence) -> Found; 3] =
-        [contact::launches, contact::reaches_the_model, offer::offers_the_tools];
+        [contact::launches, contact::reaches_the_model, tools::offers_the_tools];
     let tools = ToolKind::ALL.into_iter().filter(|kind| seen.manifest().tools.get(*kind).is_some());
     let steps = (before.into_iter().map(|step| step(seen)))
         .chain(tools.map(|kind| calls::is_understood(seen, kind)))

@@ -1,10 +1,8 @@
-//! The tools that the runner offered the model, against those that the manifest names.
+//! The tools that the runner offered the model, and what each takes.
 
 use runcert_harness::manifest::suggest;
 use serde_json::Value;
 
-use super::calls::is_understood;
-use super::finding::{Finding, Found};
 use crate::requirements::prelude::*;
 
 /// Where each wire API keeps the JSON Schema of a tool's arguments.
@@ -12,7 +10,7 @@ const SCHEMA_KEYS: [&str; 3] = ["parameters", "input_schema", "parametersJsonSch
 
 /// The richest offer: a side request may come with fewer tools than the main loop.
 pub(super) struct Offer {
-    names: Vec<String>,
+    pub(super) names: Vec<String>,
     tools: Value,
 }
 
@@ -32,7 +30,7 @@ impl Offer {
     }
 
     /// Such as `shell(command, timeout?)`.
-    fn signature(&self, tool: &str) -> String {
+    pub(super) fn signature(&self, tool: &str) -> String {
         let (known, required) = self.parameters(tool);
         let marked =
             |name: &&str| format!("{name}{}", if required.contains(name) { "" } else { "?" });
@@ -73,38 +71,4 @@ fn schema_within<'a>(value: &'a Value, tool: &str) -> Option<&'a Value> {
         Value::Array(items) => items.iter().find_map(|inner| schema_within(inner, tool)),
         _ => None,
     }
-}
-
-pub(super) fn offers_the_tools(seen: &Evidence) -> Found {
-    let (offer, tools) = (Offer::of(seen)?, &seen.manifest().tools);
-    let names: Vec<&str> = offer.names.iter().map(String::as_str).collect();
-    let finding = Finding::new("offers the manifest's tools");
-    if names.is_empty() {
-        let advice = "switch on the runner's tools, in `commands.run`, `[env]` or `[files]`";
-        return Ok(finding.saw("offered", "no tool at all").change(advice));
-    }
-    let (mut changes, mut notes) = (Vec::new(), Vec::new());
-    for kind in ToolKind::ALL {
-        let Some(tool) = tools.get(kind).filter(|tool| !offer.names.contains(&tool.name)) else {
-            continue;
-        };
-        let absent = format!("`tools.{kind}.name`: `{}` is not offered", tool.name);
-        // A runner may hold a tool back until the model asks for it.
-        if is_understood(seen, kind)?.is_problem() {
-            changes.push(format!("{absent}; {}", suggest(&tool.name, &names)));
-        } else {
-            notes.push(format!("{absent}, but the runner carries it out"));
-        }
-    }
-    if tools.all().next().is_none() {
-        changes.push("add `[tools.run]`, with the tool that runs a command".to_owned());
-    }
-    let (used, unused): (Vec<&str>, Vec<&str>) = names
-        .iter()
-        .partition(|name| !changes.is_empty() || tools.all().any(|tool| tool.name == **name));
-    let finding = finding
-        .saw_any("offered", used.iter().map(|name| offer.signature(name)))
-        .saw_any("and", (!unused.is_empty()).then(|| unused.join(", ")));
-    let finding = notes.into_iter().fold(finding, Finding::note);
-    Ok(changes.into_iter().fold(finding, Finding::change))
 }
