@@ -11,6 +11,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use encoding_rs::UTF_8;
 use nix::fcntl::OFlag;
 use nix::pty::{grantpt, posix_openpt, ptsname_r, unlockpt};
 use nix::sys::signal::Signal;
@@ -90,15 +91,21 @@ fn on_pty(command: &mut Command) -> io::Result<(File, File)> {
     Ok((master.try_clone()?, master))
 }
 
-fn collect(mut source: File, (output, changed): &(Mutex<Output>, Condvar)) {
+fn collect(mut source: impl Read, (output, changed): &(Mutex<Output>, Condvar)) {
     let mut buffer = [0; 4096];
-    // A pty whose process has gone answers with an error instead of an end of file.
-    while let Ok(length @ 1..) = source.read(&mut buffer) {
-        locked(output).text.push_str(&String::from_utf8_lossy(&buffer[..length]));
+    // It keeps the first bytes of a character for the read that brings the rest.
+    let mut decoder = UTF_8.new_decoder_without_bom_handling();
+    let mut ended = false;
+    while !ended {
+        // A pty whose process has gone answers with an error instead of an end of file.
+        let length = source.read(&mut buffer).unwrap_or(0);
+        ended = length == 0;
+        let mut output = locked(output);
+        output.text.reserve(decoder.max_utf8_buffer_length(length).expect("a read is short"));
+        let _ = decoder.decode_to_string(&buffer[..length], &mut output.text, ended);
+        output.ended = ended;
         changed.notify_all();
     }
-    locked(output).ended = true;
-    changed.notify_all();
 }
 
 impl RunProcess {
@@ -145,5 +152,22 @@ impl RunProcess {
         wanted(&output)
             .then_some(())
             .ok_or_else(|| io::Error::other("a retained run's probe does not respond"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_reads_the_same_wherever_a_read_ends() {
+        let bytes = ["\u{feff}é日😀".as_bytes(), b"\xff!\xe6\x97"].concat();
+        for place in 1..bytes.len() {
+            let output = Default::default();
+            collect(bytes[..place].chain(&bytes[place..]), &output);
+            let output = locked(&output.0);
+            assert_eq!(output.text, "\u{feff}é日😀\u{fffd}!\u{fffd}", "at {place}");
+            assert!(output.ended);
+        }
     }
 }
