@@ -1,6 +1,8 @@
 //! The objects of a git pack file (see gitformat-pack(5)).
 //!
 //! libgit2 would need the pack's index, follow alternates out of the tree, block on a FIFO and load objects of any size.
+//! `gix-pack` applies deltas only within a pack that is all in memory, or mapped, where a runner that truncates it would
+//! kill the scan with SIGBUS. That leaves its parser of entry headers, which is not worth some thirty more crates.
 
 use std::collections::HashMap;
 use std::fs::File;

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use runcert_harness::manifest::aside_for_slip;
 use serde_json::json;
+use tabwriter::TabWriter;
 
 use crate::Error;
 use crate::catalog::{entries, entry, requirements};
@@ -25,31 +26,23 @@ pub(super) fn list(out: &mut impl Write, as_json: bool) -> io::Result<()> {
             json!({"scenarios": scenarios, "requirements": requirements})
         );
     }
-    writeln!(out, "Scenarios")?;
-    entries()
-        .try_for_each(|entry| writeln!(out, "  {:<45} {}", entry.name(), entry.scenario.summary))?;
-    writeln!(out, "\nRequirements")?;
-    for one in requirements() {
-        writeln!(
-            out,
-            "  {:<27} {:<6} {:<10} {}",
-            one.id,
-            one.level.to_string(),
-            one.profile.to_string(),
-            one.sentence
-        )?;
-    }
+    let scenarios = entries().map(|entry| format!("{}\t{}", entry.name(), entry.scenario.summary));
+    writeln!(out, "Scenarios\n{}", columns(scenarios))?;
+    let requirements = requirements()
+        .into_iter()
+        .map(|one| format!("{}\t{}\t{}\t{}", one.id, one.level, one.profile, one.sentence));
+    write!(out, "Requirements\n{}", columns(requirements))?;
     let runners: Vec<&str> = runcert_manifests::MANIFESTS.iter().map(|(name, _)| *name).collect();
     writeln!(out, "\nBuilt-in runners\n  {}", runners.join(", "))
 }
 
 pub(super) fn explain(id: &str) -> Result<String, Error> {
     if let Some(entry) = entry(id) {
-        let rows = entry.requirements().map(|one| format!("  {:<27} {}\n", one.id, one.sentence));
+        let rows = entry.requirements().map(|one| format!("{}\t{}", one.id, one.sentence));
         return Ok(format!(
             "{id}\n\n  {}\n\nIt is judged by:\n{}",
             entry.scenario.summary,
-            rows.collect::<String>()
+            columns(rows)
         ));
     }
     let all = requirements();
@@ -70,9 +63,14 @@ pub(super) fn explain(id: &str) -> Result<String, Error> {
         text +=
             &format!("\nIt is unsupported unless the manifest declares: {}\n", needs.join(", "));
     }
-    text += "\nIt is judged in:\n";
-    for entry in entries().filter(|entry| entry.requirements().any(|other| other.id == id)) {
-        text += &format!("  {:<45} {}\n", entry.name(), entry.scenario.summary);
-    }
-    Ok(text)
+    let judging = entries().filter(|entry| entry.requirements().any(|other| other.id == id));
+    let rows = judging.map(|entry| format!("{}\t{}", entry.name(), entry.scenario.summary));
+    Ok(format!("{text}\nIt is judged in:\n{}", columns(rows)))
+}
+
+/// Indented lines, lined up at their tabs.
+fn columns(mut rows: impl Iterator<Item = String>) -> String {
+    let mut table = TabWriter::new(Vec::new());
+    rows.try_for_each(|row| writeln!(table, "  {row}")).expect("memory takes every write");
+    String::from_utf8_lossy(&table.into_inner().expect("memory takes every write")).into_owned()
 }
