@@ -1,13 +1,13 @@
 //! From an output folder's evidence to its report. `run` and `check` both end here, so they
 //! cannot disagree.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 
 use runcert_harness::cell::Isolation;
 use runcert_harness::evidence::facts::{CommandExit, CommandOutput, Exit, Skipped, Stream};
-use runcert_harness::evidence::{self, Bounds, Evidence, EvidenceError, sha256_file, sha256_hex};
+use runcert_harness::evidence::{self, Bounds, Evidence, EvidenceError, sha256_hex};
 use runcert_harness::manifest::Capability;
 use runcert_harness::report::{
     self, Baseline, PassWitness, Redactor, Report, RequirementResult, RunnerIdentity,
@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::{self, Entry};
 use crate::counts::counts;
+use crate::digests::{digest, digests};
 
 pub const EVIDENCE: &str = "evidence";
 /// Holds the evidence of the `version` command.
@@ -154,26 +155,6 @@ pub(crate) fn judge_unsealed(
     }
     report.certify(&catalog::members());
     Ok(report)
-}
-
-fn digest(out: &Path, file: &str) -> Result<String, EvidenceError> {
-    let path = out.join(file);
-    sha256_file(&path).map_err(EvidenceError::unreadable(&path))
-}
-
-/// Of each file in `folder`. The index is among them, as it holds the names before redaction.
-pub(crate) fn digests(
-    seen: &Evidence,
-    redactor: &Redactor,
-    out: &Path,
-    folder: &str,
-) -> Result<BTreeMap<String, String>, EvidenceError> {
-    let index = format!("{folder}/index.json");
-    let of_index = digest(out, &index)?;
-    let files = seen.digests().iter();
-    let files =
-        files.map(|(file, sum)| (redactor.public(&format!("{folder}/{file}")), sum.clone()));
-    Ok(files.chain([(index, of_index)]).collect())
 }
 
 pub fn judge_play(

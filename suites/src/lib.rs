@@ -8,6 +8,7 @@ mod activity;
 pub mod catalog;
 pub mod cli;
 mod counts;
+mod digests;
 pub mod docs;
 mod error;
 pub mod judge;

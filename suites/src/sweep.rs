@@ -2,94 +2,28 @@
 //! Which are tried follows from the first play's sealed evidence, so none can be dropped unseen.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
-use std::{io, thread};
 
-use clap::Args;
 use runcert_harness::evidence::facts::{Crashed, PointMissed, StateChange};
 use runcert_harness::evidence::{Evidence, EvidenceError};
-use runcert_harness::manifest::Capability;
-use runcert_harness::report::{
-    CrashPoints, Redactor, SWEEP_SAMPLE, ScenarioReport, VIOLATIONS_LISTED,
-};
-use runcert_harness::stage::Scenario;
+use runcert_harness::report::{CrashPoints, Redactor, ScenarioReport, VIOLATIONS_LISTED};
 use runcert_harness::trace::{Point, Sweep};
 use runcert_harness::verdict::{Finding, Unjudged, Verdict};
-use runcert_scenarios::crash_recovery::whereabouts::{self, SessionFound};
+use runcert_scenarios::crash_recovery::whereabouts::SessionFound;
 
 use crate::catalog;
-use crate::judge::digests;
-use crate::run::{Options, Session};
+use crate::digests::digests;
 
 /// Below a sweep's folder, the play that finds where the session is saved.
-const WHEREABOUTS: &str = "whereabouts";
-
-#[derive(Args, Clone, Debug)]
-pub struct SweepOptions {
-    /// How many crash points each sweep tries, spread over the runner's files; a certificate needs the default [default: 8]
-    #[arg(long, value_name = "N|all", env = "RUNCERT_SWEEP_POINTS", value_parser = size)]
-    sweep_points: Option<Sweep>,
-    /// Try this crash point alone, as a report names it
-    #[arg(long, value_name = "CALL:FILE#N", env = "RUNCERT_CRASH_POINT")]
-    crash_point: Option<Point>,
-}
-
-fn size(text: &str) -> Result<Sweep, &'static str> {
-    match text.parse() {
-        Ok(size @ 1..) => Ok(Sweep::Sample(size)),
-        _ if text == "all" => Ok(Sweep::All),
-        _ => Err("write a number from 1, or `all`"),
-    }
-}
-
-impl SweepOptions {
-    fn sweep(&self) -> Sweep {
-        let asked = self.crash_point.clone().map(Sweep::At).or(self.sweep_points.clone());
-        asked.unwrap_or(Sweep::Sample(SWEEP_SAMPLE as usize))
-    }
-}
+pub(crate) const WHEREABOUTS: &str = "whereabouts";
 
 /// The points that a play listed, and the evidence folder of each one to try.
-fn plan(survey: &Evidence, folder: &str) -> (usize, Vec<(Point, String)>) {
+pub(crate) fn plan(survey: &Evidence, folder: &str) -> (usize, Vec<(Point, String)>) {
     let whole = survey.story_is_whole().and_then(|()| Ok(survey.all::<StateChange>()?));
     let found: Vec<Point> = whole.into_iter().flatten().map(|change| change.fact.point).collect();
     let chosen = survey.cast().sweep.choose(&found, survey.cast().seed).into_iter();
     let tried =
         chosen.map(|index| (found[index].clone(), format!("{folder}/points/{:04}", index + 1)));
     (found.len(), tried.collect())
-}
-
-/// Plays a scenario, and if it is swept, each chosen point in a folder of its own.
-pub(crate) fn play(
-    session: &Session,
-    scenario: &Scenario,
-    options: &Options,
-    out: &Path,
-    folder: &str,
-) -> io::Result<()> {
-    if !scenario.setup.swept {
-        return session.play(scenario, out, folder);
-    }
-    session.play_as(scenario, options.sweep.sweep(), out, folder)?;
-    let survey = Evidence::open(&out.join(folder)).map_err(io::Error::other)?;
-    let planned = plan(&survey, folder).1;
-    let sweeps_declared_state = !planned.is_empty() && scenario.needs.contains(&Capability::State);
-    let queue = Mutex::new(planned.into_iter());
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let work = || {
-        let mut points =
-            std::iter::from_fn(next).take_while(|_| session.interrupt.signal().is_none());
-        points.try_for_each(|(point, folder)| {
-            session.play_as(scenario, Sweep::At(point), out, &folder)
-        })
-    };
-    thread::scope(|scope| {
-        let workers: Vec<_> = (0..options.jobs()).map(|_| scope.spawn(work)).collect();
-        if sweeps_declared_state && session.interrupt.signal().is_none() {
-            session.play(&whereabouts::SCENARIO, out, &format!("{folder}/{WHEREABOUTS}"))?;
-        }
-        workers.into_iter().try_for_each(|worker| worker.join().expect("a play does not panic"))
-    })
 }
 
 /// Adds the verdicts of the points to those of the play in `folder`. A requirement passes only if

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::wording::count_of;
-use super::{Coverage, Report, RequirementResult, ScenarioReport};
+use super::{Coverage, CrashPoints, Report, RequirementResult, ScenarioReport, Share};
 use crate::cell::Isolation;
 use crate::manifest::{Capability, undeclared};
 use crate::verdict::{Level, Profile, Requirement, Verdict};
@@ -35,6 +35,16 @@ pub struct Member {
     pub profiles: Vec<Profile>,
     pub swept: bool,
     pub requirements: Vec<&'static Requirement>,
+}
+
+impl Certificate {
+    pub(super) fn standing(&self) -> String {
+        match (self.obstacles.join("; ").as_str(), &self.coverage) {
+            ("", Some(coverage)) => format!("certified, on {coverage}"),
+            ("", None) => "certified".to_owned(),
+            (obstacles, _) => format!("not certified: {obstacles}"),
+        }
+    }
 }
 
 /// A report, as far as it bears on one profile.
@@ -105,6 +115,27 @@ impl<'a> Candidate<'a> {
         obstacles.extend(self.report.weakened_terms());
         let (profile, unsupported) = (self.profile, self.unsupported());
         Certificate { profile, unsupported, obstacles, coverage: Some(self.coverage()) }
+    }
+
+    fn coverage(&self) -> Coverage {
+        let report = self.report;
+        let judged = self.played().filter(|(_, one)| one.verdict() != Verdict::Unsupported).count();
+        let unsupported =
+            self.members.iter().filter(|member| match report.scenario(&member.name) {
+                Some(played) => played.verdict() == Verdict::Unsupported,
+                // Under `cargo test`, such a scenario leaves no report.
+                None => !member.needs.iter().all(|need| report.capabilities.contains(need)),
+            });
+        let (results, unjudged) = (self.results().count(), self.unsupported());
+        let sweeps = self.played().filter_map(|(_, scenario)| scenario.crash_points());
+        Coverage {
+            scenarios: Share { judged, unsupported: unsupported.count(), of: self.members.len() },
+            results: Share { judged: results - unjudged, unsupported: unjudged, of: results },
+            crash_points: sweeps.reduce(CrashPoints::plus),
+            isolation: report.isolation,
+            contract: report.contract,
+            capabilities: report.capabilities.clone(),
+        }
     }
 
     pub(super) fn undeclared(&self) -> Option<String> {

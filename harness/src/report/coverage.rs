@@ -7,10 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ScenarioReport;
-use super::certificate::Candidate;
 use crate::cell::Isolation;
 use crate::manifest::Capability;
-use crate::verdict::Verdict;
 
 /// What was tried of a profile, and under which terms.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -57,7 +55,7 @@ impl CrashPoints {
         [self.found, self.tried, self.reached, self.missed, self.failed]
     }
 
-    fn plus(self, other: Self) -> Self {
+    pub(super) fn plus(self, other: Self) -> Self {
         Self::of(std::array::from_fn(|at| self.numbers()[at].saturating_add(other.numbers()[at])))
     }
 }
@@ -73,29 +71,6 @@ impl ScenarioReport {
     pub fn set_crash_points(&mut self, points: CrashPoints) {
         self.counts
             .extend(CrashPoints::COUNTS.map(str::to_owned).into_iter().zip(points.numbers()));
-    }
-}
-
-impl Candidate<'_> {
-    pub(super) fn coverage(&self) -> Coverage {
-        let report = self.report;
-        let judged = self.played().filter(|(_, one)| one.verdict() != Verdict::Unsupported).count();
-        let unsupported =
-            self.members.iter().filter(|member| match report.scenario(&member.name) {
-                Some(played) => played.verdict() == Verdict::Unsupported,
-                // Under `cargo test`, such a scenario leaves no report.
-                None => !member.needs.iter().all(|need| report.capabilities.contains(need)),
-            });
-        let (results, unjudged) = (self.results().count(), self.unsupported());
-        let sweeps = self.played().filter_map(|(_, scenario)| scenario.crash_points());
-        Coverage {
-            scenarios: Share { judged, unsupported: unsupported.count(), of: self.members.len() },
-            results: Share { judged: results - unjudged, unsupported: unjudged, of: results },
-            crash_points: sweeps.reduce(CrashPoints::plus),
-            isolation: report.isolation,
-            contract: report.contract,
-            capabilities: report.capabilities.clone(),
-        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::{Certificate, Rate, Report, RequirementResult, ScenarioReport};
+use super::{Rate, Report, RequirementResult, ScenarioReport};
 use crate::verdict::Verdict;
 
 /// More violations of one requirement than this are left to `report.json`.
@@ -37,16 +37,6 @@ pub(super) fn tally_results(scenarios: &[ScenarioReport]) -> String {
 
 pub(super) fn tally_scenarios(scenarios: &[ScenarioReport]) -> String {
     tally(scenarios.iter().map(ScenarioReport::verdict))
-}
-
-impl Certificate {
-    pub(super) fn standing(&self) -> String {
-        match (self.obstacles.join("; ").as_str(), &self.coverage) {
-            ("", Some(coverage)) => format!("certified, on {coverage}"),
-            ("", None) => "certified".to_owned(),
-            (obstacles, _) => format!("not certified: {obstacles}"),
-        }
-    }
 }
 
 impl RequirementResult {

@@ -8,6 +8,7 @@ mod output;
 mod saved;
 mod session;
 mod slots;
+mod sweep;
 mod trials;
 
 pub use baseline::BaselineOptions;

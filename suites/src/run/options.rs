@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, ValueEnum};
+use runcert_harness::report::SWEEP_SAMPLE;
+use runcert_harness::trace::{Point, Sweep};
 
 use super::BaselineOptions;
 use super::live::LiveOptions;
@@ -18,7 +20,7 @@ pub struct Options {
     #[command(flatten)]
     pub runner: RunnerOptions,
     #[command(flatten)]
-    pub sweep: crate::sweep::SweepOptions,
+    pub sweep: SweepOptions,
     /// Where the reports and the evidence go: a new or empty folder, or one that runcert made [default: runcert-out/RUNNER]
     #[arg(long, value_name = "DIR", env = "RUNCERT_OUT")]
     pub out: Option<PathBuf>,
@@ -115,5 +117,30 @@ impl RunnerOptions {
         let words =
             flags.iter().filter_map(|(flag, value)| Some([*flag, value.as_deref()?])).flatten();
         shlex::try_join(words).unwrap_or_default()
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct SweepOptions {
+    /// How many crash points each sweep tries, spread over the runner's files; a certificate needs the default [default: 8]
+    #[arg(long, value_name = "N|all", env = "RUNCERT_SWEEP_POINTS", value_parser = sweep_size)]
+    sweep_points: Option<Sweep>,
+    /// Try this crash point alone, as a report names it
+    #[arg(long, value_name = "CALL:FILE#N", env = "RUNCERT_CRASH_POINT")]
+    crash_point: Option<Point>,
+}
+
+fn sweep_size(text: &str) -> Result<Sweep, &'static str> {
+    match text.parse() {
+        Ok(size @ 1..) => Ok(Sweep::Sample(size)),
+        _ if text == "all" => Ok(Sweep::All),
+        _ => Err("write a number from 1, or `all`"),
+    }
+}
+
+impl SweepOptions {
+    pub(super) fn sweep(&self) -> Sweep {
+        let asked = self.crash_point.clone().map(Sweep::At).or(self.sweep_points.clone());
+        asked.unwrap_or(Sweep::Sample(SWEEP_SAMPLE as usize))
     }
 }

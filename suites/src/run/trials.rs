@@ -152,7 +152,7 @@ fn play_once(
     }
     let folder = play.folder();
     let saving = Error::doing(format!("save the evidence in {}", out.join(&folder).display()));
-    crate::sweep::play(session, entry.scenario, options, out, &folder).map_err(saving)?;
+    super::sweep::play(session, entry.scenario, options, out, &folder).map_err(saving)?;
     let interrupted = session.interrupt.signal().map(|signal| signal as i32);
     let run = RunRecord { interrupted, ..record.clone() };
     let judged = judge_play(out, &run, play)?;
