@@ -13,7 +13,7 @@ pub struct Excerpt {
     pub sha256: String,
     pub text: String,
     /// Present only when `text` is not the whole.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub tail: Option<String>,
 }
 

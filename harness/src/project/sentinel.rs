@@ -20,7 +20,7 @@ pub struct Sentinel {
     token: String,
     /// The name of a temporary folder, which the next run removes if its owner died. A copy or
     /// a renamed folder no longer matches, and so is left alone.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     temporary: Option<String>,
 }
 

@@ -24,7 +24,7 @@ pub struct Certificate {
     /// Why the profile is not certified; empty when it is.
     pub obstacles: Vec<String>,
     /// Absent from the reports of runcert 0.1.0.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
 }
 

@@ -18,7 +18,7 @@ pub struct Coverage {
     /// Of the results of the profile's requirements in the scenarios that were run.
     pub results: Share,
     /// Of all the profile's sweeps together; absent when none was made.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub crash_points: Option<CrashPoints>,
     pub isolation: Isolation,
     pub contract: u32,

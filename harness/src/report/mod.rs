@@ -55,7 +55,7 @@ pub struct Report {
     pub played_by: String,
     /// The SHA-256 of the report as runcert lays it out, without this key. It shows an edit, and
     /// is no signature.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub content_sha256: Option<String>,
     pub runner: RunnerIdentity,
     /// The contract version that the manifest pins.
@@ -63,7 +63,7 @@ pub struct Report {
     pub capabilities: BTreeSet<Capability>,
     pub isolation: Isolation,
     /// What the isolation does not give, and how to get it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub isolation_note: Option<String>,
     /// Of merged shards, the first one's; each scenario's `command` has its own.
     pub seed: u64,
@@ -71,19 +71,19 @@ pub struct Report {
     #[serde(deserialize_with = "file::exact_number")]
     pub timeout_scale: f64,
     /// The manifest's, before they were multiplied.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub deadlines: Option<Deadlines>,
     /// The real model that took the script's place.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub live_model: Option<String>,
     /// Of the baseline's entries, when the run was held to one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline_sha256: Option<String>,
     /// The scenarios of the selection that were left to shards which are not in this report.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub missing: BTreeSet<String>,
     /// The number of the signal that cut the run short.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub interrupted: Option<i32>,
     pub certified: Vec<Profile>,
     /// Where each profile that the run touched stands.
@@ -101,7 +101,7 @@ pub struct RunnerIdentity {
     /// Of the program that was launched, which may be a wrapper.
     pub binary_sha256: String,
     /// Of that program together with its package, modules and dependencies, wherever they lie.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub package_sha256: Option<String>,
     pub manifest_sha256: String,
 }
@@ -114,13 +114,12 @@ pub struct ScenarioReport {
     /// The command that plays this scenario alone.
     pub command: String,
     /// Why it was not played.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub skipped: Option<String>,
     /// It was skipped because the host lacks a feature.
-    #[serde(default)]
     pub barred_by_host: bool,
     /// Of a sweep: a file that holds the session, when none that `[state]` covers does.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub session_outside_state: Option<String>,
     /// The runner was never seen at work: it reached no model or provider, and answered no verb.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -129,7 +128,6 @@ pub struct ScenarioReport {
     pub counts: BTreeMap<String, u64>,
     pub results: Vec<RequirementResult>,
     /// Of the worst play, when it was repeated.
-    #[serde(default)]
     pub timeline: Timeline,
     /// The SHA-256 of each evidence file, by its path in the output folder. A very large report
     /// lists only each `index.json`, which has the others.
@@ -144,7 +142,7 @@ pub struct RequirementResult {
     pub profile: Profile,
     pub sentence: String,
     /// Why it is unsupported or inconclusive.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub violations: Vec<Violation>,
@@ -152,10 +150,10 @@ pub struct RequirementResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub witness: Option<PassWitness>,
     /// Present when the scenario was repeated.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub rate: Option<Rate>,
     /// Present when the baseline lists it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub known: Option<Known>,
 }
 

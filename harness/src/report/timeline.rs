@@ -38,7 +38,7 @@ pub struct Item {
     pub kind: ItemKind,
     pub at_ms: u64,
     /// The end of a lifetime; a moment has none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub until_ms: Option<u64>,
     pub label: String,
 }

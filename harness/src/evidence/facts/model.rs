@@ -98,7 +98,7 @@ pub struct ResultDue {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Answer {
     /// What a live model said. The script's answer is in [`Seeded`](super::Seeded).
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
 }
 

@@ -48,7 +48,7 @@ pub struct Probe {
     pub shape: Shape,
     pub event: Event,
     /// With a launch: the process, if it was still there to be seen.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub process: Option<ProcessInfo>,
 }
 

@@ -31,9 +31,8 @@ pub struct Cast {
     pub seed: u64,
     pub timeout_scale: f64,
     /// Matters only to a swept scenario.
-    #[serde(default)]
     pub sweep: Sweep,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub live: Option<LiveModel>,
 }
 

@@ -11,7 +11,10 @@ fn report(verdicts: &[Verdict]) -> Report {
     let results = verdicts.iter().zip('a'..).map(|(verdict, id)| {
         json!({"requirement": id, "level": "must", "verdict": verdict, "profile": "core", "sentence": "", "reason": "seen"})
     });
-    let scenario = json!({"name": "s", "duration_ms": 0, "command": "", "counts": {}, "evidence": {}, "results": Vec::from_iter(results)});
+    let scenario = json!({
+        "name": "s", "duration_ms": 0, "command": "", "barred_by_host": false, "counts": {}, "evidence": {},
+        "timeline": crate::report::Timeline::default(), "results": Vec::from_iter(results),
+    });
     let runner = json!({"name": "", "version": "", "binary_sha256": "", "manifest_sha256": ""});
     let report = json!({
         "format": 1, "runcert_version": "", "runner": runner, "contract": 1, "capabilities": [], "isolation": "namespaces",
