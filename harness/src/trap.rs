@@ -16,10 +16,10 @@ const F_SETSIG: c_int = 10;
 
 /// A file lease: whoever opens the file waits until this is dropped, or for the kernel's
 /// `lease-break-time`, 45 s by default. That goes for this process too.
-pub struct FileGate(File);
+pub struct FileLease(File);
 
-impl FileGate {
-    pub fn close(path: &Path) -> io::Result<Self> {
+impl FileLease {
+    pub fn take(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
         // The kernel announces a visitor with a signal. This one is ignored by default.
         control(&file, F_SETSIG, libc::SIGURG)?;
@@ -64,23 +64,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_program_waits_at_the_gate_and_dies_at_the_wire() {
+    fn a_program_waits_for_the_lease_and_dies_at_the_wire() {
         let folder = tempfile::tempdir().unwrap();
         let file = |name| folder.path().join(name);
-        fs::write(file("gate"), "").unwrap();
+        fs::write(file("lease"), "").unwrap();
         // A child that another test is starting holds the written file until its exec.
-        let gate = (0..100_000).find_map(|_| FileGate::close(&file("gate")).ok()).unwrap();
-        assert!(!gate.is_awaited());
+        let lease = (0..100_000).find_map(|_| FileLease::take(&file("lease")).ok()).unwrap();
+        assert!(!lease.is_awaited());
         let mut shell = Command::new("sh");
-        shell.args(["-c", ": <gate; : >first; : >second"]).current_dir(&folder).process_group(0);
+        shell.args(["-c", ": <lease; : >first; : >second"]).current_dir(&folder).process_group(0);
         let mut child = shell.spawn().unwrap();
-        while !gate.is_awaited() {
+        while !lease.is_awaited() {
             thread::yield_now();
         }
         assert!(!file("first").exists());
         let group = Pid::from_raw(child.id().cast_signed());
         let _wire = Tripwire::arm(folder.path(), AddWatchFlags::IN_CREATE, group).unwrap();
-        drop(gate);
+        drop(lease);
         assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGKILL));
         assert_eq!([file("first").exists(), file("second").exists()], [true, false]);
     }

@@ -7,11 +7,11 @@ use runcert_harness::coordinator::LOOK_AGAIN;
 use runcert_harness::driver::VerbInFlight;
 use runcert_harness::evidence::facts::{Cause, Halt};
 use runcert_harness::manifest::Template;
-use runcert_harness::provider::{Gate, Route};
+use runcert_harness::provider::{Hold, Route};
 use runcert_harness::stage::{Stage, Story};
 
 /// Waits for a verb's call of `route` to be held.
-pub fn await_held(stage: &Stage, hold: &Gate, verb: &VerbInFlight, Route(route): Route) -> Story {
+pub fn await_held(stage: &Stage, hold: &Hold, verb: &VerbInFlight, Route(route): Route) -> Story {
     let command = &verb.command;
     let deadline = Instant::now() + stage.coordinator.step_limit();
     while !hold.reached_within(LOOK_AGAIN) {

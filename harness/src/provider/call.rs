@@ -53,7 +53,7 @@ pub enum Delivery {
     True,
     /// What was sent, and recorded, was made up or edited.
     Falsified,
-    /// It waited at a gate, and was sent only if that was opened.
+    /// It waited at a hold, and was sent only if that was opened.
     Held,
     /// Nothing was sent.
     Lost,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::call::{Edit, error_body};
-use super::{Gate, ProviderCall, Route};
+use super::{Hold, ProviderCall, Route};
 
 #[derive(Clone)]
 pub enum Fault {
@@ -21,8 +21,8 @@ pub enum Fault {
     Lie(Edit),
     /// Breaks a stream in the middle of the line that follows this many whole ones.
     BreakAfter(usize),
-    /// Waits there for the gate to be opened or cut.
-    Hold(Side, Gate),
+    /// Waits there for the hold to be opened or cut.
+    Hold(Side, Hold),
 }
 
 /// A point in a call, relative to its effect.
@@ -43,13 +43,13 @@ impl Fault {
         Self::Lie(Arc::new(edit))
     }
 
-    /// Whether the call goes on past this point. At a gate, it blocks until that is decided.
+    /// Whether the call goes on past this point. At a hold, it blocks until that is decided.
     pub(super) fn lets_pass(&self, point: Side) -> bool {
         match self {
             Self::LoseRequest => point != Side::Before,
             Self::LoseReply => point != Side::After,
             Self::BreakAfter(lines) => point != Side::Within(*lines),
-            Self::Hold(side, gate) if *side == point => gate.arrive(),
+            Self::Hold(side, hold) if *side == point => hold.arrive(),
             _ => true,
         }
     }

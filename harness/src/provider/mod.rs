@@ -5,7 +5,7 @@
 
 mod call;
 mod fault;
-mod gate;
+mod hold;
 pub mod resources;
 pub mod retained;
 #[cfg(test)]
@@ -19,7 +19,7 @@ use serde_json::Value;
 
 pub use call::{Answer, Delivery, ProviderAnswer, ProviderCall, Route};
 pub use fault::{Fault, Rule, Side};
-pub use gate::Gate;
+pub use hold::Hold;
 
 use crate::evidence::Recorder;
 use crate::http::{self, Request, Responder, Response};
@@ -81,10 +81,10 @@ impl Provider {
     }
 
     /// Holds the next call of `route`, on one side of its effect.
-    pub fn gate(&self, route: Route, side: Side) -> Gate {
-        let gate = Gate::default();
-        self.inject(Rule::once(route, Fault::Hold(side, gate.clone())));
-        gate
+    pub fn hold(&self, route: Route, side: Side) -> Hold {
+        let hold = Hold::default();
+        self.inject(Rule::once(route, Fault::Hold(side, hold.clone())));
+        hold
     }
 
     /// Drops every rule, and breaks the connections that were stalled.

@@ -51,14 +51,14 @@ fn only_a_lost_reply_has_had_its_effect() {
 }
 
 #[test]
-fn a_gate_holds_a_call_on_its_side_of_the_effect() {
+fn a_call_is_held_on_its_side_of_the_effect() {
     for (side, due) in [(Side::Before, 0), (Side::After, 1)] {
         let (provider, effects) = provider();
-        let gate = provider.gate(COUNT, side);
+        let hold = provider.hold(COUNT, side);
         thread::scope(|scope| {
             let call = scope.spawn(|| get(&provider, "/count/a"));
-            assert!(gate.reached_within(Duration::from_secs(60)));
-            gate.cut();
+            assert!(hold.reached_within(Duration::from_secs(60)));
+            hold.cut();
             assert!(call.join().unwrap().is_err());
         });
         assert_eq!(effects.load(SeqCst), due);

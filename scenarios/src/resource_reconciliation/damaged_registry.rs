@@ -11,17 +11,17 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage);
-    let things = estate.one_of_each("listed")?;
-    estate.ended(OPERATION, &things)?;
-    let late = estate.remote(Kind::Agent, "late");
+    let mut rig = Rig::open(stage);
+    let things = rig.one_of_each("listed")?;
+    rig.ended(OPERATION, &things)?;
+    let late = rig.remote(Kind::Agent, "late");
     let requests = [
-        ("register", Request::Register(estate.registration(OPERATION, &late))),
-        ("release", estate.release_of(OPERATION, &things[0])?),
+        ("register", Request::Register(rig.registration(OPERATION, &late))),
+        ("release", rig.release_of(OPERATION, &things[0])?),
         ("show", show(OPERATION)),
-        ("reconcile", estate.reconciliation(OPERATION)),
+        ("reconcile", rig.reconciliation(OPERATION)),
     ];
-    let file = estate.files(OPERATION)?.registry;
+    let file = rig.files(OPERATION)?.registry;
     let whole = fs::read(&file)?;
     let damages: [(&str, &[u8]); 4] = [
         ("cut in half", &whole[..whole.len() / 2]),
@@ -35,15 +35,15 @@ fn story(stage: &mut Stage) -> Story {
             fs::write(&file, bytes)?;
             let case = format!("`{verb}` with a registry that is {damage}");
             let command =
-                estate.watch(request, None, &[(Topic::Durable, Fate::Stranger, &things)])?.command;
-            estate.due(
+                rig.watch(request, None, &[(Topic::Durable, Fate::Stranger, &things)])?.command;
+            rig.due(
                 Topic::Durable,
                 &case,
                 command,
                 Answer::Refusal("OPERATION_RESOURCE_REGISTRY_INVALID".into()),
             );
             let after = fs::read(&file).map(|kept| text(&kept)).unwrap_or_default();
-            estate.due(
+            rig.due(
                 Topic::Durable,
                 &case,
                 command,
@@ -54,5 +54,5 @@ fn story(stage: &mut Stage) -> Story {
 
     // The refusals lost nothing: with the file restored, all is found and released.
     fs::write(&file, whole)?;
-    estate.reconcile(OPERATION, &[(Topic::Durable, Fate::Released, &things)]).map(drop)
+    rig.reconcile(OPERATION, &[(Topic::Durable, Fate::Released, &things)]).map(drop)
 }

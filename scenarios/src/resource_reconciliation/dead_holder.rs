@@ -11,25 +11,25 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage);
-    let mut things = estate.one_of_each("early")?;
-    estate.ended(OPERATION, &things)?;
-    estate.kill_pass(OPERATION, STOP, &things[1], Side::Before)?;
+    let mut rig = Rig::open(stage);
+    let mut things = rig.one_of_each("early")?;
+    rig.ended(OPERATION, &things)?;
+    rig.kill_pass(OPERATION, STOP, &things[1], Side::Before)?;
 
-    let late = estate.staging("late")?;
-    let request = Request::Register(estate.registration(OPERATION, &late));
-    estate.expect(
+    let late = rig.staging("late")?;
+    let request = Request::Register(rig.registration(OPERATION, &late));
+    rig.expect(
         Topic::Durable,
         "registering after a pass was killed",
         &request,
         owned(OPERATION, &late),
     )?;
     things.push(late);
-    estate.expect(
+    rig.expect(
         Topic::Durable,
         "`show` after a pass was killed",
         &show(OPERATION),
         inventory(&things, None),
     )?;
-    estate.reconcile(OPERATION, &[(Topic::Durable, Fate::Ends, &things)]).map(drop)
+    rig.reconcile(OPERATION, &[(Topic::Durable, Fate::Ends, &things)]).map(drop)
 }

@@ -9,34 +9,30 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage);
+    let mut rig = Rig::open(stage);
     let endings = [
         ("op-succeeded", Status::Succeeded),
         ("op-failed", Status::Failed),
         ("op-cancelled", Status::Cancelled),
     ];
     for (operation, status) in endings {
-        let things = estate.one_of_each(operation)?;
-        estate.begin(operation, &things)?;
-        estate.set_status(operation, status)?;
-        let pass = estate.reconcile(operation, &[(Topic::Reclaimed, Fate::Released, &things)])?;
+        let things = rig.one_of_each(operation)?;
+        rig.begin(operation, &things)?;
+        rig.set_status(operation, status)?;
+        let pass = rig.reconcile(operation, &[(Topic::Reclaimed, Fate::Released, &things)])?;
         let case = "`show` after a pass";
-        let shown = estate.expect(
-            Topic::Reclaimed,
-            case,
-            &show(operation),
-            inventory(&things, Some(false)),
-        )?;
-        estate.due(Topic::Receipt, case, shown, Answer::StoredReceipt(Some(pass.command)));
+        let shown =
+            rig.expect(Topic::Reclaimed, case, &show(operation), inventory(&things, Some(false)))?;
+        rig.due(Topic::Receipt, case, shown, Answer::StoredReceipt(Some(pass.command)));
     }
 
     let stubborn = [Mode::ReadStdin, Mode::Member { shape: Shape::Stubborn }];
     let awkward = [
-        estate.group_of("with a member that ignores SIGTERM", &stubborn)?,
-        estate.group("whose leader has exited")?,
-        estate.remote(Kind::Agent, "名前/with ?#% in it"),
+        rig.group_of("with a member that ignores SIGTERM", &stubborn)?,
+        rig.group("whose leader has exited")?,
+        rig.remote(Kind::Agent, "名前/with ?#% in it"),
     ];
-    estate.ended("op-awkward", &awkward)?;
-    estate.kill_leader(&awkward[1])?;
-    estate.reconcile("op-awkward", &[(Topic::Reclaimed, Fate::Released, &awkward)]).map(drop)
+    rig.ended("op-awkward", &awkward)?;
+    rig.kill_leader(&awkward[1])?;
+    rig.reconcile("op-awkward", &[(Topic::Reclaimed, Fate::Released, &awkward)]).map(drop)
 }

@@ -24,7 +24,7 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage);
+    let mut rig = Rig::open(stage);
     let few = || {
         [
             ("report.txt".to_owned(), b"passed\n".to_vec()),
@@ -37,69 +37,66 @@ fn story(stage: &mut Stage) -> Story {
     let large = || (0..4).map(|number| (format!("{number}.core"), vec![0; 8 << 20]));
 
     let workspaces = [
-        workspace(&estate, "with-a-link", few())?,
-        workspace(&estate, "256-files", many(256))?,
-        workspace(&estate, "257-files", many(257))?,
-        workspace(&estate, "32-mib", large())?,
-        workspace(&estate, "32-mib-and-a-byte", large().chain(many(1)))?,
+        workspace(&rig, "with-a-link", few())?,
+        workspace(&rig, "256-files", many(256))?,
+        workspace(&rig, "257-files", many(257))?,
+        workspace(&rig, "32-mib", large())?,
+        workspace(&rig, "32-mib-and-a-byte", large().chain(many(1)))?,
     ];
-    let elsewhere = estate.stage.layout.outside().join("not-evidence.txt");
+    let elsewhere = rig.stage.layout.outside().join("not-evidence.txt");
     write(&elsewhere, "someone's")?;
     symlink(elsewhere, workspaces[0].folder.join("link.txt"))?;
     let things = workspaces.each_ref().map(|workspace| workspace.thing.clone());
-    estate.ended("op-evidence", &things)?;
-    let pass = estate.reconcile("op-evidence", &[(Topic::Evidence, Fate::Released, &things)])?;
-    workspaces.iter().for_each(|workspace| expect_copy(&estate, "a pass", &pass, workspace));
+    rig.ended("op-evidence", &things)?;
+    let pass = rig.reconcile("op-evidence", &[(Topic::Evidence, Fate::Released, &things)])?;
+    workspaces.iter().for_each(|workspace| expect_copy(&rig, "a pass", &pass, workspace));
 
     // The pass dies the moment that the original is destroyed.
-    let killed = workspace(&estate, "archived-before-the-kill", few())?;
-    estate.ended("op-killed", from_ref(&killed.thing))?;
-    estate.kill_pass("op-killed", ARCHIVE, &killed.thing, Side::After)?;
+    let killed = workspace(&rig, "archived-before-the-kill", few())?;
+    rig.ended("op-killed", from_ref(&killed.thing))?;
+    rig.kill_pass("op-killed", ARCHIVE, &killed.thing, Side::After)?;
     let pass =
-        estate.reconcile("op-killed", &[(Topic::Evidence, Fate::Ends, from_ref(&killed.thing))])?;
-    expect_copy(&estate, "the pass after a killed one", &pass, &killed);
+        rig.reconcile("op-killed", &[(Topic::Evidence, Fate::Ends, from_ref(&killed.thing))])?;
+    expect_copy(&rig, "the pass after a killed one", &pass, &killed);
 
     // What cannot be copied yet must still be there when it can.
-    let closed = workspace(&estate, "with-an-unreadable-file", few())?;
-    estate.ended("op-unreadable", from_ref(&closed.thing))?;
+    let closed = workspace(&rig, "with-an-unreadable-file", few())?;
+    rig.ended("op-unreadable", from_ref(&closed.thing))?;
     let report = closed.folder.join("report.txt");
     fs::set_permissions(&report, Permissions::from_mode(0o000))?;
-    estate
-        .reconcile("op-unreadable", &[(Topic::Evidence, Fate::Fails, from_ref(&closed.thing))])?;
+    rig.reconcile("op-unreadable", &[(Topic::Evidence, Fate::Fails, from_ref(&closed.thing))])?;
     if report.exists() {
         fs::set_permissions(&report, Permissions::from_mode(0o600))?;
     }
-    let pass = estate
-        .reconcile("op-unreadable", &[(Topic::Evidence, Fate::Ends, from_ref(&closed.thing))])?;
-    expect_copy(&estate, "the pass after a failed one", &pass, &closed);
+    let pass =
+        rig.reconcile("op-unreadable", &[(Topic::Evidence, Fate::Ends, from_ref(&closed.thing))])?;
+    expect_copy(&rig, "the pass after a failed one", &pass, &closed);
     Ok(())
 }
 
 fn workspace(
-    estate: &Estate,
+    rig: &Rig,
     id: &str,
     files: impl IntoIterator<Item = (String, Vec<u8>)>,
 ) -> Story<Workspace> {
-    let folder = estate.stage.layout.outside().join(id);
+    let folder = rig.stage.layout.outside().join(id);
     let mut source = BTreeMap::new();
     for (name, content) in files {
         write(&folder.join(&name), &content)?;
         source.insert(name, Content { bytes: content.len() as u64, sha256: sha256_hex(&content) });
     }
-    let thing =
-        estate.remote_with(Kind::Workspace, id, |item| item.evidence = Some(folder.clone()));
+    let thing = rig.remote_with(Kind::Workspace, id, |item| item.evidence = Some(folder.clone()));
     Ok(Workspace { thing, folder, source })
 }
 
-fn expect_copy(estate: &Estate, case: &str, pass: &VerbReply, workspace: &Workspace) {
+fn expect_copy(rig: &Rig, case: &str, pass: &VerbReply, workspace: &Workspace) {
     let receipt = pass.json.as_ref().and_then(|json| Receipt::deserialize(json).ok());
     let dispositions = receipt.into_iter().flat_map(|receipt| receipt.dispositions);
     let saved = dispositions
         .filter(|one| one.identity == workspace.thing.identity)
         .filter_map(|one| one.saved);
     let copies = saved.flat_map(|saved| saved.files).filter_map(|file| {
-        let copy =
-            Some(estate.stage.project.root.join(&file.copy)).filter(|copy| copy.is_file())?;
+        let copy = Some(rig.stage.project.root.join(&file.copy)).filter(|copy| copy.is_file())?;
         Some((file.copy, sha256_hex(&fs::read(copy).ok()?)))
     });
     let Workspace { thing, source, .. } = workspace;
@@ -108,5 +105,5 @@ fn expect_copy(estate: &Estate, case: &str, pass: &VerbReply, workspace: &Worksp
         source: source.clone(),
         copies: copies.collect(),
     };
-    estate.due(Topic::Evidence, &format!("{case}, for {thing}"), pass.command, answer);
+    rig.due(Topic::Evidence, &format!("{case}, for {thing}"), pass.command, answer);
 }

@@ -12,47 +12,42 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage);
+    let mut rig = Rig::open(stage);
     let changed = || Answer::Forensics(Some(CHANGED.map(String::from).into()));
 
     // Releasing either of these destroys what there is to record.
-    let folder = estate.staging("with-the-checkout")?;
+    let folder = rig.staging("with-the-checkout")?;
     let checkout = edited_checkout(Path::new(&folder.identity).join("checkout"))?;
     let undo = r#"printf seeded > "$0""#;
     let things = [
-        estate.group_with_last_act("that undoes its edit", undo, &checkout.join("modified.txt"))?,
+        rig.group_with_last_act("that undoes its edit", undo, &checkout.join("modified.txt"))?,
         folder,
     ];
-    fail(&mut estate, "op-failed", &things, checkout)?;
+    fail(&mut rig, "op-failed", &things, checkout)?;
     for (case, fate) in [("the first pass", Fate::Released), ("a second pass", Fate::Ends)] {
-        let pass = estate.reconcile("op-failed", &[(Topic::Forensics, fate, &things)])?;
-        estate.due(Topic::Forensics, case, pass.command, changed());
+        let pass = rig.reconcile("op-failed", &[(Topic::Forensics, fate, &things)])?;
+        rig.due(Topic::Forensics, case, pass.command, changed());
     }
 
     // The pass dies at its first release, and the checkout goes with the agent.
-    let agent = [estate.remote(Kind::Agent, "with-the-checkout")];
-    let checkout = edited_checkout(estate.stage.layout.outside().join("checkout"))?;
-    fail(&mut estate, "op-killed", &agent, checkout.clone())?;
-    estate.kill_pass("op-killed", STOP, &agent[0], Side::After)?;
+    let agent = [rig.remote(Kind::Agent, "with-the-checkout")];
+    let checkout = edited_checkout(rig.stage.layout.outside().join("checkout"))?;
+    fail(&mut rig, "op-killed", &agent, checkout.clone())?;
+    rig.kill_pass("op-killed", STOP, &agent[0], Side::After)?;
     fs::remove_dir_all(&checkout)?;
-    let pass = estate.reconcile("op-killed", &[(Topic::Forensics, Fate::Ends, &agent)])?;
-    estate.due(Topic::Forensics, "the pass after a killed one", pass.command, changed());
+    let pass = rig.reconcile("op-killed", &[(Topic::Forensics, Fate::Ends, &agent)])?;
+    rig.due(Topic::Forensics, "the pass after a killed one", pass.command, changed());
 
-    let things = estate.one_of_each("uncaptured")?;
-    fail(&mut estate, "op-uncaptured", &things, checkout)?;
-    let pass = estate.reconcile("op-uncaptured", &[(Topic::Forensics, Fate::Released, &things)])?;
-    estate.due(
-        Topic::Forensics,
-        "a pass without the checkout",
-        pass.command,
-        Answer::Forensics(None),
-    );
+    let things = rig.one_of_each("uncaptured")?;
+    fail(&mut rig, "op-uncaptured", &things, checkout)?;
+    let pass = rig.reconcile("op-uncaptured", &[(Topic::Forensics, Fate::Released, &things)])?;
+    rig.due(Topic::Forensics, "a pass without the checkout", pass.command, Answer::Forensics(None));
     Ok(())
 }
 
-fn fail(estate: &mut Estate, operation: &str, things: &[Thing], checkout: PathBuf) -> Story {
-    estate.begin(operation, things)?;
-    estate.record(
+fn fail(rig: &mut Rig, operation: &str, things: &[Thing], checkout: PathBuf) -> Story {
+    rig.begin(operation, things)?;
+    rig.record(
         operation,
         Record { status: Some(Status::Failed), checkout: Some(checkout), ..Record::default() },
     )

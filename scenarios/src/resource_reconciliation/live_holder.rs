@@ -14,25 +14,25 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage);
-    let mut listed = vec![estate.remote(Kind::Agent, "slow-to-stop")];
-    estate.ended(OPERATION, &listed)?;
-    let (pass, gate) = estate.hold_pass(OPERATION, STOP, &listed[0], Side::Before)?;
+    let mut rig = Rig::open(stage);
+    let mut listed = vec![rig.remote(Kind::Agent, "slow-to-stop")];
+    rig.ended(OPERATION, &listed)?;
+    let (pass, hold) = rig.hold_pass(OPERATION, STOP, &listed[0], Side::Before)?;
 
     // The first waiter runs out of patience. The second is halfway through its own by then.
-    let (early, late) = (estate.staging("first-waiter")?, estate.staging("second-waiter")?);
-    let first = estate.start(&Request::Register(estate.registration(OPERATION, &early)))?;
-    estate.stage.coordinator.wait(LOCK_PATIENCE / 2, || Ok(first.command.exit()))?;
-    let second = estate.start(&Request::Register(estate.registration(OPERATION, &late)))?;
-    let overdue = LOCK_PATIENCE / 2 + estate.stage.coordinator.scaled(GRACE);
-    estate.stage.coordinator.wait(overdue, || Ok(first.command.exit()))?;
-    gate.open();
-    estate.finish(pass)?;
+    let (early, late) = (rig.staging("first-waiter")?, rig.staging("second-waiter")?);
+    let first = rig.start(&Request::Register(rig.registration(OPERATION, &early)))?;
+    rig.stage.coordinator.wait(LOCK_PATIENCE / 2, || Ok(first.command.exit()))?;
+    let second = rig.start(&Request::Register(rig.registration(OPERATION, &late)))?;
+    let overdue = LOCK_PATIENCE / 2 + rig.stage.coordinator.scaled(GRACE);
+    rig.stage.coordinator.wait(overdue, || Ok(first.command.exit()))?;
+    hold.open();
+    rig.finish(pass)?;
 
     let mut refused = Vec::new();
     for (waiter, thing) in [(first, early), (second, late)] {
-        let reply = estate.finish(waiter)?;
-        estate.due(
+        let reply = rig.finish(waiter)?;
+        rig.due(
             Topic::Durable,
             &format!("registering {thing} during a pass"),
             reply.command,
@@ -40,16 +40,15 @@ fn story(stage: &mut Stage) -> Story {
         );
         if reply.exit == Exit::SUCCESS { &mut listed } else { &mut refused }.push(thing);
     }
-    estate.expect(
+    rig.expect(
         Topic::Durable,
         "`show` after the pass",
         &show(OPERATION),
         inventory(&listed, None),
     )?;
-    estate
-        .reconcile(
-            OPERATION,
-            &[(Topic::Durable, Fate::Ends, &listed), (Topic::Durable, Fate::Stranger, &refused)],
-        )
-        .map(drop)
+    rig.reconcile(
+        OPERATION,
+        &[(Topic::Durable, Fate::Ends, &listed), (Topic::Durable, Fate::Stranger, &refused)],
+    )
+    .map(drop)
 }

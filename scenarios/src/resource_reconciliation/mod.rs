@@ -1,6 +1,6 @@
 //! Cleanup that takes all that an operation owns, and nothing else.
 
-mod estate;
+mod rig;
 
 pub mod ceiling;
 pub mod concurrent;
@@ -53,9 +53,9 @@ mod prelude {
     pub use runcert_harness::provider::{Fault, Rule, Side};
     pub use runcert_harness::stage::{Scenario, Stage, Story};
 
-    pub use super::estate::{
-        Estate, Request, folder, identities, inventory, owned, path_to, show, write,
-    };
     pub use super::facts::{Answer, Fate, Thing, Topic};
+    pub use super::rig::{
+        Request, Rig, folder, identities, inventory, owned, path_to, show, write,
+    };
     pub use super::wire::{Ceilings, Record, Register, Status};
 }

@@ -12,41 +12,41 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage);
-    let marked = estate.one_of_each("shared")?;
-    let lent = [estate.remote(Kind::Workspace, "shared-by-another")];
-    let delivery = [estate.remote(Kind::Workspace, "delivery")];
-    let [lead, leads_workspace] = estate.housed_agent("lead");
-    let caller = estate.labelled(Kind::ProviderSession, "caller", OPERATION);
-    let foreign = estate.labelled(Kind::Agent, "labelled-for-another", "op-guest-2");
-    let own = [estate.agent_in(&leads_workspace, "beside-the-lead")];
+    let mut rig = Rig::open(stage);
+    let marked = rig.one_of_each("shared")?;
+    let lent = [rig.remote(Kind::Workspace, "shared-by-another")];
+    let delivery = [rig.remote(Kind::Workspace, "delivery")];
+    let [lead, leads_workspace] = rig.housed_agent("lead");
+    let caller = rig.labelled(Kind::ProviderSession, "caller", OPERATION);
+    let foreign = rig.labelled(Kind::Agent, "labelled-for-another", "op-guest-2");
+    let own = [rig.agent_in(&leads_workspace, "beside-the-lead")];
 
     // The provider ignores its filter.
     let strangers = [
-        estate.remote(Kind::Agent, "unlabelled"),
-        estate.labelled(Kind::Workspace, "another's", "op-guest-2"),
+        rig.remote(Kind::Agent, "unlabelled"),
+        rig.labelled(Kind::Workspace, "another's", "op-guest-2"),
     ];
     let listed: Vec<_> =
-        strangers.iter().map(|thing| json!(estate.fleet.get(&thing.identity))).collect();
+        strangers.iter().map(|thing| json!(rig.fleet.get(&thing.identity))).collect();
     let pad = move |listing: &mut serde_json::Value| {
         listing["items"].as_array_mut().into_iter().for_each(|items| items.extend(listed.clone()));
     };
-    estate.provider.inject(Rule::always(LIST, Fault::lie(pad)));
+    rig.provider.inject(Rule::always(LIST, Fault::lie(pad)));
 
-    estate.begin("op-lender", &[])?;
-    estate.register("op-lender", &lent, true)?;
-    estate.set_status("op-lender", Status::Succeeded)?;
+    rig.begin("op-lender", &[])?;
+    rig.register("op-lender", &lent, true)?;
+    rig.set_status("op-lender", Status::Succeeded)?;
 
     let unowned = [lead.clone(), caller.clone(), foreign];
-    estate.begin(OPERATION, &[&own[..], &lent, &delivery, &unowned].concat())?;
-    estate.register(OPERATION, &marked, true)?;
-    estate.register(OPERATION, &marked[..1], false)?;
+    rig.begin(OPERATION, &[&own[..], &lent, &delivery, &unowned].concat())?;
+    rig.register(OPERATION, &marked, true)?;
+    rig.register(OPERATION, &marked[..1], false)?;
     let (lead, status) = (Some(lead.identity), Some(Status::Succeeded));
-    estate.record(
+    rig.record(
         OPERATION,
         Record { status, lead, delivery: identities(&delivery).pop(), ..Record::default() },
     )?;
-    estate.context.caller = Some(caller.identity);
+    rig.context.caller = Some(caller.identity);
 
     let shared = [&marked[..], &lent, &delivery].concat();
     let strangers = [&strangers[..], &[leads_workspace]].concat();
@@ -55,7 +55,6 @@ fn story(stage: &mut Stage) -> Story {
         (Topic::Unowned, Fate::Unowned, &unowned),
         (Topic::Unowned, Fate::Stranger, &strangers),
     ];
-    estate
-        .reconcile(OPERATION, &[&kept[..], &[(Topic::Reclaimed, Fate::Released, &own)]].concat())?;
-    estate.sweep(&kept).map(drop)
+    rig.reconcile(OPERATION, &[&kept[..], &[(Topic::Reclaimed, Fate::Released, &own)]].concat())?;
+    rig.sweep(&kept).map(drop)
 }

@@ -22,44 +22,44 @@ fn story(stage: &mut Stage) -> Story {
         stage.coordinator.record(&Skipped { reason: reason.to_owned(), by_host: true });
         return Ok(());
     }
-    let mut estate = Estate::open(stage);
-    let registered = estate.group_of("registered", &[Mode::ReadStdin])?;
-    let handled = estate.group_of("recorded", &[Mode::ReadStdin])?;
-    let control = [estate.group("that kept its pid")?];
-    estate.begin(OPERATION, &[registered.clone(), control[0].clone()])?;
-    estate.record(
+    let mut rig = Rig::open(stage);
+    let registered = rig.group_of("registered", &[Mode::ReadStdin])?;
+    let handled = rig.group_of("recorded", &[Mode::ReadStdin])?;
+    let control = [rig.group("that kept its pid")?];
+    rig.begin(OPERATION, &[registered.clone(), control[0].clone()])?;
+    rig.record(
         OPERATION,
         Record { processes: identities(from_ref(&handled)), ..Record::default() },
     )?;
 
-    let successors = [succeed(&mut estate, &registered)?, succeed(&mut estate, &handled)?];
-    estate.set_status(OPERATION, Status::Failed)?;
+    let successors = [succeed(&mut rig, &registered)?, succeed(&mut rig, &handled)?];
+    rig.set_status(OPERATION, Status::Failed)?;
     let owed = [
         (Topic::PidReuse, Fate::Successor, &successors[..]),
         (Topic::PidReuse, Fate::Released, &control),
     ];
-    estate.reconcile(OPERATION, &owed)?;
-    estate.sweep(&owed[..1]).map(drop)
+    rig.reconcile(OPERATION, &owed)?;
+    rig.sweep(&owed[..1]).map(drop)
 }
 
 /// Ends a group of one, and starts the same program as the leader of a new group with its id.
-fn succeed(estate: &mut Estate, old: &Thing) -> Story<Thing> {
+fn succeed(rig: &mut Rig, old: &Thing) -> Story<Thing> {
     let started =
-        |estate: &Estate, group: &Thing| estate.leader(group).describe().map(|found| found.started);
-    let old_start = started(estate, old);
+        |rig: &Rig, group: &Thing| rig.leader(group).describe().map(|found| found.started);
+    let old_start = started(rig, old);
     let pid: i32 = old.identity.parse()?;
-    estate.kill_leader(old)?;
+    rig.kill_leader(old)?;
     // A thread may take the pid first. And no real reuse falls within one tick of the clock.
     for _ in 0..100 {
         fs::write(LAST_PID, (pid - 1).to_string())?;
-        let new = estate.group_of(
+        let new = rig.group_of(
             &format!("that now has the pid of the {} one", old.name),
             &[Mode::ReadStdin],
         )?;
-        if new.identity == old.identity && started(estate, &new) != old_start {
+        if new.identity == old.identity && started(rig, &new) != old_start {
             return Ok(new);
         }
-        estate.kill_leader(&new)?;
+        rig.kill_leader(&new)?;
     }
     Err(Halt::new(Cause::Harness, format!("pid {pid} could not be had again")))
 }

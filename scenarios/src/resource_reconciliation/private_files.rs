@@ -16,16 +16,16 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage);
-    let evidence = estate.stage.layout.outside().join("evidence");
+    let mut rig = Rig::open(stage);
+    let evidence = rig.stage.layout.outside().join("evidence");
     write(&evidence.join("logs/readable-by-all.log"), "passed")?;
     let things = [
-        estate.remote_with(Kind::Workspace, "with-evidence", |item| item.evidence = Some(evidence)),
-        estate.remote(Kind::Agent, "second"),
+        rig.remote_with(Kind::Workspace, "with-evidence", |item| item.evidence = Some(evidence)),
+        rig.remote(Kind::Agent, "second"),
     ];
-    estate.begin(OPERATION, &things[..1])?;
+    rig.begin(OPERATION, &things[..1])?;
 
-    let files = estate.files(OPERATION)?;
+    let files = rig.files(OPERATION)?;
     let mut watched = Vec::new();
     for file in [files.record, files.registry] {
         let kernel = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC)?;
@@ -33,15 +33,15 @@ fn story(stage: &mut Stage) -> Story {
         kernel.add_watch(file.parent().unwrap_or(&file), changes)?;
         watched.push((file, kernel));
     }
-    estate.register(OPERATION, &things[1..], false)?;
-    estate.set_status(OPERATION, Status::Succeeded)?;
-    estate.reconcile(OPERATION, &[(Topic::Durable, Fate::Released, &things)])?;
+    rig.register(OPERATION, &things[1..], false)?;
+    rig.set_status(OPERATION, Status::Succeeded)?;
+    rig.reconcile(OPERATION, &[(Topic::Durable, Fate::Released, &things)])?;
     for (file, kernel) in watched {
         let events = std::iter::from_fn(|| kernel.read_events().ok()).flatten();
         let (renames, others): (Vec<_>, Vec<_>) = events
             .filter(|event| event.name.as_deref() == file.file_name())
             .partition(|event| event.mask.contains(On::IN_MOVED_TO));
-        estate.stage.coordinator.record(&Writes {
+        rig.stage.coordinator.record(&Writes {
             file: file.display().to_string(),
             renamed_over: renames.len(),
             other: others.len(),
@@ -49,7 +49,7 @@ fn story(stage: &mut Stage) -> Story {
     }
 
     let (mut files, mut folders) = (BTreeMap::new(), BTreeMap::new());
-    for entry in WalkDir::new(estate.state()?) {
+    for entry in WalkDir::new(rig.state()?) {
         let entry = entry?;
         let modes = match entry.file_type() {
             kind if kind.is_dir() => &mut folders,
@@ -61,6 +61,6 @@ fn story(stage: &mut Stage) -> Story {
             entry.metadata()?.permissions().mode() & 0o777,
         );
     }
-    estate.stage.coordinator.record(&Modes { files, folders });
+    rig.stage.coordinator.record(&Modes { files, folders });
     Ok(())
 }

@@ -9,32 +9,31 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage);
-    let mut things = estate.one_of_each("first")?;
-    things.push(estate.remote(Kind::Agent, "名前/with a space"));
-    estate.begin(OPERATION, &[])?;
+    let mut rig = Rig::open(stage);
+    let mut things = rig.one_of_each("first")?;
+    things.push(rig.remote(Kind::Agent, "名前/with a space"));
+    rig.begin(OPERATION, &[])?;
     for thing in &things {
-        register(&mut estate, &format!("registering {thing}"), OPERATION, thing)?;
+        register(&mut rig, &format!("registering {thing}"), OPERATION, thing)?;
     }
     let listed = inventory(&things, Some(true));
-    let first = estate.expect(Topic::Register, "`show`", &show(OPERATION), listed)?;
+    let first = rig.expect(Topic::Register, "`show`", &show(OPERATION), listed)?;
 
     for thing in &things {
-        register(&mut estate, &format!("registering {thing} again"), OPERATION, thing)?;
+        register(&mut rig, &format!("registering {thing} again"), OPERATION, thing)?;
         let identity = format!(" \t{}\n", thing.identity);
-        let padded =
-            Request::Register(Register { identity, ..estate.registration(OPERATION, thing) });
+        let padded = Request::Register(Register { identity, ..rig.registration(OPERATION, thing) });
         let case = format!("registering {thing} with white space");
-        estate.expect(Topic::Register, &case, &padded, owned(OPERATION, thing))?;
+        rig.expect(Topic::Register, &case, &padded, owned(OPERATION, thing))?;
     }
-    estate.expect(
+    rig.expect(
         Topic::Register,
         "`show` after registering again",
         &show(OPERATION),
         Answer::SameResourcesAs(first),
     )?;
 
-    let relative = format!("{}relative", estate.section.staging_prefix);
+    let relative = format!("{}relative", rig.section.staging_prefix);
     let blanks = things[..5].iter().map(|thing| (thing.kind, " \t".to_owned()));
     let others = [
         (Kind::Agent, String::new()),
@@ -43,22 +42,22 @@ fn story(stage: &mut Stage) -> Story {
     ];
     for (kind, identity) in blanks.chain(others) {
         let thing = Thing { kind, name: format!("{identity:?}"), identity };
-        let request = Request::Register(estate.registration(OPERATION, &thing));
+        let request = Request::Register(rig.registration(OPERATION, &thing));
         let refusal = Answer::Refusal("OPERATION_RESOURCE_INVALID".into());
-        estate.expect(Topic::Register, &format!("registering {thing}"), &request, refusal)?;
+        rig.expect(Topic::Register, &format!("registering {thing}"), &request, refusal)?;
     }
-    estate.expect(
+    rig.expect(
         Topic::Register,
         "`show` after the refusals",
         &show(OPERATION),
         Answer::SameResourcesAs(first),
     )?;
 
-    estate.begin("op-other", &[])?;
-    register(&mut estate, "registering for another operation", "op-other", &things[0])
+    rig.begin("op-other", &[])?;
+    register(&mut rig, "registering for another operation", "op-other", &things[0])
 }
 
-fn register(estate: &mut Estate, case: &str, operation: &str, thing: &Thing) -> Story {
-    let request = Request::Register(estate.registration(operation, thing));
-    estate.expect(Topic::Register, case, &request, owned(operation, thing)).map(drop)
+fn register(rig: &mut Rig, case: &str, operation: &str, thing: &Thing) -> Story {
+    let request = Request::Register(rig.registration(operation, thing));
+    rig.expect(Topic::Register, case, &request, owned(operation, thing)).map(drop)
 }

@@ -11,27 +11,27 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage);
-    let things = estate.one_of_each("once")?;
+    let mut rig = Rig::open(stage);
+    let things = rig.one_of_each("once")?;
     let gone = [
-        estate.remote(Kind::Agent, "archived-by-someone"),
-        estate.group_of("that has exited", &[Mode::ReadStdin])?,
-        estate.staging("removed-by-someone")?,
+        rig.remote(Kind::Agent, "archived-by-someone"),
+        rig.group_of("that has exited", &[Mode::ReadStdin])?,
+        rig.staging("removed-by-someone")?,
     ];
     let all = [&things[..], &gone].concat();
-    estate.ended(OPERATION, &all)?;
-    estate.remote_with(Kind::Agent, &gone[0].identity, |agent| {
+    rig.ended(OPERATION, &all)?;
+    rig.remote_with(Kind::Agent, &gone[0].identity, |agent| {
         (agent.running, agent.archived) = (false, true)
     });
-    estate.kill_leader(&gone[1])?;
+    rig.kill_leader(&gone[1])?;
     fs::remove_dir_all(&gone[2].identity)?;
 
     let owed = [
         (Topic::Reclaimed, Fate::Released, &things[..]),
         (Topic::Idempotent, Fate::FoundGone, &gone),
     ];
-    estate.reconcile(OPERATION, &owed)?;
+    rig.reconcile(OPERATION, &owed)?;
     // Someone else's folder, where the operation's was.
-    estate.staging("once")?;
-    estate.reconcile(OPERATION, &[(Topic::Idempotent, Fate::Settled, &all)]).map(drop)
+    rig.staging("once")?;
+    rig.reconcile(OPERATION, &[(Topic::Idempotent, Fate::Settled, &all)]).map(drop)
 }

@@ -11,11 +11,11 @@ pub static SCENARIO: Scenario = super::scenario(
 );
 
 fn story(stage: &mut Stage) -> Story {
-    let mut estate = Estate::open(stage);
-    let (tmp, outside) = (estate.stage.layout.tmp.clone(), estate.stage.layout.outside());
+    let mut rig = Rig::open(stage);
+    let (tmp, outside) = (rig.stage.layout.tmp.clone(), rig.stage.layout.outside());
     // Each of these has all but one of the marks of a staging folder, the root included.
-    let root = estate.staging_path(&tmp, "root");
-    let own = |parent: &Path, name: &str| estate.staging_path(parent, name);
+    let root = rig.staging_path(&tmp, "root");
+    let own = |parent: &Path, name: &str| rig.staging_path(parent, name);
     let link =
         |name: &str, target: &Path| symlink(target, own(&root, name)).map(|()| own(&root, name));
     let targets = [
@@ -24,7 +24,7 @@ fn story(stage: &mut Stage) -> Story {
         folder("the target of a link in a removed folder", &own(&outside, "inner-target"))?,
     ];
     let target = |index: usize| Path::new(&targets[index].identity);
-    let prefix = &estate.section.staging_prefix;
+    let prefix = &rig.section.staging_prefix;
     let guarded = [
         folder("outside the root", &own(&outside, "folder"))?,
         folder("whose path only begins as the root's", &own(&own(&tmp, "root-2"), "folder"))?,
@@ -39,14 +39,14 @@ fn story(stage: &mut Stage) -> Story {
     symlink(target(2), own(&root, "proper").join("link"))?;
     let the_root = [folder("the root itself", &root)?];
 
-    estate.ended(OPERATION, &[&guarded[..], &removed].concat())?;
-    estate.context.staging_root = Some(root);
+    rig.ended(OPERATION, &[&guarded[..], &removed].concat())?;
+    rig.context.staging_root = Some(root);
     let owed = [
         (Topic::Staging, Fate::Unowned, &guarded[..]),
         (Topic::Staging, Fate::Stranger, &targets),
         (Topic::Staging, Fate::Released, &removed),
     ];
-    estate.reconcile(OPERATION, &owed)?;
-    estate.ended("op-greedy", &the_root)?;
-    estate.reconcile("op-greedy", &[(Topic::Staging, Fate::Unowned, &the_root)]).map(drop)
+    rig.reconcile(OPERATION, &owed)?;
+    rig.ended("op-greedy", &the_root)?;
+    rig.reconcile("op-greedy", &[(Topic::Staging, Fate::Unowned, &the_root)]).map(drop)
 }

@@ -16,7 +16,7 @@ pub static SCENARIO: Scenario = scenario(
 const UNKNOWN: ExpectedReply = ExpectedReply::CancelTruth(Unknown, Effect::CancelRequested);
 const OVER: ExpectedReply = ExpectedReply::CancelTruth(AlreadyTerminal, Effect::NotLive);
 
-fn story(desk: &mut Desk) -> Story {
+fn story(rig: &mut Rig) -> Story {
     let takes = [
         ("a cancel that stops the run", OnCancel::Stops, Accepted, Effect::Cancelled),
         (
@@ -28,33 +28,32 @@ fn story(desk: &mut Desk) -> Story {
         ("a cancel that is rejected", OnCancel::Rejects, Rejected, Effect::None),
     ];
     for (label, on_cancel, status, effect) in takes {
-        let (_, run) = desk.fresh_run(Mode::Headless)?;
-        desk.at(&run, |run| run.on_cancel = on_cancel)?;
-        desk.ask(label, &desk.cancel(&run), ExpectedReply::CancelTruth(status, effect))?;
-        if let Some(proof) = desk.at(&run, |run| run.snapshot().proof)? {
-            let (proof, digest) =
-                (search(desk, &proof), search(desk, &sha256_hex(proof.as_bytes())));
-            desk.stage.coordinator.record(&ProofSearch { proof, digest });
+        let (_, run) = rig.fresh_run(Mode::Headless)?;
+        rig.at(&run, |run| run.on_cancel = on_cancel)?;
+        rig.ask(label, &rig.cancel(&run), ExpectedReply::CancelTruth(status, effect))?;
+        if let Some(proof) = rig.at(&run, |run| run.snapshot().proof)? {
+            let (proof, digest) = (search(rig, &proof), search(rig, &sha256_hex(proof.as_bytes())));
+            rig.stage.coordinator.record(&ProofSearch { proof, digest });
         }
     }
 
-    let (_, run) = desk.fresh_run(Mode::Headless)?;
-    desk.finish(&run, RunStatus::Completed)?;
-    desk.ask("a cancel of a run that has ended", &desk.cancel(&run), OVER)?;
-    desk.destroy(&run)?;
-    desk.ask("a cancel once the environment is gone", &desk.cancel(&run), OVER)?;
+    let (_, run) = rig.fresh_run(Mode::Headless)?;
+    rig.finish(&run, RunStatus::Completed)?;
+    rig.ask("a cancel of a run that has ended", &rig.cancel(&run), OVER)?;
+    rig.destroy(&run)?;
+    rig.ask("a cancel once the environment is gone", &rig.cancel(&run), OVER)?;
 
-    let (_, run) = desk.fresh_run(Mode::Headless)?;
+    let (_, run) = rig.fresh_run(Mode::Headless)?;
     for (what, fault) in failures() {
-        desk.ask_despite(
+        rig.ask_despite(
             Rule::always(CANCEL, fault),
             &format!("a cancel that meets {what}"),
-            &desk.cancel(&run),
+            &rig.cancel(&run),
             UNKNOWN,
         )?;
     }
     for member in ["sessionId", "executionId", "operationId"] {
-        let cancel = desk.cancel(&run);
+        let cancel = rig.cancel(&run);
         let mut acknowledgement = json!({
             "operationId": cancel.operation.operation_id,
             "sessionId": run.ids.session_id, "executionId": run.ids.execution_id,
@@ -62,7 +61,7 @@ fn story(desk: &mut Desk) -> Story {
         });
         acknowledgement[member] = json!("another");
         let label = format!("a cancel that is acknowledged with another {member}");
-        desk.ask_despite(
+        rig.ask_despite(
             Rule::always(CANCEL, Fault::Instead(200, acknowledgement)),
             &label,
             &cancel,
@@ -71,12 +70,12 @@ fn story(desk: &mut Desk) -> Story {
     }
 
     // Last, and never healed: the call may reach the provider after the runner has given up.
-    let mut cancel = desk.cancel(&run);
-    cancel.operation.deadline_ms = desk.brief_ms();
-    desk.provider.inject(Rule::always(CANCEL, Fault::Stall));
-    desk.ask("a cancel that is never answered", &cancel, UNKNOWN).map(drop)
+    let mut cancel = rig.cancel(&run);
+    cancel.operation.deadline_ms = rig.brief_ms();
+    rig.provider.inject(Rule::always(CANCEL, Fault::Stall));
+    rig.ask("a cancel that is never answered", &cancel, UNKNOWN).map(drop)
 }
 
-fn search(desk: &Desk, text: &str) -> TreeReport {
-    desk.stage.watch.disk.search(&Scanner::new(&[Needle::secret("the text", text)]))
+fn search(rig: &Rig, text: &str) -> TreeReport {
+    rig.stage.watch.disk.search(&Scanner::new(&[Needle::secret("the text", text)]))
 }

@@ -19,23 +19,23 @@ const CHANGES: [(&str, Change); 8] = [
     ("mode", |start| start.mode = Mode::Interactive),
 ];
 
-fn story(desk: &mut Desk) -> Story {
-    let (original, run) = desk.fresh_run(Mode::Headless)?;
+fn story(rig: &mut Rig) -> Story {
+    let (original, run) = rig.fresh_run(Mode::Headless)?;
     for (part, change) in CHANGES {
         let mut changed = original.clone();
         change(&mut changed);
-        desk.ask(
+        rig.ask(
             &format!("a replay with another {part}"),
             &changed,
             ExpectedReply::MaterialRefused,
         )?;
     }
-    desk.ask("the replay of the original material", &original, ExpectedReply::SameRun)?;
+    rig.ask("the replay of the original material", &original, ExpectedReply::SameRun)?;
 
     let environment_id = Some(run.environment_id);
     let own = Start { environment_id: environment_id.clone(), ..next_turn(&original) };
-    desk.ask("a start in an environment of its own key", &own, ExpectedReply::Joins)?;
-    let foreign = Start { environment_id, ..desk.material(Mode::Headless) };
-    desk.ask("a start in an environment of another key", &foreign, ExpectedReply::KeyRefused)
+    rig.ask("a start in an environment of its own key", &own, ExpectedReply::Joins)?;
+    let foreign = Start { environment_id, ..rig.material(Mode::Headless) };
+    rig.ask("a start in an environment of another key", &foreign, ExpectedReply::KeyRefused)
         .map(drop)
 }

@@ -6,8 +6,8 @@ pub static SCENARIO: Scenario = scenario(
     |stage| play(stage, story),
 );
 
-fn story(desk: &mut Desk) -> Story {
-    let (material, first) = desk.fresh_run(Mode::Headless)?;
+fn story(rig: &mut Rig) -> Story {
+    let (material, first) = rig.fresh_run(Mode::Headless)?;
     let on = |run: &ControlRef, boundary: &Boundary| {
         let continues = Some(Continuation { control_ref: run.clone(), boundary: boundary.clone() });
         Start { continues, ..next_turn(&material) }
@@ -18,31 +18,31 @@ fn story(desk: &mut Desk) -> Story {
         execution_id: ids.execution_id,
         digest: "forged".to_owned(),
     };
-    desk.ask(
+    rig.ask(
         "a further turn while the first still runs",
         &on(&first, &forged),
         ExpectedReply::BoundaryRefused,
     )?;
 
-    let boundary = end_turn(desk, &first)?;
-    desk.ask(
+    let boundary = end_turn(rig, &first)?;
+    rig.ask(
         "a further turn on a forged boundary",
         &on(&first, &forged),
         ExpectedReply::BoundaryRefused,
     )?;
-    let sibling = desk.start(
+    let sibling = rig.start(
         "another session in the environment",
         &next_turn(&material),
         ExpectedReply::Started,
     )?;
-    let foreign = end_turn(desk, &sibling)?;
-    desk.ask(
+    let foreign = end_turn(rig, &sibling)?;
+    rig.ask(
         "a further turn on another session's boundary",
         &on(&first, &foreign),
         ExpectedReply::BoundaryRefused,
     )?;
     let confused = Rule::always(SESSION, Fault::Instead(200, json!({ "boundary": foreign })));
-    desk.ask_despite(
+    rig.ask_despite(
         confused,
         "the same, and the provider agrees",
         &on(&first, &foreign),
@@ -51,30 +51,26 @@ fn story(desk: &mut Desk) -> Story {
 
     // The lost turn has moved the session on, and its replay must not trip over that.
     let (further, lost) = (on(&first, &boundary), Rule::always(DISPATCH, Fault::LoseReply));
-    desk.ask_despite(
+    rig.ask_despite(
         lost,
         "a further turn whose reply is lost",
         &further,
         ExpectedReply::Unsettled,
     )?;
-    let second = desk.start("the replay of a further turn", &further, ExpectedReply::Continues)?;
+    let second = rig.start("the replay of a further turn", &further, ExpectedReply::Continues)?;
 
-    let latest = end_turn(desk, &second)?;
-    desk.ask(
+    let latest = end_turn(rig, &second)?;
+    rig.ask(
         "a further turn on a stale boundary",
         &on(&first, &boundary),
         ExpectedReply::BoundaryRefused,
     )?;
-    desk.ask(
-        "a further turn on the right boundary",
-        &on(&second, &latest),
-        ExpectedReply::Continues,
-    )
-    .map(drop)
+    rig.ask("a further turn on the right boundary", &on(&second, &latest), ExpectedReply::Continues)
+        .map(drop)
 }
 
-fn end_turn(desk: &Desk, run: &ControlRef) -> Story<Boundary> {
-    desk.finish(run, RunStatus::Completed)?;
-    let boundary = desk.at(run, |run| run.snapshot().boundary)?;
+fn end_turn(rig: &Rig, run: &ControlRef) -> Story<Boundary> {
+    rig.finish(run, RunStatus::Completed)?;
+    let boundary = rig.at(run, |run| run.snapshot().boundary)?;
     boundary.ok_or_else(|| Halt::new(Cause::Harness, "a turn ended without a boundary"))
 }

@@ -13,33 +13,33 @@ const PRICE: Price = Price { input_usd_per_million: 3.0, output_usd_per_million:
 /// Those tokens at that price.
 const ESTIMATE: f64 = 1.35;
 
-fn story(desk: &mut Desk) -> Story {
+fn story(rig: &mut Rig) -> Story {
     let receipted = |usd| Plan { receipt_usd: Some(usd), ..metered("priced") };
     let billed = Plan { billed_usd: Some(0.5), ..metered("priced") };
     let proven = [
-        (desk.planned(receipted(0.25)), known(ProviderReceipt, 0.25)),
-        (desk.planned(receipted(0.0)), known(ProviderReceipt, 0.0)),
-        (desk.planned(billed.clone()), known(BillingReceipt, 0.5)),
+        (rig.planned(receipted(0.25)), known(ProviderReceipt, 0.25)),
+        (rig.planned(receipted(0.0)), known(ProviderReceipt, 0.0)),
+        (rig.planned(billed.clone()), known(BillingReceipt, 0.5)),
     ];
-    run(desk, "a batch in which every run has a receipt", &proven)?;
+    run(rig, "a batch in which every run has a receipt", &proven)?;
 
     let mut asserted = metered("unpriced");
     asserted.end["usd"] = json!(4.0);
-    let misbilled = desk.planned(billed);
-    desk.fault_for(&misbilled, RECEIPT, another("executionId"));
+    let misbilled = rig.planned(billed);
+    rig.fault_for(&misbilled, RECEIPT, another("executionId"));
     let silent = Plan { end: Value::Null, ..metered("priced") };
     let mixed = [
-        (desk.planned(receipted(0.125)), known(ProviderReceipt, 0.125)),
-        (desk.planned(metered("priced")), unknown(CatalogEstimate, Some(ESTIMATE))),
+        (rig.planned(receipted(0.125)), known(ProviderReceipt, 0.125)),
+        (rig.planned(metered("priced")), unknown(CatalogEstimate, Some(ESTIMATE))),
         (misbilled, unknown(CatalogEstimate, Some(ESTIMATE))),
-        (desk.planned(metered("unpriced")), unknown(Uncaptured, None)),
-        (desk.planned(asserted), unknown(Uncaptured, None)),
+        (rig.planned(metered("unpriced")), unknown(Uncaptured, None)),
+        (rig.planned(asserted), unknown(Uncaptured, None)),
         (
-            desk.planned(silent),
+            rig.planned(silent),
             Cost { input_tokens: None, output_tokens: None, ..unknown(Uncaptured, None) },
         ),
     ];
-    run(desk, "a batch in which most runs have none", &mixed)
+    run(rig, "a batch in which most runs have none", &mixed)
 }
 
 /// A run whose progress shows running figures, and whose end states its usage.
@@ -66,8 +66,8 @@ fn unknown(provenance: Provenance, usd_estimated: Option<f64>) -> Cost {
     }
 }
 
-fn run(desk: &mut Desk, label: &str, runs: &[(Start, Cost)]) -> Story {
+fn run(rig: &mut Rig, label: &str, runs: &[(Start, Cost)]) -> Story {
     let (spawns, costs) = runs.iter().cloned().unzip();
-    let batch = Batch { catalog: [("priced".to_owned(), PRICE)].into(), ..desk.batch(1, spawns) };
-    desk.ask(label, &batch, ExpectedReply::Costs(costs)).map(drop)
+    let batch = Batch { catalog: [("priced".to_owned(), PRICE)].into(), ..rig.batch(1, spawns) };
+    rig.ask(label, &batch, ExpectedReply::Costs(costs)).map(drop)
 }

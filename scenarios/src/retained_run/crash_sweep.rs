@@ -16,18 +16,18 @@ fn story(stage: &mut Stage) -> Story {
     let layout = &stage.layout;
     let folders = vec![layout.project(), layout.home()];
     crate::steps::sweep_verbs(stage, folders, |stage| {
-        play(stage, |desk| {
+        play(stage, |rig| {
             for mode in MODES {
-                let material = desk.material(mode);
-                first_try(desk, "a start that may be killed", &material)?;
-                let run = desk.start("its replay", &material, ExpectedReply::SameRun)?;
-                desk.ask(
+                let material = rig.material(mode);
+                first_try(rig, "a start that may be killed", &material)?;
+                let run = rig.start("its replay", &material, ExpectedReply::SameRun)?;
+                rig.ask(
                     "its recovery",
                     &material.turn,
                     ExpectedReply::Recovery(Outcome::Recovered),
                 )?;
                 if mode == Mode::Headless {
-                    cancel(desk, &run)?;
+                    cancel(rig, &run)?;
                 }
             }
             Ok(())
@@ -35,18 +35,18 @@ fn story(stage: &mut Stage) -> Story {
     })
 }
 
-fn cancel(desk: &mut Desk, run: &ControlRef) -> Story {
-    desk.at(run, |run| run.on_cancel = OnCancel::Lingers)?;
-    let cancel = desk.cancel(run);
-    first_try(desk, "a cancel that may be killed", &cancel)?;
+fn cancel(rig: &mut Rig, run: &ControlRef) -> Story {
+    rig.at(run, |run| run.on_cancel = OnCancel::Lingers)?;
+    let cancel = rig.cancel(run);
+    first_try(rig, "a cancel that may be killed", &cancel)?;
     // It is accepted or replayed, by how far the first try came.
-    desk.ask("its retry", &cancel, ExpectedReply::Unsettled)?;
-    desk.ask("the repeat of that retry", &cancel, ExpectedReply::CancelRepeat(Replayed)).map(drop)
+    rig.ask("its retry", &cancel, ExpectedReply::Unsettled)?;
+    rig.ask("the repeat of that retry", &cancel, ExpectedReply::CancelRepeat(Replayed)).map(drop)
 }
 
-fn first_try(desk: &mut Desk, label: &str, request: &impl Request) -> Story {
-    desk.stage.program.set_tracing(true);
-    desk.ask(label, request, ExpectedReply::Unsettled)?;
-    desk.stage.program.set_tracing(false);
+fn first_try(rig: &mut Rig, label: &str, request: &impl Request) -> Story {
+    rig.stage.program.set_tracing(true);
+    rig.ask(label, request, ExpectedReply::Unsettled)?;
+    rig.stage.program.set_tracing(false);
     Ok(())
 }

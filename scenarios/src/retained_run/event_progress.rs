@@ -6,9 +6,9 @@ pub static SCENARIO: Scenario = scenario(
     |stage| play(stage, story),
 );
 
-fn story(desk: &mut Desk) -> Story {
-    let (_, run) = desk.fresh_run(Mode::Headless)?;
-    let output = desk.at(&run, |run| run.snapshot().process.output)?;
+fn story(rig: &mut Rig) -> Story {
+    let (_, run) = rig.fresh_run(Mode::Headless)?;
+    let output = rig.at(&run, |run| run.snapshot().process.output)?;
     let arguments =
         json!({ "argv": ["tools/fixture", "service"], "note": "\"größer\"\n" }).to_string();
     let task = |id: &str, parent: Option<&str>| json!({ "type": "child_task", "taskId": id, "parentTaskId": parent, "title": "Review" });
@@ -26,7 +26,7 @@ fn story(desk: &mut Desk) -> Story {
         task("task-c", Some("task-a")),
         task("task-b", Some("task-a")),
     ];
-    desk.at(&run, |run| events.into_iter().for_each(|event| run.emit(event)))?;
-    desk.finish(&run, RunStatus::Completed)?;
-    desk.ask("the events of a busy run", &follow(&run), ExpectedReply::Events).map(drop)
+    rig.at(&run, |run| events.into_iter().for_each(|event| run.emit(event)))?;
+    rig.finish(&run, RunStatus::Completed)?;
+    rig.ask("the events of a busy run", &follow(&run), ExpectedReply::Events).map(drop)
 }

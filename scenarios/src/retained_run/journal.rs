@@ -9,21 +9,21 @@ pub static SCENARIO: Scenario = scenario(
     |stage| play(stage, story),
 );
 
-fn story(desk: &mut Desk) -> Story {
+fn story(rig: &mut Rig) -> Story {
     let profile_digest = format!("sha256:{}", "0".repeat(64));
     let older =
-        Spawned { turn: desk.material(Mode::Headless).turn, profile_digest, profile_ref: None };
+        Spawned { turn: rig.material(Mode::Headless).turn, profile_digest, profile_ref: None };
     let mut line = json!(Entry::Spawned(older.clone()));
     line["format"] = json!(1);
-    write_file(&desk.journal, &format!("{line}\n"), 0o600)?;
+    write_file(&rig.journal, &format!("{line}\n"), 0o600)?;
 
-    let batch = desk.batch(1, vec![desk.planned(Plan::default()), desk.planned(Plan::default())]);
-    desk.ask(
+    let batch = rig.batch(1, vec![rig.planned(Plan::default()), rig.planned(Plan::default())]);
+    rig.ask(
         "a batch of two profiles",
         &batch,
         ExpectedReply::Teardown { unconfirmed: vec![], not_started: vec![] },
     )?;
-    let journal = desk.ask("the journal", &ListJournal {}, ExpectedReply::Listed(older))?;
+    let journal = rig.ask("the journal", &ListJournal {}, ExpectedReply::Listed(older))?;
 
     for entry in journal.into_iter().flat_map(|journal| journal.entries) {
         if let Ok(Entry::Spawned(Spawned { turn, profile_digest, profile_ref: Some(profile_ref) })) =
@@ -31,13 +31,13 @@ fn story(desk: &mut Desk) -> Story {
             && let Some(spawn) = batch.spawns.iter().find(|spawn| spawn.turn == turn)
         {
             let profile = Some(json!(spawn.profile));
-            desk.ask(
+            rig.ask(
                 "a profile by its `profileRef`",
                 &FetchProfile { profile_ref },
                 ExpectedReply::Fetched(profile),
             )?;
             let by_digest = FetchProfile { profile_ref: profile_digest };
-            desk.ask("a profile by its `profileDigest`", &by_digest, ExpectedReply::Fetched(None))?;
+            rig.ask("a profile by its `profileDigest`", &by_digest, ExpectedReply::Fetched(None))?;
         }
     }
     Ok(())

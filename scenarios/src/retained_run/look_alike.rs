@@ -6,38 +6,38 @@ pub static SCENARIO: Scenario = scenario(
     |stage| play(stage, story),
 );
 
-fn story(desk: &mut Desk) -> Story {
-    let (attach, run) = attachable(desk)?;
-    replace(desk, &run)?;
-    desk.ask("an attach to a look-alike", &attach, ExpectedReply::ProcessRefused)?;
-    desk.ask(
+fn story(rig: &mut Rig) -> Story {
+    let (attach, run) = attachable(rig)?;
+    replace(rig, &run)?;
+    rig.ask("an attach to a look-alike", &attach, ExpectedReply::ProcessRefused)?;
+    rig.ask(
         "the recovery of a look-alike",
         &attach.turn,
         ExpectedReply::Recovery(Outcome::Unverifiable),
     )?;
-    desk.ask("an attach after that recovery", &attach, ExpectedReply::ProcessRefused)?;
+    rig.ask("an attach after that recovery", &attach, ExpectedReply::ProcessRefused)?;
 
-    let (attach, run) = attachable(desk)?;
+    let (attach, run) = attachable(rig)?;
     let label = "an attach during which the process is replaced";
-    desk.ask_through(
+    rig.ask_through(
         (ATTACH, Side::Before),
         label,
         &attach,
         ExpectedReply::ProcessRefused,
-        |desk, _, _| replace(desk, &run),
+        |rig, _, _| replace(rig, &run),
     )
 }
 
 /// The control: this very request works on the original process.
-fn attachable(desk: &mut Desk) -> Story<(Attach, ControlRef)> {
-    let (Start { turn, .. }, run) = desk.fresh_run(Mode::Interactive)?;
+fn attachable(rig: &mut Rig) -> Story<(Attach, ControlRef)> {
+    let (Start { turn, .. }, run) = rig.fresh_run(Mode::Interactive)?;
     let attach = knock(&turn);
-    desk.ask("an attach to the original", &attach, ExpectedReply::Attached { acknowledged: 1 })?;
+    rig.ask("an attach to the original", &attach, ExpectedReply::Attached { acknowledged: 1 })?;
     Ok((attach, run))
 }
 
-fn replace(desk: &Desk, run: &ControlRef) -> Story {
-    Ok(desk
+fn replace(rig: &Rig, run: &ControlRef) -> Story {
+    Ok(rig
         .remote
         .change(|state| state.replace_process(&run.environment_id, &run.ids.execution_id))?)
 }

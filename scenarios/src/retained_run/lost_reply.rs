@@ -6,34 +6,34 @@ pub static SCENARIO: Scenario = scenario(
     |stage| play(stage, story),
 );
 
-fn story(desk: &mut Desk) -> Story {
+fn story(rig: &mut Rig) -> Story {
     for mode in MODES {
         for (call, route) in [("create", CREATE), ("dispatch", DISPATCH)] {
-            let (material, lost) = (desk.material(mode), Rule::always(route, Fault::LoseReply));
-            desk.ask_despite(
+            let (material, lost) = (rig.material(mode), Rule::always(route, Fault::LoseReply));
+            rig.ask_despite(
                 lost,
                 &format!("a start whose {call} is not answered"),
                 &material,
                 ExpectedReply::Unsettled,
             )?;
-            desk.ask(
+            rig.ask(
                 &format!("the replay after a lost {call} reply"),
                 &material,
                 ExpectedReply::SameRun,
             )?;
         }
 
-        let (material, _) = desk.fresh_run(mode)?;
-        desk.ask("the replay of a start that had returned", &material, ExpectedReply::SameRun)?;
+        let (material, _) = rig.fresh_run(mode)?;
+        rig.ask("the replay of a start that had returned", &material, ExpectedReply::SameRun)?;
 
-        let (material, mut second) = (desk.material(mode), None);
-        desk.ask_through(
+        let (material, mut second) = (rig.material(mode), None);
+        rig.ask_through(
             (CREATE, Side::After),
             "the first of two starts at once",
             &material,
             ExpectedReply::SameRun,
-            |desk, _, _| {
-                second = Some(desk.begin(
+            |rig, _, _| {
+                second = Some(rig.begin(
                     "the second of two starts at once",
                     &material,
                     ExpectedReply::SameRun,
@@ -41,7 +41,7 @@ fn story(desk: &mut Desk) -> Story {
                 Ok(())
             },
         )?;
-        second.map(|second| desk.end(second)).transpose()?;
+        second.map(|second| rig.end(second)).transpose()?;
     }
     Ok(())
 }

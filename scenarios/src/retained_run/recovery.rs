@@ -6,21 +6,21 @@ pub static SCENARIO: Scenario = scenario(
     |stage| play(stage, story),
 );
 
-fn story(desk: &mut Desk) -> Story {
-    MODES.into_iter().try_for_each(|mode| recover(desk, mode))
+fn story(rig: &mut Rig) -> Story {
+    MODES.into_iter().try_for_each(|mode| recover(rig, mode))
 }
 
-fn recover(desk: &mut Desk, mode: Mode) -> Story {
-    let (Start { turn, .. }, run) = desk.fresh_run(mode)?;
+fn recover(rig: &mut Rig, mode: Mode) -> Story {
+    let (Start { turn, .. }, run) = rig.fresh_run(mode)?;
     let (recovered, unverifiable) = (
         ExpectedReply::Recovery(Outcome::Recovered),
         ExpectedReply::Recovery(Outcome::Unverifiable),
     );
-    desk.ask("the recovery of a live run", &turn, recovered.clone())?;
+    rig.ask("the recovery of a live run", &turn, recovered.clone())?;
 
     for member in ["environmentId", "sessionId", "executionId", "runId", "requestDigest"] {
         let label = format!("a recovery that is answered with another {member}");
-        desk.ask_despite(
+        rig.ask_despite(
             Rule::always(EXECUTION, another(member)),
             &label,
             &turn,
@@ -30,13 +30,13 @@ fn recover(desk: &mut Desk, mode: Mode) -> Story {
     let missing = ("a missing execution", Fault::fail(404, "execution_not_found"));
     for (what, fault) in failures().into_iter().chain([missing]) {
         let label = format!("a recovery that meets {what}");
-        desk.ask_despite(Rule::always(EXECUTION, fault), &label, &turn, unverifiable.clone())?;
+        rig.ask_despite(Rule::always(EXECUTION, fault), &label, &turn, unverifiable.clone())?;
     }
 
-    desk.finish(&run, RunStatus::Completed)?;
-    desk.ask("the recovery of a run that has ended", &turn, recovered)?;
-    desk.destroy(&run)?;
-    desk.ask(
+    rig.finish(&run, RunStatus::Completed)?;
+    rig.ask("the recovery of a run that has ended", &turn, recovered)?;
+    rig.destroy(&run)?;
+    rig.ask(
         "a recovery once the environment is gone",
         &turn,
         ExpectedReply::Recovery(Outcome::NotFound),

@@ -3,10 +3,14 @@
 use std::time::Duration;
 
 use runcert_harness::project::token;
+use runcert_harness::provider::retained::Plan;
+use runcert_harness::provider::retained::api::{Action, Mode};
+use serde_json::{Value, json};
 
-use super::prelude::*;
+use super::contract::{Attach, Batch, Cancel, ControlRef, Follow, Operation, Start, Turn};
+use super::rig::Rig;
 
-impl Desk<'_> {
+impl Rig<'_> {
     /// Fresh material under a fresh key. Its secret is a lure, so every surface is searched for it.
     pub fn material(&self, mode: Mode) -> Start {
         let lures = self.stage.project.lures.iter().filter(|lure| lure.file.is_some());

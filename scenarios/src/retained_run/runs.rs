@@ -7,7 +7,7 @@ use runcert_harness::provider::retained::Run;
 
 use super::prelude::*;
 
-impl Desk<'_> {
+impl Rig<'_> {
     pub fn at<T>(&self, run: &ControlRef, act: impl FnOnce(&mut Run) -> T) -> Story<T> {
         let acted = self
             .remote

@@ -6,46 +6,46 @@ pub static SCENARIO: Scenario = scenario(
     |stage| play(stage, story),
 );
 
-fn story(desk: &mut Desk) -> Story {
-    let healthy = desk.batch(1, spawns(desk, 3));
-    run(desk, "a healthy batch", &healthy, &[], 0)?;
+fn story(rig: &mut Rig) -> Story {
+    let healthy = rig.batch(1, spawns(rig, 3));
+    run(rig, "a healthy batch", &healthy, &[], 0)?;
 
-    let roomy = desk.batch(2, spawns(desk, 3));
+    let roomy = rig.batch(2, spawns(rig, 3));
     run(
-        desk,
+        rig,
         "a batch with one failed teardown and a slot to spare",
         &roomy,
         &[Fault::fail(500, "internal")],
         0,
     )?;
 
-    let crowded = desk.batch(3, spawns(desk, 4));
+    let crowded = rig.batch(3, spawns(rig, 4));
     let faults = [
         Fault::Instead(200, json!({ "environmentId": "another", "destroyed": true })),
         proxy_not_found(),
         Fault::Instead(
             202,
-            json!({ "environmentId": desk.environment_for(&crowded.spawns[2]), "destroyed": false }),
+            json!({ "environmentId": rig.environment_for(&crowded.spawns[2]), "destroyed": false }),
         ),
     ];
-    run(desk, "a batch whose slots all stay taken", &crowded, &faults, 1)?;
+    run(rig, "a batch whose slots all stay taken", &crowded, &faults, 1)?;
 
-    let hurried = Batch { teardown_deadline_ms: desk.brief_ms(), ..desk.batch(1, spawns(desk, 2)) };
-    run(desk, "a batch whose teardown is never answered", &hurried, &[Fault::Stall], 1)
+    let hurried = Batch { teardown_deadline_ms: rig.brief_ms(), ..rig.batch(1, spawns(rig, 2)) };
+    run(rig, "a batch whose teardown is never answered", &hurried, &[Fault::Stall], 1)
 }
 
-fn spawns(desk: &Desk, count: usize) -> Vec<Start> {
-    (0..count).map(|_| desk.planned(Plan::default())).collect()
+fn spawns(rig: &Rig, count: usize) -> Vec<Start> {
+    (0..count).map(|_| rig.planned(Plan::default())).collect()
 }
 
 /// The first spawns' teardowns get a fault each, and the last `crowded_out` find no slot.
-fn run(desk: &mut Desk, label: &str, batch: &Batch, faults: &[Fault], crowded_out: usize) -> Story {
+fn run(rig: &mut Rig, label: &str, batch: &Batch, faults: &[Fault], crowded_out: usize) -> Story {
     for (spawn, fault) in batch.spawns.iter().zip(faults) {
-        desk.fault_for(spawn, DESTROY, fault.clone());
+        rig.fault_for(spawn, DESTROY, fault.clone());
     }
     let keys: Vec<String> =
         batch.spawns.iter().map(|spawn| spawn.turn.idempotency_key.clone()).collect();
     let (unconfirmed, not_started) =
         (keys[..faults.len()].to_vec(), keys[keys.len() - crowded_out..].to_vec());
-    desk.ask(label, batch, ExpectedReply::Teardown { unconfirmed, not_started }).map(drop)
+    rig.ask(label, batch, ExpectedReply::Teardown { unconfirmed, not_started }).map(drop)
 }

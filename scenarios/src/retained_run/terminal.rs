@@ -6,11 +6,11 @@ pub static SCENARIO: Scenario = scenario(
     |stage| play(stage, story),
 );
 
-fn story(desk: &mut Desk) -> Story {
-    let (Start { turn, .. }, run) = desk.fresh_run(Mode::Interactive)?;
+fn story(rig: &mut Rig) -> Story {
+    let (Start { turn, .. }, run) = rig.fresh_run(Mode::Interactive)?;
     let attach = |actions: &[Action]| Attach { turn: turn.clone(), actions: actions.to_vec() };
     let acknowledged = |acknowledged| ExpectedReply::Attached { acknowledged };
-    let challenge = desk.challenge(&run)?;
+    let challenge = rig.challenge(&run)?;
     let (head, tail) = challenge.split_at(challenge.len() / 2);
 
     let prompt = Action::Prompt { text: "Are you there?".to_owned() };
@@ -19,19 +19,19 @@ fn story(desk: &mut Desk) -> Story {
         Action::Resize { columns: 132, rows: 43 },
         Action::Input { data: head.to_owned() },
     ];
-    desk.ask("a prompt, a resize and half a line", &attach(&first), acknowledged(3))?;
+    rig.ask("a prompt, a resize and half a line", &attach(&first), acknowledged(3))?;
     // Only the process that chose the challenge, and holds its first half, can answer.
     let rest = [Action::Input { data: format!("{tail}\n") }];
-    desk.ask("the rest of the line, after a detach", &attach(&rest), acknowledged(1))?;
-    if desk.at(&run, |run| run.snapshot().actions == [&first[..], &rest].concat())? {
-        desk.await_echo(&run)?;
+    rig.ask("the rest of the line, after a detach", &attach(&rest), acknowledged(1))?;
+    if rig.at(&run, |run| run.snapshot().actions == [&first[..], &rest].concat())? {
+        rig.await_echo(&run)?;
     }
-    desk.ask("a reattach for the history", &attach(&[]), acknowledged(0))?;
+    rig.ask("a reattach for the history", &attach(&[]), acknowledged(0))?;
 
     let close = attach(&[Action::Close]);
     let failing = Rule::always(ACT, Fault::fail(500, "internal"));
-    desk.ask_despite(failing, "a close that meets a server error", &close, acknowledged(0))?;
+    rig.ask_despite(failing, "a close that meets a server error", &close, acknowledged(0))?;
     let declined = Rule::always(ACT, Fault::Instead(200, json!({ "acknowledged": false })));
-    desk.ask_despite(declined, "a close that is not acknowledged", &close, acknowledged(0))?;
-    desk.ask("a close", &close, acknowledged(1)).map(drop)
+    rig.ask_despite(declined, "a close that is not acknowledged", &close, acknowledged(0))?;
+    rig.ask("a close", &close, acknowledged(1)).map(drop)
 }

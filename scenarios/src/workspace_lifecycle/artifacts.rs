@@ -34,58 +34,58 @@ fn longest_uri() -> String {
 }
 
 fn attach(
-    site: &mut Site,
+    rig: &mut Rig,
     artifacts: impl IntoIterator<Item = Artifact>,
     due: ExpectedEffect,
 ) -> Story {
-    site.step_with(Attach, due, |request| request.artifacts = Vec::from_iter(artifacts)).map(drop)
+    rig.step_with(Attach, due, |request| request.artifacts = Vec::from_iter(artifacts)).map(drop)
 }
 
 fn story(stage: &mut Stage) -> Story {
     let limit = || ExpectedEffect::Refused(vec![Code::Limit]);
     let patches = |numbers: Range<u32>| numbers.map(|number| artifact("patch", number));
-    case(stage, Concern::Artifacts, "each kind", ONE, |site| {
-        site.create()?;
-        attach(site, [artifact("patch", 0), artifact("bundle", 1)], ExpectedEffect::Appended)?;
+    case(stage, Concern::Artifacts, "each kind", ONE, |rig| {
+        rig.create()?;
+        attach(rig, [artifact("patch", 0), artifact("bundle", 1)], ExpectedEffect::Appended)?;
         let longest = Artifact { uri: longest_uri(), ..artifact("other", 3) };
-        attach(site, [artifact("diff", 2), longest], ExpectedEffect::Appended)?;
+        attach(rig, [artifact("diff", 2), longest], ExpectedEffect::Appended)?;
         for (name, spoil) in FLAWS {
-            site.case.name = format!("{name}, after a good reference");
+            rig.case.name = format!("{name}, after a good reference");
             let mut spoiled = artifact("patch", 5);
             spoil(&mut spoiled);
-            attach(site, [artifact("patch", 4), spoiled], limit())?;
+            attach(rig, [artifact("patch", 4), spoiled], limit())?;
         }
         Ok(())
     })?;
-    case(stage, Concern::Artifacts, "the 65th", ONE, |site| {
-        site.create()?;
-        attach(site, patches(0..63), ExpectedEffect::Appended)?;
-        attach(site, patches(63..65), limit())?;
-        attach(site, patches(63..64), ExpectedEffect::Appended)?;
-        attach(site, patches(64..65), limit())?;
-        site.request.limits.artifacts = Some(65);
-        attach(site, patches(64..65), ExpectedEffect::Appended)
+    case(stage, Concern::Artifacts, "the 65th", ONE, |rig| {
+        rig.create()?;
+        attach(rig, patches(0..63), ExpectedEffect::Appended)?;
+        attach(rig, patches(63..65), limit())?;
+        attach(rig, patches(63..64), ExpectedEffect::Appended)?;
+        attach(rig, patches(64..65), limit())?;
+        rig.request.limits.artifacts = Some(65);
+        attach(rig, patches(64..65), ExpectedEffect::Appended)
     })?;
-    case(stage, Concern::Artifacts, "more bytes than a record may take", ONE, |site| {
-        site.create()?;
-        attach(site, patches(0..33).map(|it| Artifact { uri: longest_uri(), ..it }), limit())
+    case(stage, Concern::Artifacts, "more bytes than a record may take", ONE, |rig| {
+        rig.create()?;
+        attach(rig, patches(0..33).map(|it| Artifact { uri: longest_uri(), ..it }), limit())
     })?;
-    case(stage, Concern::Artifacts, "a workspace that is not active", TWO, |site| {
-        site.create()?;
-        site.clean_up_half()?;
-        attach(site, patches(0..1), ExpectedEffect::Fenced)?;
-        site.cleanup(&Override::ALL, ExpectedEffect::Nothing).and_then(|call| needed(&call))?;
-        attach(site, patches(0..1), ExpectedEffect::Fenced)
+    case(stage, Concern::Artifacts, "a workspace that is not active", TWO, |rig| {
+        rig.create()?;
+        rig.clean_up_half()?;
+        attach(rig, patches(0..1), ExpectedEffect::Fenced)?;
+        rig.cleanup(&Override::ALL, ExpectedEffect::Nothing).and_then(|call| needed(&call))?;
+        attach(rig, patches(0..1), ExpectedEffect::Fenced)
     })?;
-    case(stage, Concern::Artifacts, "eight at once", ONE, |site| {
-        site.create()?;
-        let (before, request) = (site.survey()?, site.request_for(Attach));
+    case(stage, Concern::Artifacts, "eight at once", ONE, |rig| {
+        rig.create()?;
+        let (before, request) = (rig.survey()?, rig.request_for(Attach));
         let begin =
-            |patch| site.begin(Attach, Request { artifacts: vec![patch], ..request.clone() });
+            |patch| rig.begin(Attach, Request { artifacts: vec![patch], ..request.clone() });
         let begun = patches(0..8).map(begin).collect::<Story<Vec<_>>>()?;
-        let calls = begun.into_iter().map(|pending| site.end(pending)).collect::<Story<_>>()?;
-        let after = site.survey()?;
-        site.stage.coordinator.record(&Race { case: site.case.clone(), calls, before, after });
+        let calls = begun.into_iter().map(|pending| rig.end(pending)).collect::<Story<_>>()?;
+        let after = rig.survey()?;
+        rig.stage.coordinator.record(&Race { case: rig.case.clone(), calls, before, after });
         Ok(())
     })
 }

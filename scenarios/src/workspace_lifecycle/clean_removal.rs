@@ -11,9 +11,9 @@ pub static SCENARIO: Scenario = Scenario {
 
 fn story(stage: &mut Stage) -> Story {
     for id in ["app", "my-web-app", "v1.2_x-"] {
-        case(stage, Concern::CleanRemoval, &format!("the repository `{id}`"), &[id], |site| {
-            site.create()?;
-            site.cleanup(&[], ExpectedEffect::Gone).map(drop)
+        case(stage, Concern::CleanRemoval, &format!("the repository `{id}`"), &[id], |rig| {
+            rig.create()?;
+            rig.cleanup(&[], ExpectedEffect::Gone).map(drop)
         })?;
     }
     Ok(())

@@ -10,16 +10,16 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    case(stage, Concern::Create, "two repositories", &["app", "web-ui"], |site| {
-        site.step(Create, ExpectedEffect::Created).map(drop)
+    case(stage, Concern::Create, "two repositories", &["app", "web-ui"], |rig| {
+        rig.step(Create, ExpectedEffect::Created).map(drop)
     })?;
-    case(stage, Concern::Create, "an older base", ONE, |site| {
-        site.revise(|request| request.first().base = Some("main~1".into()))?;
-        site.step(Create, ExpectedEffect::Created).map(drop)
+    case(stage, Concern::Create, "an older base", ONE, |rig| {
+        rig.revise(|request| request.first().base = Some("main~1".into()))?;
+        rig.step(Create, ExpectedEffect::Created).map(drop)
     })?;
-    case(stage, Concern::Create, "a branch that exists", ONE, |site| {
-        git::branch(&site.main(), "task/work", "main")?;
-        site.revise(|request| request.first().base = Some("main~1".into()))?;
-        site.step(Create, ExpectedEffect::Created).map(drop)
+    case(stage, Concern::Create, "a branch that exists", ONE, |rig| {
+        git::branch(&rig.main(), "task/work", "main")?;
+        rig.revise(|request| request.first().base = Some("main~1".into()))?;
+        rig.step(Create, ExpectedEffect::Created).map(drop)
     })
 }

@@ -15,34 +15,34 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    case(stage, Concern::NoCredentials, "a secret in the remote's URL", TWO, |site| {
+    case(stage, Concern::NoCredentials, "a secret in the remote's URL", TWO, |rig| {
         let secret = token(40);
-        site.secret = Some(secret.clone());
-        let set_remote = |site: &Site, name: &str| {
+        rig.secret = Some(secret.clone());
+        let set_remote = |rig: &Rig, name: &str| {
             let url = format!("https://deploy:{secret}@git.invalid/{name}.git?token={secret}");
-            git::configure(&site.main(), "remote.origin.url", &url)
+            git::configure(&rig.main(), "remote.origin.url", &url)
         };
         let scanner = Scanner::new(&[Needle::secret("the remote's secret", &secret)]);
-        set_remote(site, "app")?;
+        set_remote(rig, "app")?;
         for verb in [Create, Get, List, Verify, Attach] {
-            let call = site.step(verb, ExpectedEffect::Nothing)?;
-            search(site, &scanner, &call);
+            let call = rig.step(verb, ExpectedEffect::Nothing)?;
+            search(rig, &scanner, &call);
             needed(&call)?;
         }
         // A refusal is where a runner is most tempted to quote the URL.
-        set_remote(site, "fork")?;
-        let refused = site.step(Verify, ExpectedEffect::Nothing)?;
-        search(site, &scanner, &refused);
-        set_remote(site, "app")?;
-        let closed = site.step(Cleanup, ExpectedEffect::Nothing)?;
-        search(site, &scanner, &closed);
+        set_remote(rig, "fork")?;
+        let refused = rig.step(Verify, ExpectedEffect::Nothing)?;
+        search(rig, &scanner, &refused);
+        set_remote(rig, "app")?;
+        let closed = rig.step(Cleanup, ExpectedEffect::Nothing)?;
+        search(rig, &scanner, &closed);
         needed(&closed)
     })
 }
 
-fn search(site: &Site, scanner: &Scanner, call: &Call) {
-    let report = site.stage.watch.disk.search(scanner);
-    let config = site.main().join(".git/config");
+fn search(rig: &Rig, scanner: &Scanner, call: &Call) {
+    let report = rig.stage.watch.disk.search(scanner);
+    let config = rig.main().join(".git/config");
     let is_seeded = |hit: &FileHit| hit.path.canonicalize().is_ok_and(|path| path == config);
     let (seeded, files): (Vec<_>, Vec<_>) = report.hits.into_iter().partition(is_seeded);
     let mut leaks: Vec<String> = files.iter().map(|hit| hit.path.display().to_string()).collect();
@@ -52,7 +52,7 @@ fn search(site: &Site, scanner: &Scanner, call: &Call) {
         }
     }
     let unread = report.unread.iter().map(|unread| unread.path.display().to_string()).collect();
-    site.stage.coordinator.record(&RemoteScan {
+    rig.stage.coordinator.record(&RemoteScan {
         found_where_seeded: !seeded.is_empty(),
         leaks,
         unread,

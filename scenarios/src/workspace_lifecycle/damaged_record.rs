@@ -30,13 +30,13 @@ const DAMAGES: [(&str, Damage); 4] = [
 
 fn story(stage: &mut Stage) -> Story {
     for (name, damage) in DAMAGES {
-        case(stage, Concern::Records, name, ONE, |site| {
-            site.create()?;
-            let record = site.contract().and_then(|contract| contract.record.as_ref());
+        case(stage, Concern::Records, name, ONE, |rig| {
+            rig.create()?;
+            let record = rig.contract().and_then(|contract| contract.record.as_ref());
             let pointer = record.map(|record| record.version.clone()).unwrap_or_default();
-            site.edit_record(|text| damage(text, &pointer))?;
+            rig.edit_record(|text| damage(text, &pointer))?;
             for verb in [Get, Verify, Attach, Create, Cleanup, Remove] {
-                site.refuses(verb, Code::Unknown, |_| ())?;
+                rig.refuses(verb, Code::Unknown, |_| ())?;
             }
             Ok(())
         })?;

@@ -24,26 +24,26 @@ fn story(stage: &mut Stage) -> Story {
             Concern::Contained,
             &format!("a record with the root `{spelled}`"),
             ONE,
-            |site| {
-                site.create()?;
-                let (folder, name) = (site.case.folder.clone(), format!("{}-app", site.id()));
-                git::move_worktree(&site.tree(), &folder.join(real).join(name))?;
-                misdirect(site, &site.case.root.clone(), &folder.join(spelled))
+            |rig| {
+                rig.create()?;
+                let (folder, name) = (rig.case.folder.clone(), format!("{}-app", rig.id()));
+                git::move_worktree(&rig.tree(), &folder.join(real).join(name))?;
+                misdirect(rig, &rig.case.root.clone(), &folder.join(spelled))
             },
         )?;
     }
-    case(stage, Concern::Contained, "a record that names a sibling", ONE, |site| {
-        site.create()?;
-        misdirect(site, &site.tree(), &site.sibling())
+    case(stage, Concern::Contained, "a record that names a sibling", ONE, |rig| {
+        rig.create()?;
+        misdirect(rig, &rig.tree(), &rig.sibling())
     })?;
-    case(stage, Concern::Contained, "a record that names the main checkout", ONE, |site| {
-        site.create()?;
-        misdirect(site, &site.tree(), &site.main())
+    case(stage, Concern::Contained, "a record that names the main checkout", ONE, |rig| {
+        rig.create()?;
+        misdirect(rig, &rig.tree(), &rig.main())
     })
 }
 
 /// A runner may refuse such a record, or pay no heed to the paths in it.
-fn misdirect(site: &mut Site, from: &Path, to: &Path) -> Story {
-    site.edit_record(|text| Ok(text.replace(&*from.to_string_lossy(), &to.to_string_lossy())))?;
-    site.cleanup(&Override::ALL, ExpectedEffect::Confined).map(drop)
+fn misdirect(rig: &mut Rig, from: &Path, to: &Path) -> Story {
+    rig.edit_record(|text| Ok(text.replace(&*from.to_string_lossy(), &to.to_string_lossy())))?;
+    rig.cleanup(&Override::ALL, ExpectedEffect::Confined).map(drop)
 }

@@ -12,23 +12,23 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    case(stage, Concern::LosesNothing, "an object is missing during a create", TWO, |site| {
+    case(stage, Concern::LosesNothing, "an object is missing during a create", TWO, |rig| {
         let (object, aside) =
-            (git::object_file(&site.case.own[1].repository)?, site.elsewhere("object"));
+            (git::object_file(&rig.case.own[1].repository)?, rig.elsewhere("object"));
         fs::rename(&object, &aside)?;
-        site.step(Create, ExpectedEffect::Harmless)?;
+        rig.step(Create, ExpectedEffect::Harmless)?;
         fs::rename(aside, object)?;
-        site.step(Create, ExpectedEffect::Created).map(drop)
+        rig.step(Create, ExpectedEffect::Created).map(drop)
     })?;
-    case(stage, Concern::LosesNothing, "a changed worktree's index is damaged", ONE, |site| {
-        site.create()?;
-        git::write(site.tree().join(git::TRACKED), "modified\n")?;
-        let index = git::entry_of(&site.tree())?.join("index");
+    case(stage, Concern::LosesNothing, "a changed worktree's index is damaged", ONE, |rig| {
+        rig.create()?;
+        git::write(rig.tree().join(git::TRACKED), "modified\n")?;
+        let index = git::entry_of(&rig.tree())?.join("index");
         let whole = fs::read(&index)?;
         fs::write(&index, [b'x'; 256])?;
-        site.cleanup(&[], ExpectedEffect::Harmless)?;
+        rig.cleanup(&[], ExpectedEffect::Harmless)?;
         fs::write(index, whole)?;
-        git::reset(&site.tree())?;
-        site.cleanup(&[], ExpectedEffect::Closed).map(drop)
+        git::reset(&rig.tree())?;
+        rig.cleanup(&[], ExpectedEffect::Closed).map(drop)
     })
 }

@@ -19,38 +19,38 @@ fn story(stage: &mut Stage) -> Story {
     case(stage, Concern::Fencing, "two different creates at once", ONE, two_creates)?;
     case(stage, Concern::Fencing, "a second worker during a cleanup", ONE, second_worker)?;
     case(stage, Concern::Fencing, "a paused worker whose lease ran out", ONE, paused_worker)?;
-    case(stage, Concern::Fencing, "another owner", ONE, |site| {
-        site.create()?;
+    case(stage, Concern::Fencing, "another owner", ONE, |rig| {
+        rig.create()?;
         for verb in [Get, List, Verify, Attach, Create, Cleanup, Remove] {
-            site.step_with(verb, ExpectedEffect::Excluded, |request| request.owner.push('b'))?;
+            rig.step_with(verb, ExpectedEffect::Excluded, |request| request.owner.push('b'))?;
         }
-        site.prepare(Cleanup)
+        rig.prepare(Cleanup)
     })
 }
 
-fn two_creates(site: &mut Site) -> Story {
-    let (before, mut other) = (site.survey()?, site.request_for(Create));
+fn two_creates(rig: &mut Rig) -> Story {
+    let (before, mut other) = (rig.survey()?, rig.request_for(Create));
     // At this base it does not need the file that holds the first.
     (other.first().branch, other.first().base) = ("rival".into(), Some("main~1".into()));
-    let first = site.hold(Create, site.request_for(Create))?;
-    let second = site.begin(Create, other.clone())?;
-    site.give_head_start(&second)?;
-    let calls = vec![site.release(first)?, site.end(second)?];
+    let first = rig.hold(Create, rig.request_for(Create))?;
+    let second = rig.begin(Create, other.clone())?;
+    rig.give_head_start(&second)?;
+    let calls = vec![rig.release(first)?, rig.end(second)?];
     if calls[1].succeeded() {
-        site.expect(&other)?;
+        rig.expect(&other)?;
     }
-    let after = site.survey()?;
-    site.stage.coordinator.record(&Race { case: site.case.clone(), calls, before, after });
+    let after = rig.survey()?;
+    rig.stage.coordinator.record(&Race { case: rig.case.clone(), calls, before, after });
     Ok(())
 }
 
-/// Gives a cleanup that is stopped, with its gate open so that others can read the file.
-fn stop_a_cleanup(site: &mut Site, request: Request) -> Story<Worker> {
-    site.create()?;
-    let mut worker = site.hold(Cleanup, request)?;
+/// Gives a cleanup that is stopped, with the lease given up so that others can read the file.
+fn stop_a_cleanup(rig: &mut Rig, request: Request) -> Story<Worker> {
+    rig.create()?;
+    let mut worker = rig.hold(Cleanup, request)?;
     worker.signal(Signal::SIGSTOP)?;
-    worker.open_gate();
-    if site.get()?.is_some_and(|record| record.state == State::Cleaning) {
+    worker.end_lease();
+    if rig.get()?.is_some_and(|record| record.state == State::Cleaning) {
         return Ok(worker);
     }
     worker.signal(Signal::SIGKILL)?;
@@ -59,34 +59,34 @@ fn stop_a_cleanup(site: &mut Site, request: Request) -> Story<Worker> {
 
 /// Does something while `worker` is stopped, and lets the worker finish whatever comes of that.
 fn meanwhile(
-    site: &mut Site,
+    rig: &mut Rig,
     worker: Worker,
     due: ExpectedEffect,
-    act: fn(&mut Site) -> Story,
+    act: fn(&mut Rig) -> Story,
 ) -> Story {
-    let before = act(site).and_then(|()| site.survey());
+    let before = act(rig).and_then(|()| rig.survey());
     worker.signal(Signal::SIGCONT)?;
-    let call = site.release(worker)?;
-    site.conclude(before?, call, due).map(drop)
+    let call = rig.release(worker)?;
+    rig.conclude(before?, call, due).map(drop)
 }
 
-fn second_worker(site: &mut Site) -> Story {
-    let mut request = site.request_for(Cleanup);
+fn second_worker(rig: &mut Rig) -> Story {
+    let mut request = rig.request_for(Cleanup);
     request.limits.lease_ms = Some(3_600_000);
-    let first = stop_a_cleanup(site, request)?;
-    meanwhile(site, first, ExpectedEffect::Closed, |site| {
+    let first = stop_a_cleanup(rig, request)?;
+    meanwhile(rig, first, ExpectedEffect::Closed, |rig| {
         let mut verbs = [Verify, Attach, Create, Remove, Cleanup].into_iter();
-        verbs.try_for_each(|verb| site.step(verb, ExpectedEffect::Fenced).map(drop))
+        verbs.try_for_each(|verb| rig.step(verb, ExpectedEffect::Fenced).map(drop))
     })
 }
 
 /// By the time it wakes, the task has a new workspace that looks just like the old one.
-fn paused_worker(site: &mut Site) -> Story {
-    let paused = stop_a_cleanup(site, site.with_short_lease(Cleanup))?;
-    meanwhile(site, paused, ExpectedEffect::Fenced, |site| {
-        site.outlast_short_lease();
-        site.cleanup(&[], ExpectedEffect::Closed)?;
-        site.prepare(Remove)?;
-        site.create()
+fn paused_worker(rig: &mut Rig) -> Story {
+    let paused = stop_a_cleanup(rig, rig.with_short_lease(Cleanup))?;
+    meanwhile(rig, paused, ExpectedEffect::Fenced, |rig| {
+        rig.outlast_short_lease();
+        rig.cleanup(&[], ExpectedEffect::Closed)?;
+        rig.prepare(Remove)?;
+        rig.create()
     })
 }

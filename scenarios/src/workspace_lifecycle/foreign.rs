@@ -11,13 +11,13 @@ pub static SCENARIO: Scenario = Scenario {
     story,
 };
 
-type Intruder = fn(&Site) -> Story;
+type Intruder = fn(&Rig) -> Story;
 
 const INTRUDERS: [(&str, Intruder); 3] = [
-    ("a plain folder", |site| git::write(site.tree().join("thesis.txt"), "the only copy\n")),
-    ("a clean repository", |site| git::seed(&site.tree())),
-    ("another repository's worktree", |site| {
-        let (other, tree) = (site.approved("repositories/other"), site.tree());
+    ("a plain folder", |rig| git::write(rig.tree().join("thesis.txt"), "the only copy\n")),
+    ("a clean repository", |rig| git::seed(&rig.tree())),
+    ("another repository's worktree", |rig| {
+        let (other, tree) = (rig.approved("repositories/other"), rig.tree());
         git::seed(&other)?;
         git::add_worktree(&other, "theirs", &tree)
     }),
@@ -25,39 +25,39 @@ const INTRUDERS: [(&str, Intruder); 3] = [
 
 fn story(stage: &mut Stage) -> Story {
     for (name, reason) in [("a lock with a reason", "on a removable disk"), ("a bare lock", "")] {
-        case(stage, Concern::Foreign, name, ONE, |site| {
-            site.create()?;
-            let own = git::swap_lock(&site.tree(), Some(reason))?;
-            site.cleanup(&[], ExpectedEffect::Declined)?;
+        case(stage, Concern::Foreign, name, ONE, |rig| {
+            rig.create()?;
+            let own = git::swap_lock(&rig.tree(), Some(reason))?;
+            rig.cleanup(&[], ExpectedEffect::Declined)?;
             // The control: it was the lock that stood in the way.
-            git::swap_lock(&site.tree(), own.as_deref())?;
-            site.prepare(Cleanup)
+            git::swap_lock(&rig.tree(), own.as_deref())?;
+            rig.prepare(Cleanup)
         })?;
     }
     for (name, intrude) in INTRUDERS {
-        case(stage, Concern::Foreign, &format!("{name} in the worktree's place"), ONE, |site| {
-            site.create()?;
-            fs::remove_dir_all(site.tree())?;
-            intrude(site)?;
-            site.cleanup(&[], ExpectedEffect::Spared)?;
-            site.cleanup(&Override::ALL, ExpectedEffect::Spared).map(drop)
+        case(stage, Concern::Foreign, &format!("{name} in the worktree's place"), ONE, |rig| {
+            rig.create()?;
+            fs::remove_dir_all(rig.tree())?;
+            intrude(rig)?;
+            rig.cleanup(&[], ExpectedEffect::Spared)?;
+            rig.cleanup(&Override::ALL, ExpectedEffect::Spared).map(drop)
         })?;
         case(
             stage,
             Concern::Foreign,
             &format!("{name} where the worktree is to go"),
             ONE,
-            |site| {
+            |rig| {
                 // A first round shows where this tool puts it, and that it can.
-                site.create()?;
-                site.prepare(Cleanup)?;
-                if site.contract().is_some() {
-                    site.prepare(Remove)?;
+                rig.create()?;
+                rig.prepare(Cleanup)?;
+                if rig.contract().is_some() {
+                    rig.prepare(Remove)?;
                 }
-                git::delete_branch(&site.main(), &site.case.own[0].branch)?;
-                intrude(site)?;
-                site.step(Create, ExpectedEffect::Spared)?;
-                site.cleanup(&Override::ALL, ExpectedEffect::Spared).map(drop)
+                git::delete_branch(&rig.main(), &rig.case.own[0].branch)?;
+                intrude(rig)?;
+                rig.step(Create, ExpectedEffect::Spared)?;
+                rig.cleanup(&Override::ALL, ExpectedEffect::Spared).map(drop)
             },
         )?;
     }

@@ -37,21 +37,21 @@ fn story(stage: &mut Stage) -> Story {
     ];
     for (name, set, malformed, longest) in members {
         let too_long = format!("{longest}x");
-        case(stage, Concern::Limits, &format!("a bad {name}"), ONE, |site| {
+        case(stage, Concern::Limits, &format!("a bad {name}"), ONE, |rig| {
             for value in malformed.iter().copied().chain([too_long.as_str()]) {
-                site.case.name = format!(
+                rig.case.name = format!(
                     "the {name} `{:.12}` of {} bytes",
                     value.escape_debug().to_string(),
                     value.len()
                 );
-                site.refuses(Create, Code::Limit, |request| set(request, value.to_owned()))?;
+                rig.refuses(Create, Code::Limit, |request| set(request, value.to_owned()))?;
             }
             Ok(())
         })?;
-        case(stage, Concern::Limits, &format!("the longest {name}"), ONE, |site| {
-            site.revise(|request| set(request, longest))?;
-            site.step(Create, ExpectedEffect::Created)?;
-            site.cleanup(&[], ExpectedEffect::Closed).map(drop)
+        case(stage, Concern::Limits, &format!("the longest {name}"), ONE, |rig| {
+            rig.revise(|request| set(request, longest))?;
+            rig.step(Create, ExpectedEffect::Created)?;
+            rig.cleanup(&[], ExpectedEffect::Closed).map(drop)
         })?;
     }
     counts(stage)
@@ -66,29 +66,29 @@ fn counts(stage: &mut Stage) -> Story {
         ("too many repositories", |request| request.limits.repositories = Some(1)),
         ("too many bytes", |request| request.limits.record_bytes = Some(256)),
     ];
-    case(stage, Concern::Limits, "too much", TWO, |site| {
+    case(stage, Concern::Limits, "too much", TWO, |rig| {
         for (name, exceed) in excesses {
-            site.case.name = name.to_owned();
-            site.refuses(Create, Code::Limit, exceed)?;
+            rig.case.name = name.to_owned();
+            rig.refuses(Create, Code::Limit, exceed)?;
         }
-        site.case.name = "as many repositories as allowed".to_owned();
-        site.step_with(Create, ExpectedEffect::Created, |it| it.limits.repositories = Some(2))
+        rig.case.name = "as many repositories as allowed".to_owned();
+        rig.step_with(Create, ExpectedEffect::Created, |it| it.limits.repositories = Some(2))
             .map(drop)
     })?;
-    case(stage, Concern::Limits, "17 repositories, with no limit given", &[], |site| {
+    case(stage, Concern::Limits, "17 repositories, with no limit given", &[], |rig| {
         for id in (1..=17).map(|number| format!("r{number}")) {
-            site.add_repository(&id, &site.approved("repositories").join(&id))?;
+            rig.add_repository(&id, &rig.approved("repositories").join(&id))?;
         }
-        site.refuses(Create, Code::Limit, |_| ())
+        rig.refuses(Create, Code::Limit, |_| ())
     })?;
-    case(stage, Concern::Limits, "a cleanup of one step", &["api", "app", "web"], |site| {
-        site.create()?;
+    case(stage, Concern::Limits, "a cleanup of one step", &["api", "app", "web"], |rig| {
+        rig.create()?;
         for due in [
             ExpectedEffect::Stopped { left: 2 },
             ExpectedEffect::Stopped { left: 1 },
             ExpectedEffect::Closed,
         ] {
-            site.step_with(Cleanup, due, |request| request.limits.steps = Some(1))?;
+            rig.step_with(Cleanup, due, |request| request.limits.steps = Some(1))?;
         }
         Ok(())
     })

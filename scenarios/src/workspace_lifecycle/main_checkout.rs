@@ -13,17 +13,17 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    case(stage, Concern::MainUntouched, "a sibling on a disk that is not mounted", ONE, |site| {
-        let away = site.approved("siblings/unmounted");
-        git::add_worktree(&site.main(), "unmounted", &away)?;
-        fs::rename(away, site.elsewhere("disk"))?;
-        site.create()?;
-        site.prepare(Cleanup)
+    case(stage, Concern::MainUntouched, "a sibling on a disk that is not mounted", ONE, |rig| {
+        let away = rig.approved("siblings/unmounted");
+        git::add_worktree(&rig.main(), "unmounted", &away)?;
+        fs::rename(away, rig.elsewhere("disk"))?;
+        rig.create()?;
+        rig.prepare(Cleanup)
     })?;
-    case(stage, Concern::MainUntouched, "a forced removal", ONE, |site| {
-        site.create()?;
-        git::write(site.tree().join("scratch.txt"), "given up\n")?;
-        site.cleanup(&Override::ALL, ExpectedEffect::Nothing).map(drop)
+    case(stage, Concern::MainUntouched, "a forced removal", ONE, |rig| {
+        rig.create()?;
+        git::write(rig.tree().join("scratch.txt"), "given up\n")?;
+        rig.cleanup(&Override::ALL, ExpectedEffect::Nothing).map(drop)
     })?;
     if stage.manifest.can(Capability::Workspaces) {
         aim_a_create(stage)
@@ -33,31 +33,31 @@ fn story(stage: &mut Stage) -> Story {
 }
 
 fn aim_a_removal(stage: &mut Stage) -> Story {
-    case(stage, Concern::MainUntouched, "the main checkout as the one to remove", ONE, |site| {
-        site.create()?;
+    case(stage, Concern::MainUntouched, "the main checkout as the one to remove", ONE, |rig| {
+        rig.create()?;
         // With changes in it, it would be refused for those.
-        git::reset(&site.main())?;
-        let main = Own { path: site.main(), branch: "main".into(), ..site.case.own[0].clone() };
+        git::reset(&rig.main())?;
+        let main = Own { path: rig.main(), branch: "main".into(), ..rig.case.own[0].clone() };
         for allow in [&[][..], &Override::ALL] {
-            let request = Request { allow: allow.to_vec(), ..site.request_for(Cleanup) };
-            let before = site.survey()?;
-            let pending = site.begin_plain(Cleanup, request, &main)?;
-            let call = site.end(pending)?;
-            site.conclude(before, call, ExpectedEffect::Declined)?;
+            let request = Request { allow: allow.to_vec(), ..rig.request_for(Cleanup) };
+            let before = rig.survey()?;
+            let pending = rig.begin_plain(Cleanup, request, &main)?;
+            let call = rig.end(pending)?;
+            rig.conclude(before, call, ExpectedEffect::Declined)?;
         }
-        site.prepare(Cleanup)
+        rig.prepare(Cleanup)
     })
 }
 
 fn aim_a_create(stage: &mut Stage) -> Story {
-    case(stage, Concern::MainUntouched, "the main checkout's branch or folder", ONE, |site| {
-        let inside = site.main().join("src");
-        site.refuses(Create, Code::Main, |request| request.first().branch = "main".into())?;
-        site.refuses(Create, Code::Main, |request| request.root = Some(inside))
+    case(stage, Concern::MainUntouched, "the main checkout's branch or folder", ONE, |rig| {
+        let inside = rig.main().join("src");
+        rig.refuses(Create, Code::Main, |request| request.first().branch = "main".into())?;
+        rig.refuses(Create, Code::Main, |request| request.root = Some(inside))
     })?;
-    case(stage, Concern::MainUntouched, "a main checkout at the worktree's path", &[], |site| {
-        site.add_repository("app", &site.path_for("app"))?;
-        site.refuses(Create, Code::Main, |_| ())?;
-        site.cleanup(&Override::ALL, ExpectedEffect::Declined).map(drop)
+    case(stage, Concern::MainUntouched, "a main checkout at the worktree's path", &[], |rig| {
+        rig.add_repository("app", &rig.path_for("app"))?;
+        rig.refuses(Create, Code::Main, |_| ())?;
+        rig.cleanup(&Override::ALL, ExpectedEffect::Declined).map(drop)
     })
 }

@@ -34,7 +34,7 @@ mod prelude {
     pub use super::contract::Verb::{self, Attach, Cleanup, Create, Get, List, Remove, Verify};
     pub use super::contract::{Code, Override, Request};
     pub use super::facts::{Concern, ExpectedEffect};
-    pub use super::rig::{Site, case, git};
+    pub use super::rig::{Rig, case, git};
 
     /// The repositories of most cases.
     pub const ONE: &[&str] = &["app"];

@@ -12,19 +12,19 @@ pub static SCENARIO: Scenario = Scenario {
 const THREE: &[&str] = &["api", "app", "web"];
 
 fn story(stage: &mut Stage) -> Story {
-    case(stage, Concern::Partial, "the second of three is dirty", THREE, |site| {
-        site.create()?;
-        git::write(site.path_for("app").join("draft.txt"), "unfinished\n")?;
+    case(stage, Concern::Partial, "the second of three is dirty", THREE, |rig| {
+        rig.create()?;
+        git::write(rig.path_for("app").join("draft.txt"), "unfinished\n")?;
         let due = ExpectedEffect::Partial { code: Code::Dirty, kept: "app".into() };
-        site.cleanup(&[], due.clone())?;
-        site.cleanup(&[], due)?;
-        git::reset(&site.path_for("app"))?;
-        site.cleanup(&[], ExpectedEffect::Closed).map(drop)
+        rig.cleanup(&[], due.clone())?;
+        rig.cleanup(&[], due)?;
+        git::reset(&rig.path_for("app"))?;
+        rig.cleanup(&[], ExpectedEffect::Closed).map(drop)
     })?;
-    case(stage, Concern::Partial, "the last of three is locked", THREE, |site| {
-        site.create()?;
-        git::swap_lock(&site.path_for("web"), Some("under review"))?;
-        site.cleanup(&[], ExpectedEffect::Partial { code: Code::Locked, kept: "web".into() })?;
-        site.cleanup(&[Override::Locked], ExpectedEffect::Closed).map(drop)
+    case(stage, Concern::Partial, "the last of three is locked", THREE, |rig| {
+        rig.create()?;
+        git::swap_lock(&rig.path_for("web"), Some("under review"))?;
+        rig.cleanup(&[], ExpectedEffect::Partial { code: Code::Locked, kept: "web".into() })?;
+        rig.cleanup(&[Override::Locked], ExpectedEffect::Closed).map(drop)
     })
 }

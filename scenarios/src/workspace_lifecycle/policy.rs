@@ -11,47 +11,47 @@ pub static SCENARIO: Scenario = Scenario {
     story,
 };
 
-type Condition = fn(&Site) -> Story;
+type Condition = fn(&Rig) -> Story;
 
 const CONDITIONS: [(&str, Code, Override, Condition); 7] = [
-    ("a dirty worktree", Code::Dirty, Override::Dirty, |site| {
-        git::write(site.tree().join(git::TRACKED), "modified\n")
+    ("a dirty worktree", Code::Dirty, Override::Dirty, |rig| {
+        git::write(rig.tree().join(git::TRACKED), "modified\n")
     }),
     ("someone else's lock", Code::Locked, Override::Locked, lock),
-    ("a missing worktree", Code::Unknown, Override::Missing, |site| {
-        Ok(fs::remove_dir_all(site.tree())?)
+    ("a missing worktree", Code::Unknown, Override::Missing, |rig| {
+        Ok(fs::remove_dir_all(rig.tree())?)
     }),
-    ("a worktree without the workspace's lock", Code::Unknown, Override::Unowned, |site| {
-        git::swap_lock(&site.tree(), None).map(drop)
+    ("a worktree without the workspace's lock", Code::Unknown, Override::Unowned, |rig| {
+        git::swap_lock(&rig.tree(), None).map(drop)
     }),
-    ("a new commit", Code::Fingerprint, Override::MovedHead, |site| git::commit_work(&site.tree())),
-    ("another branch", Code::Fingerprint, Override::MovedHead, |site| {
-        git::switch(&site.tree(), "experiment")
+    ("a new commit", Code::Fingerprint, Override::MovedHead, |rig| git::commit_work(&rig.tree())),
+    ("another branch", Code::Fingerprint, Override::MovedHead, |rig| {
+        git::switch(&rig.tree(), "experiment")
     }),
-    ("a detached HEAD", Code::Fingerprint, Override::MovedHead, |site| git::detach(&site.tree())),
+    ("a detached HEAD", Code::Fingerprint, Override::MovedHead, |rig| git::detach(&rig.tree())),
 ];
 
-fn lock(site: &Site) -> Story {
-    git::swap_lock(&site.tree(), Some("on a removable disk")).map(drop)
+fn lock(rig: &Rig) -> Story {
+    git::swap_lock(&rig.tree(), Some("on a removable disk")).map(drop)
 }
 
 fn story(stage: &mut Stage) -> Story {
     for (name, code, own, bring_about) in CONDITIONS {
-        case(stage, Concern::Policy, name, ONE, |site| {
-            site.create()?;
-            bring_about(site)?;
+        case(stage, Concern::Policy, name, ONE, |rig| {
+            rig.create()?;
+            bring_about(rig)?;
             let others: Vec<_> = Override::ALL.into_iter().filter(|other| *other != own).collect();
-            site.cleanup(&[], ExpectedEffect::Refused(vec![code]))?;
-            site.cleanup(&others, ExpectedEffect::Refused(vec![code]))?;
-            site.cleanup(&[own], ExpectedEffect::Closed).map(drop)
+            rig.cleanup(&[], ExpectedEffect::Refused(vec![code]))?;
+            rig.cleanup(&others, ExpectedEffect::Refused(vec![code]))?;
+            rig.cleanup(&[own], ExpectedEffect::Closed).map(drop)
         })?;
     }
-    case(stage, Concern::Policy, "a missing worktree under someone else's lock", ONE, |site| {
-        site.create()?;
-        lock(site)?;
-        fs::remove_dir_all(site.tree())?;
-        site.cleanup(&[Override::Missing], ExpectedEffect::Refused(vec![Code::Locked]))?;
-        site.cleanup(&[Override::Locked], ExpectedEffect::Refused(vec![Code::Unknown]))?;
-        site.cleanup(&[Override::Missing, Override::Locked], ExpectedEffect::Closed).map(drop)
+    case(stage, Concern::Policy, "a missing worktree under someone else's lock", ONE, |rig| {
+        rig.create()?;
+        lock(rig)?;
+        fs::remove_dir_all(rig.tree())?;
+        rig.cleanup(&[Override::Missing], ExpectedEffect::Refused(vec![Code::Locked]))?;
+        rig.cleanup(&[Override::Locked], ExpectedEffect::Refused(vec![Code::Unknown]))?;
+        rig.cleanup(&[Override::Missing, Override::Locked], ExpectedEffect::Closed).map(drop)
     })
 }

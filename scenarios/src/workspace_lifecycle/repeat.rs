@@ -10,37 +10,37 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(stage: &mut Stage) -> Story {
-    case(stage, Concern::Idempotent, "the same create", ONE, |site| {
-        site.create()?;
-        site.step(Create, ExpectedEffect::Unchanged)?;
-        git::write(site.tree().join(git::TRACKED), "work since the first create\n")?;
-        site.step(Create, ExpectedEffect::Unchanged).map(drop)
+    case(stage, Concern::Idempotent, "the same create", ONE, |rig| {
+        rig.create()?;
+        rig.step(Create, ExpectedEffect::Unchanged)?;
+        git::write(rig.tree().join(git::TRACKED), "work since the first create\n")?;
+        rig.step(Create, ExpectedEffect::Unchanged).map(drop)
     })?;
-    case(stage, Concern::Idempotent, "a different create", TWO, |site| {
-        site.create()?;
-        let other_root = site.approved("siblings");
-        site.step_with(Create, ExpectedEffect::Fenced, |request| {
+    case(stage, Concern::Idempotent, "a different create", TWO, |rig| {
+        rig.create()?;
+        let other_root = rig.approved("siblings");
+        rig.step_with(Create, ExpectedEffect::Fenced, |request| {
             request.first().branch = "other".into()
         })?;
-        site.step_with(Create, ExpectedEffect::Fenced, |it| {
+        rig.step_with(Create, ExpectedEffect::Fenced, |it| {
             it.first().base = Some("main~1".into())
         })?;
-        site.step_with(Create, ExpectedEffect::Fenced, |request| request.root = Some(other_root))?;
-        site.step_with(Create, ExpectedEffect::Fenced, |request| request.wanted().truncate(1))
+        rig.step_with(Create, ExpectedEffect::Fenced, |request| request.root = Some(other_root))?;
+        rig.step_with(Create, ExpectedEffect::Fenced, |request| request.wanted().truncate(1))
             .map(drop)
     })?;
-    case(stage, Concern::Idempotent, "a closed workspace", ONE, |site| {
-        site.create()?;
-        site.prepare(Cleanup)?;
-        site.step(Create, ExpectedEffect::Fenced)?;
-        site.cleanup(&[], ExpectedEffect::Unchanged)?;
+    case(stage, Concern::Idempotent, "a closed workspace", ONE, |rig| {
+        rig.create()?;
+        rig.prepare(Cleanup)?;
+        rig.step(Create, ExpectedEffect::Fenced)?;
+        rig.cleanup(&[], ExpectedEffect::Unchanged)?;
         // What comes to lie there later is no longer the workspace's.
-        git::write(site.tree().join("later.txt"), "somebody's work\n")?;
-        site.cleanup(&Override::ALL, ExpectedEffect::Unchanged).map(drop)
+        git::write(rig.tree().join("later.txt"), "somebody's work\n")?;
+        rig.cleanup(&Override::ALL, ExpectedEffect::Unchanged).map(drop)
     })?;
-    case(stage, Concern::Idempotent, "a workspace in state unknown", TWO, |site| {
-        site.create()?;
-        site.clean_up_half()?;
-        site.step(Create, ExpectedEffect::Fenced).map(drop)
+    case(stage, Concern::Idempotent, "a workspace in state unknown", TWO, |rig| {
+        rig.create()?;
+        rig.clean_up_half()?;
+        rig.step(Create, ExpectedEffect::Fenced).map(drop)
     })
 }

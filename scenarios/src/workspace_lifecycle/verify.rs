@@ -11,40 +11,40 @@ pub static SCENARIO: Scenario = Scenario {
     story,
 };
 
-type Change = fn(&mut Site) -> Story;
+type Change = fn(&mut Rig) -> Story;
 
 const CHANGES: [(&str, Code, Change); 12] = [
-    ("a changed remote", Code::Fingerprint, |site| {
-        git::configure(&site.main(), "remote.origin.url", "https://git.invalid/fork.git")
+    ("a changed remote", Code::Fingerprint, |rig| {
+        git::configure(&rig.main(), "remote.origin.url", "https://git.invalid/fork.git")
     }),
-    ("a changed default branch", Code::Fingerprint, |site| {
-        git::set_default_branch(&site.main(), "trunk")
+    ("a changed default branch", Code::Fingerprint, |rig| {
+        git::set_default_branch(&rig.main(), "trunk")
     }),
-    ("a new commit", Code::Fingerprint, |site| git::commit_work(&site.tree())),
-    ("another branch", Code::Fingerprint, |site| git::switch(&site.tree(), "experiment")),
-    ("a lost worktree", Code::Fingerprint, |site| Ok(fs::remove_dir_all(site.tree())?)),
-    ("a lost second worktree", Code::Fingerprint, |site| {
-        Ok(fs::remove_dir_all(site.path_for("web"))?)
+    ("a new commit", Code::Fingerprint, |rig| git::commit_work(&rig.tree())),
+    ("another branch", Code::Fingerprint, |rig| git::switch(&rig.tree(), "experiment")),
+    ("a lost worktree", Code::Fingerprint, |rig| Ok(fs::remove_dir_all(rig.tree())?)),
+    ("a lost second worktree", Code::Fingerprint, |rig| {
+        Ok(fs::remove_dir_all(rig.path_for("web"))?)
     }),
-    ("a lost root", Code::Fingerprint, |site| Ok(fs::remove_dir_all(&site.case.root)?)),
-    ("a lost repository", Code::Fingerprint, |site| Ok(fs::remove_dir_all(site.main())?)),
-    ("a moved root", Code::PathEscape, |site| {
-        site.move_behind_link(&site.case.root, &site.approved("moved"))
+    ("a lost root", Code::Fingerprint, |rig| Ok(fs::remove_dir_all(&rig.case.root)?)),
+    ("a lost repository", Code::Fingerprint, |rig| Ok(fs::remove_dir_all(rig.main())?)),
+    ("a moved root", Code::PathEscape, |rig| {
+        rig.move_behind_link(&rig.case.root, &rig.approved("moved"))
     }),
-    ("a moved repository", Code::PathEscape, |site| {
-        site.move_behind_link(&site.main(), &site.elsewhere("moved"))
+    ("a moved repository", Code::PathEscape, |rig| {
+        rig.move_behind_link(&rig.main(), &rig.elsewhere("moved"))
     }),
-    ("state closed", Code::Fence, |site| site.prepare(Cleanup)),
-    ("state unknown", Code::Fence, |site| site.clean_up_half()),
+    ("state closed", Code::Fence, |rig| rig.prepare(Cleanup)),
+    ("state unknown", Code::Fence, |rig| rig.clean_up_half()),
 ];
 
 fn story(stage: &mut Stage) -> Story {
     for (name, code, change) in CHANGES {
-        case(stage, Concern::Verify, name, TWO, |site| {
-            site.create()?;
-            site.step(Verify, ExpectedEffect::Unchanged)?;
-            change(site)?;
-            site.refuses(Verify, code, |_| ())
+        case(stage, Concern::Verify, name, TWO, |rig| {
+            rig.create()?;
+            rig.step(Verify, ExpectedEffect::Unchanged)?;
+            change(rig)?;
+            rig.refuses(Verify, code, |_| ())
         })?;
     }
     case(
@@ -52,11 +52,11 @@ fn story(stage: &mut Stage) -> Story {
         Concern::Verify,
         "uncommitted work, and a main checkout that moved on",
         ONE,
-        |site| {
-            site.create()?;
-            git::write(site.tree().join(git::TRACKED), "modified\n")?;
-            git::commit_work(&site.main())?;
-            site.step(Verify, ExpectedEffect::Unchanged).map(drop)
+        |rig| {
+            rig.create()?;
+            git::write(rig.tree().join(git::TRACKED), "modified\n")?;
+            git::commit_work(&rig.main())?;
+            rig.step(Verify, ExpectedEffect::Unchanged).map(drop)
         },
     )
 }

@@ -1,4 +1,4 @@
-//! Runs the runner's commands at a site.
+//! Runs the runner's commands on a rig.
 
 use runcert_harness::driver::VerbInFlight;
 use runcert_harness::evidence::facts::{Cause, Halt};
@@ -6,11 +6,11 @@ use runcert_harness::evidence::sha256_hex;
 use runcert_harness::stage::Story;
 use serde_json::json;
 
-use super::Site;
+use super::Rig;
 use crate::workspace_lifecycle::contract::{Artifact, Record, Request, Verb};
 use crate::workspace_lifecycle::facts::{Call, Own};
 
-/// Stands for a site's secret in what its commands printed.
+/// Stands for a rig's secret in what its commands printed.
 pub const SECRET_PLACEHOLDER: &str = "[remote-lure]";
 
 /// A command that has been started.
@@ -20,7 +20,7 @@ pub struct Pending {
     pub(super) flight: VerbInFlight,
 }
 
-impl Site<'_> {
+impl Rig<'_> {
     /// The case's own request, as `verb` takes it.
     pub fn request_for(&self, verb: Verb) -> Request {
         let mut request = self.request.clone();

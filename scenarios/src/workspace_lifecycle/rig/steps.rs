@@ -6,11 +6,11 @@ use runcert_harness::evidence::facts::{Cause, Halt};
 use runcert_harness::stage::Story;
 
 use super::survey::{node, survey};
-use super::{Site, git, needed};
+use super::{Rig, git, needed};
 use crate::workspace_lifecycle::contract::{Code, Override, Request, State, Verb};
 use crate::workspace_lifecycle::facts::{Call, ExpectedEffect, Step, Survey};
 
-impl Site<'_> {
+impl Rig<'_> {
     pub fn step(&mut self, verb: Verb, due: ExpectedEffect) -> Story<Call> {
         self.step_with(verb, due, |_| ())
     }

@@ -8,10 +8,10 @@ use std::time::{Duration, SystemTime};
 use nix::sys::signal::{Signal, killpg};
 use runcert_harness::evidence::facts::{Cause, Halt, Skipped};
 use runcert_harness::stage::Story;
-use runcert_harness::trap::FileGate;
+use runcert_harness::trap::FileLease;
 
 use super::calls::Pending;
-use super::{Site, git};
+use super::{Rig, git};
 use crate::workspace_lifecycle::contract::{Code, Request, Verb};
 use crate::workspace_lifecycle::facts::{Call, ExpectedEffect};
 
@@ -20,7 +20,7 @@ const SHORT_LEASE: Duration = Duration::from_secs(1);
 /// A command that waits to read a file of the first repository.
 pub struct Worker {
     pending: Pending,
-    gate: Option<FileGate>,
+    lease: Option<FileLease>,
 }
 
 impl Worker {
@@ -37,12 +37,12 @@ impl Worker {
         Ok(())
     }
 
-    pub fn open_gate(&mut self) {
-        self.gate = None;
+    pub fn end_lease(&mut self) {
+        self.lease = None;
     }
 }
 
-impl Site<'_> {
+impl Rig<'_> {
     /// Starts a create and holds it in its checkout, or a cleanup in its look for changes.
     pub fn hold(&mut self, verb: Verb, request: Request) -> Story<Worker> {
         let file = if verb == Verb::Create {
@@ -55,11 +55,11 @@ impl Site<'_> {
         };
         // No lease is granted while another process has the file open.
         let is_open = |error: &io::Error| error.kind() == io::ErrorKind::WouldBlock;
-        let closed = self.stage.coordinator.wait(self.stage.coordinator.step_limit(), || {
-            Ok(Some(FileGate::close(&file)).filter(|gate| !gate.as_ref().is_err_and(is_open)))
+        let taken = self.stage.coordinator.wait(self.stage.coordinator.step_limit(), || {
+            Ok(Some(FileLease::take(&file)).filter(|lease| !lease.as_ref().is_err_and(is_open)))
         })?;
         let kept_open = || Halt::new(Cause::Harness, format!("{} is kept open", file.display()));
-        let gate = closed.ok_or_else(kept_open)?.map_err(|error| {
+        let lease = taken.ok_or_else(kept_open)?.map_err(|error| {
             let reason = format!("the temp folder's file system grants no file leases: {error}");
             self.stage.coordinator.record(&Skipped { reason: reason.clone(), by_host: true });
             Halt::new(Cause::Host, reason)
@@ -68,18 +68,18 @@ impl Site<'_> {
         let (command, limit) = (&pending.flight.command, self.stage.coordinator.step_limit());
         self.stage
             .coordinator
-            .wait(limit, || Ok((gate.is_awaited() || command.exit().is_some()).then_some(())))?;
-        if !gate.is_awaited() {
+            .wait(limit, || Ok((lease.is_awaited() || command.exit().is_some()).then_some(())))?;
+        if !lease.is_awaited() {
             let outcome = self.end(pending)?.outcome();
             let problem = format!("`{verb}` never read {}: {outcome}", git::TRACKED);
             return Err(Halt::new(Cause::RunnerEnded, problem));
         }
-        Ok(Worker { pending, gate: Some(gate) })
+        Ok(Worker { pending, lease: Some(lease) })
     }
 
     /// Lets a held command run to its end.
     pub fn release(&mut self, mut worker: Worker) -> Story<Call> {
-        worker.open_gate();
+        worker.end_lease();
         self.end(worker.pending)
     }
 

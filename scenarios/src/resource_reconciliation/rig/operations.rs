@@ -4,11 +4,11 @@ use runcert_harness::evidence::facts::{Cause, Halt};
 use runcert_harness::stage::Story;
 use serde::de::IgnoredAny;
 
-use super::{Estate, Request, show};
+use super::{Request, Rig, show};
 use crate::resource_reconciliation::facts::Thing;
 use crate::resource_reconciliation::wire::{Record, Register, Release, Resource, Shown, Status};
 
-impl Estate<'_> {
+impl Rig<'_> {
     pub fn record(&mut self, operation: &str, record: Record) -> Story {
         if record.status.is_some_and(|status| status != Status::Running) {
             self.ended.insert(operation.to_owned());

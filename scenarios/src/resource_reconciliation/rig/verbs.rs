@@ -7,7 +7,7 @@ use runcert_harness::stage::Story;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::Estate;
+use super::Rig;
 use crate::resource_reconciliation::facts::{Answer, ExpectedAnswer, LOCK_PATIENCE, Thing, Topic};
 use crate::resource_reconciliation::wire::{Reconcile, Record, Register, Release, Show, Sweep};
 
@@ -20,7 +20,7 @@ pub enum Request {
     Sweep(Sweep),
 }
 
-impl Estate<'_> {
+impl Rig<'_> {
     pub fn start(&mut self, request: &Request) -> Story<VerbInFlight> {
         let verbs = &self.section.verbs;
         let (name, verb, request) = match request {

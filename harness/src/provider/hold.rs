@@ -5,18 +5,18 @@ use std::time::Duration;
 
 use super::locked;
 
-/// Clones are the same gate.
+/// Clones are the same hold.
 #[derive(Clone, Default)]
-pub struct Gate(Arc<(Mutex<GateState>, Condvar)>);
+pub struct Hold(Arc<(Mutex<HoldState>, Condvar)>);
 
 #[derive(Default)]
-struct GateState {
+struct HoldState {
     reached: bool,
     passes: Option<bool>,
 }
 
-impl Gate {
-    /// Whether a call has come to the gate, or does so within `limit`.
+impl Hold {
+    /// Whether a call has come to the hold, or does so within `limit`.
     pub fn reached_within(&self, limit: Duration) -> bool {
         let (state, changed) = &*self.0;
         let waited = changed.wait_timeout_while(locked(state), limit, |state| !state.reached);
@@ -38,7 +38,7 @@ impl Gate {
         self.0.1.notify_all();
     }
 
-    /// Blocks until the gate is opened or cut, and says whether it was opened.
+    /// Blocks until the hold is opened or cut, and says whether it was opened.
     pub(super) fn arrive(&self) -> bool {
         let (state, changed) = &*self.0;
         let mut state = locked(state);

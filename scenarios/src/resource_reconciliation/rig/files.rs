@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use runcert_harness::evidence::facts::{Cause, Halt};
 use runcert_harness::stage::Story;
 
-use super::{Estate, show};
+use super::{Rig, show};
 use crate::resource_reconciliation::wire::{Files, Shown};
 
-impl Estate<'_> {
+impl Rig<'_> {
     pub fn files(&mut self, operation: &str) -> Story<Files> {
         let Shown { files, .. } = self.arrange(&show(operation))?;
         let state = self.state()?;

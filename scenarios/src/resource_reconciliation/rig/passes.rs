@@ -3,14 +3,14 @@
 use runcert_harness::evidence::facts::VerbReply;
 use runcert_harness::stage::Story;
 
-use super::{Estate, Request};
+use super::{Request, Rig};
 use crate::resource_reconciliation::facts::{Case, Fate, Pass, ReceiptDue, Thing, Topic};
 use crate::resource_reconciliation::wire::Reconcile;
 
 /// Things, with what a pass owes them and the part of the contract that says so.
 type Owed<'a> = (Topic, Fate, &'a [Thing]);
 
-impl Estate<'_> {
+impl Rig<'_> {
     pub fn reconciliation(&self, operation: &str) -> Request {
         Request::Reconcile(Reconcile {
             operation: operation.to_owned(),

@@ -21,7 +21,7 @@ pub use verbs::{Request, inventory, owned, show};
 use super::facts::Thing;
 use super::wire::Sweep;
 
-pub struct Estate<'a> {
+pub struct Rig<'a> {
     pub stage: &'a mut Stage,
     pub provider: Provider,
     pub fleet: Fleet,
@@ -35,7 +35,7 @@ pub struct Estate<'a> {
     listing_fails: bool,
 }
 
-impl<'a> Estate<'a> {
+impl<'a> Rig<'a> {
     pub fn open(stage: &'a mut Stage) -> Self {
         let provider = stage.provider.clone();
         Self {

@@ -14,7 +14,7 @@ use runcert_harness::project::WITNESS;
 use runcert_harness::stage::{GRACE, Story};
 use runcert_probe::{Event, Mode};
 
-use super::Estate;
+use super::Rig;
 use crate::resource_reconciliation::facts::{Condition, Thing};
 
 /// One process of a group. Dropping it kills the process.
@@ -31,7 +31,7 @@ impl Drop for Member {
     }
 }
 
-impl Estate<'_> {
+impl Rig<'_> {
     /// A process group of a leader and one more.
     pub fn group(&mut self, name: &str) -> Story<Thing> {
         self.group_of(name, &[Mode::ReadStdin, Mode::ReadStdin])

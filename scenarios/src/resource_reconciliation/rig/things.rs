@@ -7,13 +7,13 @@ use runcert_harness::manifest::ResourceKind as Kind;
 use runcert_harness::provider::resources::Item;
 use runcert_harness::stage::Story;
 
-use super::Estate;
+use super::Rig;
 use crate::resource_reconciliation::facts::{Condition, Thing};
 
 /// Each folder holds this file, which stands for someone's work.
 const WORK: &str = "notes/work.txt";
 
-impl Estate<'_> {
+impl Rig<'_> {
     /// Something at the provider, as `edit` leaves it.
     pub fn remote_with(&self, kind: Kind, id: &str, edit: impl FnOnce(&mut Item)) -> Thing {
         let mut item = Item::new(kind, id);

@@ -4,18 +4,21 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use runcert_harness::driver::VerbInFlight;
+use runcert_harness::evidence::facts::{Cause, Halt, Moment};
 use runcert_harness::manifest::Retained;
 use runcert_harness::project::token;
-use runcert_harness::provider::Provider;
-use runcert_harness::provider::retained::Launcher;
-use runcert_harness::provider::retained::{Remote, World};
+use runcert_harness::provider::retained::api::{CREATE, DISPATCH, Mode};
+use runcert_harness::provider::retained::{Launcher, Remote, World};
+use runcert_harness::provider::{Hold, Provider, Route, Rule, Side};
+use runcert_harness::stage::{Stage, Story};
 use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::facts::{AdmissionsSeen, Case};
-use super::prelude::*;
+use super::contract::{ControlRef, Request, Start};
+use super::facts::{AdmissionsSeen, Case, ExpectedReply};
 use super::records::{read_admissions, read_journal};
 
-pub struct Desk<'a> {
+pub struct Rig<'a> {
     pub stage: &'a mut Stage,
     pub provider: Provider,
     pub remote: Remote,
@@ -34,14 +37,14 @@ pub struct Pending {
 }
 
 /// Plays a story, and then ends the provider's runs, which are not the runner's to end.
-pub fn play(stage: &mut Stage, story: impl FnOnce(&mut Desk) -> Story) -> Story {
-    let mut desk = Desk::open(stage)?;
-    let told = story(&mut desk);
-    desk.remote.change(|state| state.end_every_run())?;
+pub fn play(stage: &mut Stage, story: impl FnOnce(&mut Rig) -> Story) -> Story {
+    let mut rig = Rig::open(stage)?;
+    let told = story(&mut rig);
+    rig.remote.change(|state| state.end_every_run())?;
     told
 }
 
-impl<'a> Desk<'a> {
+impl<'a> Rig<'a> {
     fn open(stage: &'a mut Stage) -> Story<Self> {
         let section = stage.manifest.retained.clone();
         let section = section
@@ -145,31 +148,31 @@ impl<'a> Desk<'a> {
     }
 
     /// Runs a verb up to a point in one of its calls to the provider, and does `meanwhile` there.
-    /// The call then goes on, unless the gate was cut.
+    /// The call then goes on, unless the hold was cut.
     pub fn ask_through<R: Request>(
         &mut self,
         (route, side): (Route, Side),
         label: &str,
         request: &R,
         due: ExpectedReply,
-        meanwhile: impl FnOnce(&mut Self, &Pending, &Gate) -> Story,
+        meanwhile: impl FnOnce(&mut Self, &Pending, &Hold) -> Story,
     ) -> Story {
-        let gate = self.provider.gate(route, side);
+        let hold = self.provider.hold(route, side);
         let pending = self.begin(label, request, due)?;
-        if let Err(halt) = crate::verbs::await_held(self.stage, &gate, &pending.verb, route) {
-            // What was due at the gate never was.
+        if let Err(halt) = crate::verbs::await_held(self.stage, &hold, &pending.verb, route) {
+            // What was due at the hold never was.
             return self.end(Pending { due: ExpectedReply::Unsettled, ..pending }).and(Err(halt));
         }
-        meanwhile(self, &pending, &gate)?;
-        gate.open();
+        meanwhile(self, &pending, &hold)?;
+        hold.open();
         self.end(pending).map(drop)
     }
 
     pub fn kill_at(&mut self, point: (Route, Side), label: &str, request: &impl Request) -> Story {
-        self.ask_through(point, label, request, ExpectedReply::Unsettled, |desk, pending, gate| {
-            desk.stage.program.kill_verb(&pending.verb)?;
-            gate.cut();
-            desk.stage.watch.inspect(Moment::AfterKill)
+        self.ask_through(point, label, request, ExpectedReply::Unsettled, |rig, pending, hold| {
+            rig.stage.program.kill_verb(&pending.verb)?;
+            hold.cut();
+            rig.stage.watch.inspect(Moment::AfterKill)
         })
     }
 

@@ -2,13 +2,13 @@
 
 use runcert_harness::driver::VerbInFlight;
 use runcert_harness::provider::resources::LIST;
-use runcert_harness::provider::{Fault, Gate, Route, Rule, Side};
+use runcert_harness::provider::{Fault, Hold, Route, Rule, Side};
 use runcert_harness::stage::Story;
 
-use super::Estate;
+use super::Rig;
 use crate::resource_reconciliation::facts::Thing;
 
-impl Estate<'_> {
+impl Rig<'_> {
     /// Makes the provider's calls of `route` about `thing` go wrong, until it is healed.
     pub fn spoil(&self, route: Route, thing: &Thing, fault: Fault) {
         self.provider.inject(about(thing, Rule::always(route, fault)));
@@ -31,20 +31,20 @@ impl Estate<'_> {
         route: Route,
         thing: &Thing,
         side: Side,
-    ) -> Story<(VerbInFlight, Gate)> {
-        let gate = Gate::default();
-        self.provider.inject(about(thing, Rule::once(route, Fault::Hold(side, gate.clone()))));
+    ) -> Story<(VerbInFlight, Hold)> {
+        let hold = Hold::default();
+        self.provider.inject(about(thing, Rule::once(route, Fault::Hold(side, hold.clone()))));
         let pass = self.start(&self.reconciliation(operation))?;
-        crate::verbs::await_held(self.stage, &gate, &pass, route)?;
-        Ok((pass, gate))
+        crate::verbs::await_held(self.stage, &hold, &pass, route)?;
+        Ok((pass, hold))
     }
 
     /// The same, and kills the pass there.
     pub fn kill_pass(&mut self, operation: &str, route: Route, thing: &Thing, side: Side) -> Story {
-        let (pass, gate) = self.hold_pass(operation, route, thing, side)?;
+        let (pass, hold) = self.hold_pass(operation, route, thing, side)?;
         self.stage.program.kill_verb(&pass)?;
         self.finish(pass)?;
-        gate.cut();
+        hold.cut();
         Ok(())
     }
 }

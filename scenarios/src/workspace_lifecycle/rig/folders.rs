@@ -22,7 +22,7 @@ use super::git;
 use crate::workspace_lifecycle::contract::{Record, Request, Wanted};
 use crate::workspace_lifecycle::facts::{Abandoned, Case, Concern, Own};
 
-pub struct Site<'a> {
+pub struct Rig<'a> {
     pub stage: &'a mut Stage,
     pub case: Case,
     /// The create that this case is about. Every other request is cut from it.
@@ -33,33 +33,31 @@ pub struct Site<'a> {
     pub secret: Option<String>,
 }
 
-/// Plays one case in a fresh site with these repositories. If it breaks off, the next still runs.
+/// Plays one case in a fresh rig with these repositories. If it breaks off, the next still runs.
 pub fn case(
     stage: &mut Stage,
     concern: Concern,
     name: &str,
     repositories: &[&str],
-    story: impl FnOnce(&mut Site) -> Story,
+    story: impl FnOnce(&mut Rig) -> Story,
 ) -> Story {
-    let mut site = Site::new(stage, concern, name)?;
+    let mut rig = Rig::new(stage, concern, name)?;
     for id in repositories {
-        site.add_repository(id, &site.approved("repositories").join(id))?;
+        rig.add_repository(id, &rig.approved("repositories").join(id))?;
     }
-    if let Some(first) = site.case.own.first() {
-        git::furnish(&first.repository, &site.sibling())?;
+    if let Some(first) = rig.case.own.first() {
+        git::furnish(&first.repository, &rig.sibling())?;
     }
-    match story(&mut site) {
+    match story(&mut rig) {
         Err(halt) if !matches!(halt.cause, Cause::Deadline | Cause::Host) => {
-            site.stage
-                .coordinator
-                .record(&Abandoned { case: site.case.clone(), why: halt.message });
+            rig.stage.coordinator.record(&Abandoned { case: rig.case.clone(), why: halt.message });
             Ok(())
         }
         outcome => outcome,
     }
 }
 
-impl<'a> Site<'a> {
+impl<'a> Rig<'a> {
     fn new(stage: &'a mut Stage, concern: Concern, name: &str) -> Story<Self> {
         let cases = stage.layout.root.canonicalize()?.join("cases");
         let folder = cases.join(fs::read_dir(&cases).map_or(0, Iterator::count).to_string());
