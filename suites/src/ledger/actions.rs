@@ -3,48 +3,9 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
 
-use runcert_harness::verdict::RecordKind;
-
-use super::{APPROVED, Ledger, OBSERVATION, RECEIPT, Record};
-use crate::requirements::prelude::ToolKind;
+use super::{APPROVED, Ledger, LedgerTool, OBSERVATION, RECEIPT, Record};
 
 const WAITING: &str = "waiting-for-confirmation";
-
-/// The four tools that the ledger contract covers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct LedgerTool(pub(crate) ToolKind);
-
-impl LedgerTool {
-    pub(crate) const START: Self = Self(ToolKind::Start);
-    pub(crate) const POLL: Self = Self(ToolKind::Poll);
-    pub(crate) const STDIN: Self = Self(ToolKind::Stdin);
-    pub(crate) const TERMINATE: Self = Self(ToolKind::Terminate);
-    pub(crate) const ALL: [Self; 4] = [Self::START, Self::POLL, Self::STDIN, Self::TERMINATE];
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        match name {
-            "command.start" => Some(Self::START),
-            "command.poll" => Some(Self::POLL),
-            "command.stdin" => Some(Self::STDIN),
-            "command.terminate" => Some(Self::TERMINATE),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn audit(self) -> RecordKind {
-        RecordKind::Audit(self.0)
-    }
-
-    pub(super) fn audited_by(record: &Record) -> Option<Self> {
-        Self::named(record.record_type().strip_prefix("agent.runtime.")?)
-    }
-}
-
-impl fmt::Display for LedgerTool {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "command.{}", self.0)
-    }
-}
 
 pub(crate) struct Action<'a> {
     pub(crate) id: &'a str,
@@ -70,7 +31,7 @@ impl Ledger {
     pub(crate) fn actions(&self) -> Vec<Action<'_>> {
         let (mut actions, mut positions) = (Vec::new(), HashMap::new());
         for record in &self.db {
-            let (record_type, audited) = (record.record_type(), LedgerTool::audited_by(record));
+            let (record_type, audited) = (record.record_type(), record.audited_tool());
             if audited.is_none() && ![OBSERVATION, RECEIPT, APPROVED].contains(&record_type) {
                 continue;
             }

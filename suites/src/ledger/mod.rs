@@ -6,6 +6,7 @@ mod cursor;
 mod reader;
 mod record;
 pub mod schema;
+mod tool;
 
 use std::rc::Rc;
 
@@ -13,11 +14,12 @@ use runcert_harness::manifest::LedgerMap;
 use runcert_harness::verdict::RecordKind;
 use serde_json::Value;
 
-pub(crate) use actions::{Action, LedgerTool};
+pub(crate) use actions::Action;
 pub(crate) use cursor::{Cursor, Span};
 use reader::{Reader, Unparsed};
 pub(crate) use record::Record;
 use record::Source;
+pub(crate) use tool::LedgerTool;
 
 use crate::requirements::prelude::*;
 
@@ -198,7 +200,7 @@ impl Ledger {
 
     /// The audits of the four tools, in time order.
     pub(crate) fn audits(&self) -> impl Iterator<Item = (LedgerTool, &Record)> {
-        self.db.iter().filter_map(|record| Some((LedgerTool::audited_by(record)?, record)))
+        self.db.iter().filter_map(|record| Some((record.audited_tool()?, record)))
     }
 
     pub(crate) fn audits_of(&self, wanted: LedgerTool) -> impl Iterator<Item = &Record> {

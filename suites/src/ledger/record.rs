@@ -62,6 +62,10 @@ impl Record {
         &self.record_type
     }
 
+    pub(super) fn audited_tool(&self) -> Option<LedgerTool> {
+        LedgerTool::named(self.record_type().strip_prefix("agent.runtime.")?)
+    }
+
     /// Null when the field is missing.
     pub(crate) fn get(&self, field: &str) -> &Value {
         self.find(field).unwrap_or(&Value::Null)
@@ -84,7 +88,7 @@ impl Record {
             (RecordKind::DbLine, APPROVED) => RecordKind::Approval,
             (RecordKind::DbLine, RECONCILED) => RecordKind::Reconciliation,
             (RecordKind::DbLine, _) => {
-                LedgerTool::audited_by(self).map_or(RecordKind::DbLine, LedgerTool::audit)
+                self.audited_tool().map_or(RecordKind::DbLine, LedgerTool::audit)
             }
             (kind, _) => kind,
         };
