@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use libc::c_long;
 
 use super::Installed;
-use super::needs::{Needs, interpreter_of};
+use super::needs::{Needs, entries, interpreter_of};
 use crate::evidence::facts::{CommandOutput, Halt, OutOfReach, Sought};
 use crate::evidence::{Evidence, Recorder};
 use crate::syscall::File::{self, At};
@@ -90,11 +90,16 @@ pub(super) fn out_of_reach(listed: &Evidence, installed: &Installed) -> Option<O
     let interpreters =
         sought.iter().filter(|one| one.to_run).filter_map(|one| interpreter_of(&one.path));
     let paths = interpreters.chain(sought.iter().map(|one| one.path.clone()));
-    let mut missed: Vec<PathBuf> = paths.filter(is_missed).collect();
-
     let outputs = listed.all::<CommandOutput>().ok()?.into_iter().map(|one| one.fact.text.text);
     let halts = listed.all::<Halt>().ok()?.into_iter().map(|halt| halt.fact.message);
     let said: String = outputs.chain(halts).collect();
+    // An interpreter lists a folder, and never asks for the module that it does not see there.
+    let in_part =
+        sought.iter().filter(|one| view.leads_through(&one.path) && !view.shows(&one.path));
+    let beside = in_part.flat_map(|one| entries(&one.path)).filter(|entry| {
+        entry.file_stem().is_some_and(|stem| said.contains(&format!("'{}'", stem.display())))
+    });
+    let mut missed: Vec<PathBuf> = beside.chain(paths).filter(is_missed).collect();
     let is_named = |path: &Path| said.contains(&*path.to_string_lossy());
     missed.sort_by_cached_key(|path| !is_named(path));
     let mut paths: Vec<PathBuf> = Vec::new();

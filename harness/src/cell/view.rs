@@ -70,6 +70,8 @@ impl View {
         let mut view = Self::default();
         // No system has all of them.
         SYSTEM.iter().for_each(|folder| drop(view.show(Path::new(folder))));
+        // A cell has its own, also where `reach` names a folder above them.
+        view.hidden = ["/proc", "/dev", "/tmp", "/var/tmp"].map(PathBuf::from).into();
         let entries = WalkDir::new("/etc").into_iter().flatten();
         let closed = entries.filter(|entry| entry.metadata().is_ok_and(|found| !is_open(&found)));
         view.guarded = closed.filter_map(|entry| nameable(entry.path())).collect();

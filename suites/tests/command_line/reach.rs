@@ -64,6 +64,27 @@ fn a_launch_that_fails_for_want_of_a_path_names_it_and_a_line_that_mends_it() {
 }
 
 #[test]
+fn a_module_beside_a_program_that_comes_alone_is_named() {
+    let (bench, home) = (Bench::new(), elsewhere());
+    write_file(&home.path().join("helper.py"), "", 0o644).unwrap();
+    let importing = r#"ls "$(dirname "$0")" | grep -q helper || { echo "No module named 'helper'" >&2; exit 1; }"#;
+    write_script(&home.path().join("runner"), &before_reference(importing));
+    let mut run = bench.runcert();
+    run.env("HOME", home.path()).args(["run", QUICK, "--bin"]).arg(home.path().join("runner"));
+    run.assert()
+        .code(3)
+        .stdout(contains(format!("reach = [\"{}/helper.py\"]", home.path().display())));
+}
+
+#[test]
+fn reach_may_name_a_folder_above_the_cells_own() {
+    let bench = Bench::new();
+    let (script, manifest) =
+        (bench.wrapper("ls /var/lib >/dev/null || exit 1"), bench.manifest("reach = ['/var']"));
+    bench.run(&[QUICK, "--bin", script, "--runner", manifest]).success();
+}
+
+#[test]
 fn a_verb_that_fails_for_want_of_a_path_is_not_accused() {
     let (bench, place) = (Bench::new(), elsewhere());
     let real = place.path().join("real");
