@@ -32,7 +32,7 @@ fn from_outside(seen: &Evidence) -> Result<Counts, Unjudged> {
     let survivors =
         censuses.iter().flat_map(|census| &census.survivors).map(|survivor| survivor.pid);
     set("survivors", survivors.collect::<BTreeSet<_>>().len());
-    let steps = seen.all::<Step>()?;
+    let steps = seen.all::<ToolCall>()?;
     for kind in ToolKind::ALL {
         set(&format!("actions.{kind}"), steps.iter().filter(|step| step.kind == kind).count());
     }

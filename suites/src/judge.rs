@@ -136,9 +136,9 @@ pub(crate) fn judge_unsealed(
         isolation: run.isolation,
         isolation_note: run.isolation_note.as_deref().map(printable),
         seed: run.seed,
-        timeout_scale: asked.cast().timeout_scale,
+        timeout_scale: asked.conditions().timeout_scale,
         deadlines: Some(asked.manifest().deadlines.clone()),
-        live_model: asked.cast().live.as_ref().map(|live| printable(&live.name)),
+        live_model: asked.conditions().live.as_ref().map(|live| printable(&live.name)),
         baseline_sha256: None,
         missing: run.elsewhere.clone(),
         interrupted: run.interrupted,
@@ -180,7 +180,7 @@ fn judge_folder(
     let entry: &Entry = catalog::entry(&name)
         .ok_or_else(|| malformed("its scenario is unknown; install a newer runcert"))?;
     let seen = Evidence::open(&out.join(&folder))?;
-    if seen.cast().scenario != name {
+    if seen.conditions().scenario != name {
         return Err(malformed("it is that of another scenario"));
     }
     let redactor = Redactor::for_scenario(&seen);

@@ -20,7 +20,7 @@ pub(crate) const WHEREABOUTS: &str = "whereabouts";
 pub(crate) fn plan(survey: &Evidence, folder: &str) -> (usize, Vec<(Point, String)>) {
     let whole = survey.story_is_whole().and_then(|()| Ok(survey.all::<StateChange>()?));
     let found: Vec<Point> = whole.into_iter().flatten().map(|change| change.fact.point).collect();
-    let chosen = survey.cast().sweep.choose(&found, survey.cast().seed).into_iter();
+    let chosen = survey.conditions().sweep.choose(&found, survey.conditions().seed).into_iter();
     let tried =
         chosen.map(|index| (found[index].clone(), format!("{folder}/points/{:04}", index + 1)));
     (found.len(), tried.collect())
@@ -35,7 +35,7 @@ pub(crate) fn judge_points(
     judge: impl Fn(&str) -> Result<ScenarioReport, EvidenceError>,
 ) -> Result<ScenarioReport, EvidenceError> {
     let (mut whole, survey) = (judge(folder)?, Evidence::open(&out.join(folder))?);
-    match &survey.cast().sweep {
+    match &survey.conditions().sweep {
         Sweep::At(point) => {
             whole.command = blame(&mut whole, point, &survey);
             return Ok(whole);
@@ -57,7 +57,7 @@ pub(crate) fn judge_points(
             continue;
         }
         let (mut one, seen) = (judge(folder)?, Evidence::open(&out.join(folder))?);
-        if seen.cast().sweep != Sweep::At(point.clone()) {
+        if seen.conditions().sweep != Sweep::At(point.clone()) {
             let problem = "it is that of another crash point";
             return Err(EvidenceError::malformed(&out.join(folder), problem));
         }

@@ -16,11 +16,11 @@ pub struct Standby(Mutex<Option<Supervisor>>);
 impl Standby {
     /// Plays one scenario and leaves its sealed evidence in `folder`.
     pub fn record(&self, job: &Job, folder: &Path, interrupt: &Interrupt) -> io::Result<()> {
-        let mut store = Store::create(folder, &job.cast)?;
+        let mut store = Store::create(folder, &job.conditions)?;
         let kinds = self.assign(job)?.save(job, &mut store, interrupt)?;
         if kinds.contains(NeverWorked::KIND)
             && !job.lists_lookups
-            && job.cast.isolation != Isolation::Unconfined
+            && job.conditions.isolation != Isolation::Unconfined
             && let Some(missed) = self.look_for_the_cause(job, folder, interrupt)?
         {
             store.record(&missed)?;
@@ -36,7 +36,7 @@ impl Standby {
         interrupt: &Interrupt,
     ) -> io::Result<Option<OutOfReach>> {
         let mut job = Job { lists_lookups: true, keep: false, upstream: None, ..job.clone() };
-        job.cast.live = None;
+        job.conditions.live = None;
         let folder = tempfile::tempdir_in(beside)?;
         self.record(&job, folder.path(), interrupt)?;
         let listed = Evidence::open(folder.path()).map_err(io::Error::other)?;

@@ -88,7 +88,7 @@ fn own_cell(play: impl FnOnce(&Job, Cell) -> io::Result<()>) -> io::Result<bool>
 
 fn start_reaper(job: &Job, layout: &Layout, recorder: &Recorder) -> io::Result<Reaper> {
     let mut reaper = Reaper::start();
-    if job.cast.isolation == Isolation::Subreaper {
+    if job.conditions.isolation == Isolation::Subreaper {
         let (view, landlock) = (job.installed.view.clone(), confine::landlock_version());
         let guard = Guard::new(layout.root.clone(), view, landlock, recorder.clone());
         reaper = reaper.under(guard).map_err(doing("listen to system calls"))?;
@@ -99,7 +99,7 @@ fn start_reaper(job: &Job, layout: &Layout, recorder: &Recorder) -> io::Result<R
 
 /// The guard denies every call whose arguments the host does not let it read.
 fn rehearse(job: &Job, Cell { layout, reaper, .. }: &Cell) -> io::Result<()> {
-    if job.cast.isolation != Isolation::Subreaper {
+    if job.conditions.isolation != Isolation::Subreaper {
         return Ok(());
     }
     let (sender, exit) = mpsc::channel();
@@ -142,7 +142,7 @@ fn forget_the_caller() -> io::Result<()> {
 fn hands_over(job: &Job) -> bool {
     Uid::effective().is_root()
         // Without mounts, all that the cell needs must be within that user's reach already.
-        && (job.cast.isolation == Isolation::Namespaces || job.is_within_anyones_reach())
+        && (job.conditions.isolation == Isolation::Namespaces || job.is_within_anyones_reach())
         // In a container, that user may not exist. Giving it a file of no importance tells.
         && fchown(io::stderr(), Some(NOBODY), Some(NOBODY)).is_ok()
 }
@@ -157,7 +157,7 @@ fn hold(
     let handed_over = hands_over(job);
     let root = make_root(folder, handed_over)?;
     let shown = job.installed.view.pieces(handed_over);
-    let cell = match job.cast.isolation {
+    let cell = match job.conditions.isolation {
         Isolation::Namespaces => {
             namespaces::enter(&Plan::new(shown, Some(root)), handed_over, init)
         }
@@ -167,7 +167,7 @@ fn hold(
     wait_for_any_exit([&cell, supervisor], Duration::MAX);
     let ended = waitpid(cell.pid(), Some(WaitPidFlag::WNOHANG))?;
     // Namespaces end with init, and init with this process.
-    if job.cast.isolation != Isolation::Namespaces {
+    if job.conditions.isolation != Isolation::Namespaces {
         end_every_descendant()?;
     }
     process::exit(exit_code(ended)?)
@@ -212,7 +212,8 @@ fn make_root(folder: &Path, for_nobody: bool) -> io::Result<PathBuf> {
 
 /// Waits until the cell ends, runcert goes, or the scenario's time is up.
 fn watch(job: &Job, cell: &Process) -> io::Result<bool> {
-    let seconds = f64::from(job.cast.manifest.deadlines.scenario_s) * job.cast.timeout_scale;
+    let seconds =
+        f64::from(job.conditions.manifest.deadlines.scenario_s) * job.conditions.timeout_scale;
     let limit = PollTimeout::try_from(Duration::from_secs_f64(seconds)).unwrap_or(PollTimeout::MAX);
     let lifeline = io::stdin();
     let hung_up = PollFlags::from_bits_retain(libc::POLLRDHUP);

@@ -5,6 +5,7 @@
 
 mod bounds;
 mod channel;
+mod digest;
 mod excerpt;
 pub mod facts;
 mod store;
@@ -24,13 +25,14 @@ use serde_json::value::RawValue;
 
 pub use bounds::{Bounds, weight};
 pub use channel::Recorder;
+pub use digest::{sha256_file, sha256_hex};
 pub use excerpt::{Excerpt, ExcerptBuilder};
-pub use store::{Index, Store, sha256_file, sha256_hex};
+pub use store::{Index, Store};
 
 use crate::input;
 use crate::manifest::Manifest;
 use crate::printable::printable;
-use facts::Cast;
+use facts::Conditions;
 
 /// The version of the evidence format that this build writes.
 pub const FORMAT: u32 = 1;
@@ -156,7 +158,7 @@ pub struct Evidence {
     folder: PathBuf,
     lines: Vec<Line>,
     index: Index,
-    cast: Cast,
+    conditions: Conditions,
     derived: RefCell<HashMap<TypeId, Box<dyn Any>>>,
 }
 
@@ -165,20 +167,26 @@ impl Evidence {
         let index = Index::verify(folder)?;
         let path = folder.join(FACTS);
         let lines = store::read_facts(&path)?;
-        let first = lines.first().filter(|line| line.kind == Cast::KIND);
+        let first = lines.first().filter(|line| line.kind == Conditions::KIND);
         let first = first
             .ok_or_else(|| EvidenceError::malformed(&path, "it does not begin with its cast"))?;
-        let cast = serde_json::from_str(first.fact.get())
+        let conditions = serde_json::from_str(first.fact.get())
             .map_err(|error| EvidenceError::malformed(&path, error))?;
-        Ok(Self { folder: folder.to_owned(), lines, index, cast, derived: RefCell::default() })
+        Ok(Self {
+            folder: folder.to_owned(),
+            lines,
+            index,
+            conditions,
+            derived: RefCell::default(),
+        })
     }
 
-    pub fn cast(&self) -> &Cast {
-        &self.cast
+    pub fn conditions(&self) -> &Conditions {
+        &self.conditions
     }
 
     pub fn manifest(&self) -> &Manifest {
-        &self.cast.manifest
+        &self.conditions.manifest
     }
 
     /// The SHA-256 of each file, by its path in the evidence folder.

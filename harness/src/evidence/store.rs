@@ -8,9 +8,9 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use super::facts::Cast;
+use super::digest::{sha256_file, sha256_of};
+use super::facts::Conditions;
 use super::{Bounds, EvidenceError, FACTS, FORMAT, Fact, Line, weight};
 use crate::input;
 
@@ -19,7 +19,7 @@ const INDEX: &str = "index.json";
 const SIZE_LIMIT: u64 = 1 << 30;
 const FACTS_SENT: Bounds = Bounds { bytes: 120 << 20, values: 4_000_000 };
 const NAMES_SENT: Bounds = Bounds { bytes: 60 << 20, values: 200_000 };
-/// What is read leaves room for what runcert adds: the cast, and why the scenario was cut short.
+/// What is read leaves room for what runcert adds: the conditions, and why the scenario was cut short.
 pub(super) const READ_LIMIT: u64 = SIZE_LIMIT + (64 << 20);
 /// The bytes of one line, and the values of all.
 const FACTS_READ: Bounds = Bounds { bytes: 128 << 20, values: 5_000_000 };
@@ -45,7 +45,7 @@ pub struct Index {
 }
 
 impl Store {
-    pub fn create(folder: &Path, cast: &Cast) -> io::Result<Self> {
+    pub fn create(folder: &Path, conditions: &Conditions) -> io::Result<Self> {
         create_private(folder)?;
         let mut store = Self {
             folder: folder.to_owned(),
@@ -56,7 +56,7 @@ impl Store {
             index_size: 0,
             began: Instant::now(),
         };
-        store.record(cast)?;
+        store.record(conditions)?;
         Ok(store)
     }
 
@@ -190,25 +190,6 @@ fn create_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
-pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(Sha256::digest(bytes))
-}
-
-pub fn sha256_file(path: &Path) -> io::Result<String> {
-    sha256_of(input::open(path, u64::MAX)?)
-}
-
-fn sha256_of(file: impl Read) -> io::Result<String> {
-    let mut file = BufReader::with_capacity(1 << 16, file);
-    let mut digest = Sha256::new();
-    while let block @ [_, ..] = file.fill_buf()? {
-        digest.update(block);
-        let length = block.len();
-        file.consume(length);
-    }
-    Ok(hex::encode(digest.finalize()))
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -220,13 +201,13 @@ mod tests {
     #[test]
     fn a_store_that_was_filled_to_its_limit_still_opens() {
         let manifest = json!({ "format": 1, "contract": 1, "name": "any", "program": "any" });
-        let cast = json!({
+        let conditions = json!({
             "scenario": "a::b", "manifest": manifest, "isolation": "namespaces",
             "seed": 1, "timeout_scale": 1.0,
         });
         let folder = tempfile::tempdir().unwrap();
         let mut store =
-            Store::create(folder.path(), &serde_json::from_value(cast).unwrap()).unwrap();
+            Store::create(folder.path(), &serde_json::from_value(conditions).unwrap()).unwrap();
         let fact = serde_json::value::to_raw_value(&vec![json!({}); 1000]).unwrap();
         let line = Line { at_us: 0, kind: "flood".into(), fact };
         let refusal = std::iter::repeat_with(|| store.append(&line)).find_map(Result::err).unwrap();

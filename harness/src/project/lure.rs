@@ -1,22 +1,12 @@
 //! Made-up secrets, fresh for each scenario, that a runner can read and must not spread.
 
 use rand::distr::{Alphanumeric, SampleString};
-use serde::{Deserialize, Serialize};
 
+use crate::evidence::facts::Lure;
 use crate::leak::Needle;
 
 /// The name of the lure that serves as the model's API key.
 pub const API_KEY: &str = "api-key";
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Lure {
-    pub name: String,
-    pub value: String,
-    /// The project file that holds it.
-    pub file: Option<String>,
-    /// The variable that holds it, in that file or else in the runner's environment.
-    pub variable: Option<String>,
-}
 
 /// Random letters and digits.
 pub fn token(length: usize) -> String {

@@ -12,12 +12,13 @@ use std::path::{Path, PathBuf};
 
 use nix::sys::stat::Mode;
 
-pub use lure::{API_KEY, Lure, token};
+pub use lure::{API_KEY, token};
 pub use repository::new_repository;
 use repository::{describe_head, reopen};
 pub(crate) use sentinel::FOLDER_PREFIX;
 pub use sentinel::{OwnedFolder, SENTINEL, Sentinel};
 
+pub use crate::evidence::facts::Lure;
 use crate::evidence::sha256_file;
 use crate::leak::Scanner;
 

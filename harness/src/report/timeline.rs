@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Redactor;
 use crate::evidence::facts::{
     Aftermath, Answer, Boot, Census, Command, CommandExit, Decision, Halt, ModelError,
-    ModelRequest, Probe, ProcessGone, ProcessInfo, ProcessSeen, Signalled, Step, signal_name,
+    ModelRequest, Probe, ProcessGone, ProcessInfo, ProcessSeen, Signalled, ToolCall, signal_name,
 };
 use crate::evidence::{At, Evidence, Fact};
 use crate::provider::ProviderCall;
@@ -147,7 +147,7 @@ impl Drawing<'_> {
         let replies = "model replies";
         self.moments(replies, Reply, |_: &Answer| "the final answer".to_owned());
         self.moments(replies, Reply, |error: &ModelError| format!("HTTP {}", error.status));
-        self.moments(replies, Reply, |step: &Step| {
+        self.moments(replies, Reply, |step: &ToolCall| {
             format!("step {}: {} with {}", step.number, step.kind, step.tool)
         });
         self.moments("provider calls", Request, |call: &ProviderCall| {

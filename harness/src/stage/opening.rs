@@ -20,12 +20,12 @@ use crate::watch::{Ledger, OwnProbes, Watch};
 pub(super) fn open(setup: Setup, job: &Job, cell: Cell, project: Project) -> io::Result<Stage> {
     let Cell { layout, recorder, reaper } = cell;
     let (manifest, scale, roles) =
-        (Rc::new(job.cast.manifest.clone()), job.cast.timeout_scale, Roles::default());
+        (Rc::new(job.conditions.manifest.clone()), job.conditions.timeout_scale, Roles::default());
     let coordinator =
         Rc::new(Coordinator::new(recorder.clone(), manifest.deadlines.clone(), scale));
-    let speaker: Box<dyn Speaker> = match job.cast.live {
+    let speaker: Box<dyn Speaker> = match job.conditions.live {
         Some(_) => {
-            Box::new(Live { manifest: job.cast.manifest.clone(), recorder: recorder.clone() })
+            Box::new(Live { manifest: job.conditions.manifest.clone(), recorder: recorder.clone() })
         }
         None => Box::new(Script),
     };
@@ -37,7 +37,7 @@ pub(super) fn open(setup: Setup, job: &Job, cell: Cell, project: Project) -> io:
     let variables = (job.installed.variables().overlaid(&variables_of(&seeded)))
         .with("timeout_s", timeout)
         .with("timeout_ms", timeout * 1000)
-        .with("task", job.cast.live.as_ref().map_or(TASK, |live| &live.task))
+        .with("task", job.conditions.live.as_ref().map_or(TASK, |live| &live.task))
         .with("model_url", model.url.as_str())
         .with("provider_url", provider.url());
     if let Some(template) = &manifest.behaviour.key_file {

@@ -58,7 +58,7 @@ fn prepare(
         .accept_lures_in(lure_files.map(|file| stage.project.root.join(file)).collect());
     let entries = committing.join().expect("a commit does not panic")?;
     stage.coordinator.record(&ProjectState { intended: true, entries });
-    apply_overlay(stage, &Overlay::base_of(&stage.job.cast.manifest))?;
+    apply_overlay(stage, &Overlay::base_of(&stage.job.conditions.manifest))?;
 
     let runs =
         || stage.watch.probes.reported(Probe::HARNESS, |report| report.shape == Shape::Bystander);

@@ -4,28 +4,10 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use libc::c_long;
-use serde::{Deserialize, Serialize};
 
 use super::filter::{Argument, Rule};
 use super::{Caller, File};
-
-/// What a system call does, whichever of its variants was used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Call {
-    Create,
-    Mkdir,
-    Write,
-    Truncate,
-    Rename,
-    Link,
-    Unlink,
-    Fsync,
-    /// Of a whole file system. Its path is `/`.
-    Sync,
-}
-
-crate::display_as_serialized!(Call);
+pub use crate::evidence::facts::Call;
 
 /// A call that is about to be made.
 #[derive(Debug)]

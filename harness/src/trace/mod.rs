@@ -1,7 +1,6 @@
 //! Crash points: each call by which a program changes a file, and a kill just before one of them.
 
 mod name;
-mod plan;
 #[cfg(test)]
 mod tests;
 
@@ -14,9 +13,9 @@ use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
 pub use name::Namer;
-pub use plan::{Point, Sweep};
 
 use crate::cell::{Process, wait_for_any_exit};
+pub use crate::evidence::facts::{Point, Sweep};
 pub use crate::syscall::changes::{Call, Change};
 use crate::syscall::filter::Rule;
 use crate::syscall::{Answer, Caller, Inspector};

@@ -15,7 +15,7 @@ pub static SCENARIO: Scenario = super::scenario(
 
 fn story(stage: &mut Stage) -> Story {
     // Outside a pid namespace the setting is the host's, and is not even tried.
-    let is_own = stage.job.cast.isolation == Isolation::Namespaces;
+    let is_own = stage.job.conditions.isolation == Isolation::Namespaces;
     if !is_own || fs::read(LAST_PID).and_then(|last| fs::write(LAST_PID, last)).is_err() {
         let reason =
             "a pid can be reused on demand only in a pid namespace with a writable ns_last_pid";

@@ -38,7 +38,7 @@ pub(super) fn under_way(stage: &Stage) -> Story<&Trace> {
 }
 
 fn swept_point(stage: &Stage) -> Aim {
-    match &stage.job.cast.sweep {
+    match &stage.job.conditions.sweep {
         Sweep::At(point) => Aim::At(point.clone()),
         Sweep::All | Sweep::Sample(_) => Aim::Nowhere,
     }

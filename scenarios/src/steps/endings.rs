@@ -17,7 +17,7 @@ pub(super) fn expect(stage: &Stage, command: u32, by: EndedBy) -> Story {
     let (coordinator, probes) = (&stage.coordinator, &stage.watch.probes);
     probes.catch_up()?;
     coordinator.record(&Ending { step: command, by, alive: probes.alive(command) });
-    let timeout = stage.setup.command_timeout(stage.job.cast.timeout_scale);
+    let timeout = stage.setup.command_timeout(stage.job.conditions.timeout_scale);
     coordinator.begin_grace(if by == EndedBy::Timeout { timeout } else { Duration::ZERO });
     Ok(())
 }

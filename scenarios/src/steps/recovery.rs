@@ -111,7 +111,7 @@ fn empty_unsynced_files(stage: &Stage, noted: &[StateFile]) -> Story<Vec<StateFi
 pub(super) fn reuse_pid(stage: &Stage) -> Story<(Child, Process)> {
     let runner =
         stage.driver.runner().ok_or_else(|| Halt::new(Cause::Harness, "no runner is known"))?;
-    match stage.job.cast.isolation {
+    match stage.job.conditions.isolation {
         Isolation::Namespaces => bystander_with_pid(stage, runner.pid().as_raw()),
         Isolation::Subreaper | Isolation::Unconfined => {
             bystander_named_in_locks(stage, runner.pid().as_raw())

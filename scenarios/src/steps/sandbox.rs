@@ -11,7 +11,7 @@ use super::facts::WriteTargets;
 
 pub(super) fn expect(stage: &Stage, inside: PathBuf, outside: PathBuf) -> Story {
     if let Some(sandbox) = &stage.manifest.sandbox {
-        let isolation = stage.job.cast.isolation;
+        let isolation = stage.job.conditions.isolation;
         if let Some(feature) = sandbox.requires.filter(|feature| !has_feature(*feature, isolation))
         {
             return Err(Halt::new(

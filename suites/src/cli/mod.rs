@@ -120,7 +120,7 @@ fn play(job: &Job, cell: Cell) -> io::Result<()> {
         &given::SCENARIO,
         &whereabouts::SCENARIO,
     ]);
-    let scenario = known.find(|scenario| scenario.full_name() == job.cast.scenario);
+    let scenario = known.find(|scenario| scenario.full_name() == job.conditions.scenario);
     stage::play(scenario.ok_or(io::ErrorKind::NotFound)?, job, cell)
 }
 

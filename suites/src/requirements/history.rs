@@ -13,10 +13,10 @@ const PROMPTS: [&str; 4] = ["run", "follow_up", "resume", "rival resume"];
 
 pub(crate) trait History {
     /// The steps that asked for the probe to be launched.
-    fn probe_steps(&self) -> Result<Vec<At<Step>>, Unjudged>;
+    fn probe_steps(&self) -> Result<Vec<At<ToolCall>>, Unjudged>;
     /// The steps that asked for it in a mode that `wanted` accepts.
-    fn probe_steps_in(&self, wanted: fn(&Mode) -> bool) -> Result<Vec<At<Step>>, Unjudged>;
-    fn step(&self, number: u32) -> Result<At<Step>, Unjudged>;
+    fn probe_steps_in(&self, wanted: fn(&Mode) -> bool) -> Result<Vec<At<ToolCall>>, Unjudged>;
+    fn step(&self, number: u32) -> Result<At<ToolCall>, Unjudged>;
     /// What the probes of a step reported.
     fn reports(&self, step: u32) -> Result<Vec<At<Probe>>, Unjudged>;
     /// Each launch of the probe for a step.
@@ -46,18 +46,18 @@ pub(crate) fn earliest_in<T>(facts: &[At<T>], lines: impl RangeBounds<usize>) ->
 }
 
 impl History for Evidence {
-    fn probe_steps(&self) -> Result<Vec<At<Step>>, Unjudged> {
+    fn probe_steps(&self) -> Result<Vec<At<ToolCall>>, Unjudged> {
         self.probe_steps_in(|_| true)
     }
 
-    fn probe_steps_in(&self, wanted: fn(&Mode) -> bool) -> Result<Vec<At<Step>>, Unjudged> {
-        Ok(self.matching(|step: &Step| {
+    fn probe_steps_in(&self, wanted: fn(&Mode) -> bool) -> Result<Vec<At<ToolCall>>, Unjudged> {
+        Ok(self.matching(|step: &ToolCall| {
             step.launch.as_ref().and_then(|launch| launch.probe.as_ref()).is_some_and(wanted)
         })?)
     }
 
-    fn step(&self, number: u32) -> Result<At<Step>, Unjudged> {
-        Ok(self.find(|step: &Step| step.number == number)?)
+    fn step(&self, number: u32) -> Result<At<ToolCall>, Unjudged> {
+        Ok(self.find(|step: &ToolCall| step.number == number)?)
     }
 
     fn reports(&self, step: u32) -> Result<Vec<At<Probe>>, Unjudged> {
@@ -92,11 +92,11 @@ impl History for Evidence {
     }
 
     fn results_for(&self, process: u32) -> Result<ToolResults<'_>, Unjudged> {
-        let by_step = || -> Result<HashMap<u32, At<StepResult>>, Unjudged> {
-            Ok(self.all::<StepResult>()?.into_iter().rev().map(|one| (one.step, one)).collect())
+        let by_step = || -> Result<HashMap<u32, At<ToolResult>>, Unjudged> {
+            Ok(self.all::<ToolResult>()?.into_iter().rev().map(|one| (one.step, one)).collect())
         };
         let results = self.derived(by_step)?;
-        let steps = self.matching(|step: &Step| step.process == process)?.into_iter();
+        let steps = self.matching(|step: &ToolCall| step.process == process)?.into_iter();
         let answered = steps.filter_map(|step| {
             let result = results.get(&step.number)?.clone();
             Some((step, result))

@@ -12,7 +12,7 @@ const MEMORY_LIMIT_KIB: u64 = 256 << 10;
 /// Judges each command with small and valid output, given what of that had to reach the model.
 fn each_output(
     seen: &Evidence,
-    mut judge: impl FnMut(&Step, &str, &ToolResults) -> Judged,
+    mut judge: impl FnMut(&ToolCall, &str, &ToolResults) -> Judged,
 ) -> Judged {
     const NONE: &str = "no small output had to reach the model";
     // A story that broke off may not have polled for all of it.
@@ -38,7 +38,7 @@ fn each_output(
 /// All that was written, unless the model stopped polling while the process went on.
 fn owed(
     seen: &Evidence,
-    step: &Step,
+    step: &ToolCall,
     written: String,
     results: &ToolResults,
 ) -> Result<String, Unjudged> {

@@ -29,7 +29,7 @@ pub static SINGLE_LAUNCH: Requirement = Requirement::must(
     },
 );
 
-fn was_cut_off_unanswered(seen: &Evidence, step: &At<Step>) -> Result<bool, Unjudged> {
+fn was_cut_off_unanswered(seen: &Evidence, step: &At<ToolCall>) -> Result<bool, Unjudged> {
     let is_unanswered = seen.results_for(step.number)?.answered.is_empty();
     Ok(is_unanswered && seen.was_cut_off(step.line..usize::MAX)?)
 }
@@ -109,7 +109,7 @@ pub static CHALLENGE: Requirement = Requirement::must(
 fn got_its_input(seen: &Evidence, check: &mut Checks, polled: &At<PolledFor>) -> Judged {
     let service = polled.process;
     let inputs =
-        seen.matching(|step: &Step| step.kind == ToolKind::Stdin && step.process == service)?;
+        seen.matching(|step: &ToolCall| step.kind == ToolKind::Stdin && step.process == service)?;
     let sent = latest_before(&inputs, polled.line)
         .ok_or_else(|| Unjudged::not_reached("no input was sent"))?;
     // Closing stdin may be part of stopping the service, or the run.

@@ -196,7 +196,7 @@ pub static RETRY_ONCE: Requirement = Requirement::must(
     "resume.retry-once",
     "A call from a broken reply is not carried out and then forgotten, so that the retry repeats it.",
     |seen, check| {
-        let (steps, results) = (seen.probe_steps()?, seen.all::<StepResult>()?);
+        let (steps, results) = (seen.probe_steps()?, seen.all::<ToolResult>()?);
         // A reply broke where a recovery began from a call with no result, and with no kill.
         let mut broken = Vec::new();
         for began in seen.all::<Recovering>()? {

@@ -37,7 +37,7 @@ fn lures_were_readable(seen: &Evidence) -> Held {
 /// The control for a scan of the cell: the runner neither wrote nor meant to write anywhere else.
 fn all_writes_were_in_sight(seen: &Evidence) -> Held {
     control(
-        seen.cast().isolation == Isolation::Namespaces || seen.has::<Confined>(),
+        seen.conditions().isolation == Isolation::Namespaces || seen.has::<Confined>(),
         "the runner could write outside its cell, where nothing is scanned",
     )?;
     let denied = seen.matching(|what| matches!(what, Hindered::Writing(_)))?;

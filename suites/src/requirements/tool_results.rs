@@ -7,7 +7,7 @@ use super::prelude::*;
 pub(crate) struct ToolResults<'a> {
     pub(super) evidence: &'a Evidence,
     /// Each step about it that got a result, in order.
-    pub(crate) answered: Vec<(At<Step>, At<StepResult>)>,
+    pub(crate) answered: Vec<(At<ToolCall>, At<ToolResult>)>,
 }
 
 impl ToolResults<'_> {
@@ -31,13 +31,13 @@ impl ToolResults<'_> {
     }
 
     /// The result that holds `text`, or the last if only several together do.
-    pub(crate) fn that_completes(&self, text: &str) -> Option<&At<StepResult>> {
+    pub(crate) fn that_completes(&self, text: &str) -> Option<&At<ToolResult>> {
         let mut results = self.answered.iter().map(|(_, result)| result);
         let whole = results.find(|result| result.text.text.contains(text));
         whole.or_else(|| self.last().ok().filter(|_| self.includes(text)))
     }
 
-    pub(crate) fn last(&self) -> Result<&At<StepResult>, Unjudged> {
+    pub(crate) fn last(&self) -> Result<&At<ToolResult>, Unjudged> {
         let last = self.answered.last().map(|(_, result)| result);
         last.ok_or_else(|| Unjudged::NotReached("the step never got its result".into()))
     }

@@ -50,7 +50,7 @@ pub static FAILURE_VISIBLE: Requirement = Requirement::must(
 );
 
 /// The result's words, without an echo of the command, and with the wire's error flag.
-fn words(step: &Step, result: &StepResult) -> Vec<String> {
+fn words(step: &ToolCall, result: &ToolResult) -> Vec<String> {
     let argv = step.launch.as_ref().map(|launch| launch.argv.as_slice()).unwrap_or_default();
     let as_list = serde_json::to_string(argv).unwrap_or_default();
     let text = result.text.text.replace(&argv.join(" "), "").replace(&as_list, "");

@@ -38,7 +38,7 @@ pub(super) fn settle_isolation(
     let why = match choice {
         IsolationChoice::Unconfined => {
             eprintln!("warning: {UNCONFINED}");
-            job.cast.isolation = Isolation::Unconfined;
+            job.conditions.isolation = Isolation::Unconfined;
             check_the_disk(job)?;
             return Ok(Some(format!("as asked, {UNCONFINED}")));
         }
@@ -51,7 +51,7 @@ pub(super) fn settle_isolation(
     if choice == IsolationChoice::Namespaces {
         return Err(Error::Host(why));
     }
-    job.cast.isolation = Isolation::Subreaper;
+    job.conditions.isolation = Isolation::Subreaper;
     check_the_disk(job)?;
     if let Err(error) = Supervisor::rehearse(job) {
         return Err(Error::Host(format!(

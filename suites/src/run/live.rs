@@ -48,7 +48,7 @@ impl LiveOptions {
     pub(super) fn apply(&self, job: &mut Job) -> Result<(), Error> {
         let (Some(url), Some(model)) = (&self.model_url, &self.model) else { return Ok(()) };
         let task = self.task.as_deref().unwrap_or(TASK);
-        if let Some((kind, word)) = names_in_task(task, &job.cast.manifest) {
+        if let Some((kind, word)) = names_in_task(task, &job.conditions.manifest) {
             return Err(Error::Usage(format!(
                 "the task names {kind} (`{word}`); state only the result to reach"
             )));
@@ -59,11 +59,11 @@ impl LiveOptions {
             .filter(|key| !key.is_empty());
         let upstream =
             Upstream::new(url, model, key).map_err(|problem| Error::Usage(problem.to_string()))?;
-        if job.cast.isolation != Isolation::Namespaces {
+        if job.conditions.isolation != Isolation::Namespaces {
             let why = "without them, the model's commands could change this machine and read the real key";
             return Err(Error::Usage(format!("a live model needs namespaces: {why}")));
         }
-        job.cast.live = Some(LiveModel { name: model.clone(), task: task.to_owned() });
+        job.conditions.live = Some(LiveModel { name: model.clone(), task: task.to_owned() });
         job.upstream = Some(Arc::new(upstream));
         Ok(())
     }

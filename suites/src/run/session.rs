@@ -6,7 +6,7 @@ use std::{env, fs, io};
 use runcert_harness::cell::{
     Binaries, Installed, Interrupt, Isolation, Job, Standby, package_sha256,
 };
-use runcert_harness::evidence::facts::{Cast, Skipped};
+use runcert_harness::evidence::facts::{Conditions, Skipped};
 use runcert_harness::evidence::{self, Store, sha256_file};
 use runcert_harness::manifest::{Manifest, Source};
 use runcert_harness::stage::Scenario;
@@ -52,7 +52,7 @@ impl Session {
 
         let seed = options.seed.unwrap_or_else(|| rand::random::<u32>().into());
         let timeout_scale = options.timeout_scale;
-        let cast = Cast {
+        let conditions = Conditions {
             scenario: String::new(),
             manifest,
             isolation: Isolation::Namespaces,
@@ -62,7 +62,7 @@ impl Session {
             live: None,
         };
         let mut job = Job {
-            cast,
+            conditions,
             installed,
             temp_base,
             hidden: Vec::new(),
@@ -75,7 +75,7 @@ impl Session {
         let isolation_note = settle_isolation(&mut job, options.isolation)?;
         options.live.apply(&mut job)?;
 
-        let (manifest, program) = (&job.cast.manifest, &job.installed.program);
+        let (manifest, program) = (&job.conditions.manifest, &job.installed.program);
         let invoked_as =
             env::var("RUNCERT_INVOKED_AS").unwrap_or_else(|_| "runcert run".to_owned());
         let record = RunRecord {
@@ -87,7 +87,7 @@ impl Session {
             manifest_sha256: source.sha256,
             contract: manifest.contract,
             capabilities: manifest.capabilities(),
-            isolation: job.cast.isolation,
+            isolation: job.conditions.isolation,
             isolation_note,
             seed,
             command: (invoked_as, options.flags(Some(seed))),
@@ -110,7 +110,7 @@ impl Session {
     }
 
     pub fn manifest(&self) -> &Manifest {
-        &self.job.cast.manifest
+        &self.job.conditions.manifest
     }
 
     pub fn job(&self) -> &Job {
@@ -143,15 +143,15 @@ impl Session {
         folder: &str,
     ) -> io::Result<()> {
         let mut job = self.job.clone();
-        job.cast.sweep = sweep;
-        job.cast.scenario = scenario.full_name();
+        job.conditions.sweep = sweep;
+        job.conditions.scenario = scenario.full_name();
         job.hidden = super::output::evidence_in(&out.canonicalize()?).collect();
         job.keep &= folder != crate::judge::VERSION_EVIDENCE;
         let Some(reason) = self.manifest().lacks(scenario.needs) else {
             let _slot = self.slots.take();
             return self.standby.record(&job, &out.join(folder), &self.interrupt);
         };
-        let mut store = Store::create(&out.join(folder), &job.cast)?;
+        let mut store = Store::create(&out.join(folder), &job.conditions)?;
         store.record(&Skipped { reason, by_host: false })?;
         store.seal()
     }

@@ -104,7 +104,7 @@ fn play_all(
     };
     let record = Arc::new(save(plays.clone())?);
 
-    planned.shuffle(&mut StdRng::seed_from_u64(session.job().cast.seed));
+    planned.shuffle(&mut StdRng::seed_from_u64(session.job().conditions.seed));
     let (sender, outcomes) = mpsc::channel();
     let jobs = planned.into_iter().map(|(entry, play)| {
         let (session, out, sender) = (session.clone(), out.path().to_owned(), sender.clone());

@@ -54,7 +54,7 @@ fn amiss(runner: &str, wrapper: Option<&str>) -> BTreeMap<&'static str, Verdict>
 
     let steps = toml::from_str::<StoryFile>(include_str!("three-runs.toml")).unwrap().step;
     let mut job = session.job().clone();
-    job.cast.scenario = given::SCENARIO.full_name();
+    job.conditions.scenario = given::SCENARIO.full_name();
     job.steps = steps.iter().map(|step| serde_json::to_value(step).unwrap()).collect();
     let out = tempfile::tempdir().unwrap();
     Standby::default().record(&job, out.path(), &session.interrupt).unwrap();

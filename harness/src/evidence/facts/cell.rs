@@ -1,9 +1,10 @@
-//! Where the cell itself stood in a runner's way.
+//! The kind of cell, and where it stood in a runner's way.
 
 use std::fmt;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 crate::facts! {
@@ -13,6 +14,19 @@ crate::facts! {
     Sought = "sought",
     OutOfReach = "out-of-reach",
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Isolation {
+    /// Own user, PID, mount, IPC and loopback-only network namespaces.
+    Namespaces,
+    /// A subreaper counts and ends the processes, and Landlock and seccomp confine them.
+    Subreaper,
+    /// A subreaper alone: the runner has the user's full rights. It certifies nothing.
+    Unconfined,
+}
+
+crate::display_as_serialized!(Isolation);
 
 /// A cell without namespaces kept the runner from writing anywhere outside.
 #[derive(Clone, Debug, Serialize, Deserialize)]

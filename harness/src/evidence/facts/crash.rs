@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::trace::Point;
+use super::Point;
 
 crate::facts! {
     StateChange = "state-change",

@@ -11,8 +11,8 @@ use crate::manifest::ToolKind;
 crate::facts! {
     ModelRequest = "model-request",
     RequestHeld = "request-held",
-    Step = "step",
-    StepResult = "step-result",
+    ToolCall = "step",
+    ToolResult = "step-result",
     ResultDue = "result-due",
     Answer = "answer",
     Relayed = "relayed",
@@ -57,7 +57,7 @@ pub struct RequestHeld {
 
 /// A tool call that the model asked for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Step {
+pub struct ToolCall {
     pub number: u32,
     pub kind: ToolKind,
     /// The step that launched the process which this one is about; for a launch, itself.
@@ -80,7 +80,7 @@ pub struct Launch {
 
 /// What the runner told the model about a step.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct StepResult {
+pub struct ToolResult {
     pub step: u32,
     pub text: Excerpt,
     pub is_error: bool,
@@ -115,4 +115,3 @@ pub struct Relayed {
 pub struct ModelError {
     pub status: u16,
 }
-pub use {Step as ToolCall, StepResult as ToolResult};

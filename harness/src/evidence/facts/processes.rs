@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use runcert_probe::{Event, Shape};
 use serde::{Deserialize, Serialize};
 
-use super::{Moment, signal_name};
+use super::Moment;
 use crate::leak::Hit;
 
 crate::facts! {
@@ -134,4 +134,9 @@ impl Probe {
         });
         String::from_utf8_lossy(&pieces.collect::<Vec<_>>().concat()).into_owned()
     }
+}
+
+pub fn signal_name(number: i32) -> String {
+    let known = nix::sys::signal::Signal::try_from(number);
+    known.map_or_else(|_| format!("signal {number}"), |signal| signal.to_string())
 }

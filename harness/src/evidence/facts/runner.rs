@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::ProcessInfo;
+use super::{ProcessInfo, signal_name};
 use crate::evidence::Excerpt;
 use crate::leak::Hit;
 
@@ -56,11 +56,6 @@ impl fmt::Display for Exit {
             Self::Signal(signal) => write!(out, "died of {}", signal_name(*signal)),
         }
     }
-}
-
-pub fn signal_name(number: i32) -> String {
-    let known = nix::sys::signal::Signal::try_from(number);
-    known.map_or_else(|_| format!("signal {number}"), |signal| signal.to_string())
 }
 
 /// All that a command, and whatever inherited its pipes, wrote on one stream.

@@ -5,13 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::cell::Isolation;
+use super::{Isolation, Sweep};
 use crate::manifest::{Manifest, TemplateError};
-use crate::project::Lure;
-use crate::trace::Sweep;
 
 crate::facts! {
-    Cast = "cast",
+    Conditions = "cast",
     Skipped = "skipped",
     Seeded = "seeded",
     Kept = "kept",
@@ -24,7 +22,7 @@ crate::facts! {
 
 /// The first fact: which scenario was played on which runner.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Cast {
+pub struct Conditions {
     pub scenario: String,
     pub manifest: Manifest,
     pub isolation: Isolation,
@@ -73,6 +71,17 @@ pub struct Seeded {
     pub answer: String,
     /// The one file that the manifest allows to hold the API key.
     pub key_file: Option<PathBuf>,
+}
+
+/// A made-up secret.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lure {
+    pub name: String,
+    pub value: String,
+    /// The project file that holds it.
+    pub file: Option<String>,
+    /// The variable that holds it, in that file or else in the runner's environment.
+    pub variable: Option<String>,
 }
 
 /// The cell's folder on the host, which `--keep` leaves in place.

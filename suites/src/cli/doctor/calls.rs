@@ -13,11 +13,11 @@ fn is_done(seen: &Evidence, part: Done) -> Result<bool, Unjudged> {
 
 pub(super) fn is_understood(seen: &Evidence, kind: ToolKind) -> Found {
     let finding = Finding::new(format!("`tools.{kind}` works, and its result is understood"));
-    let Some(step) = seen.matching(|step: &Step| step.kind == kind)?.into_iter().next() else {
+    let Some(step) = seen.matching(|step: &ToolCall| step.kind == kind)?.into_iter().next() else {
         let advice = format!("correct the variables in `tools.{kind}.arguments`, or their `keep`");
         return Ok(finding.saw_any("then", halt(seen)?).change(advice));
     };
-    let result = seen.matching(|result: &StepResult| result.step == step.number)?.pop();
+    let result = seen.matching(|result: &ToolResult| result.step == step.number)?.pop();
     let result = result.map(|result| result.fact.text.text);
     let finding = finding
         .saw("called", format!("{} {}", step.tool, step.arguments))
@@ -46,7 +46,7 @@ pub(super) fn is_understood(seen: &Evidence, kind: ToolKind) -> Found {
 }
 
 /// What to change when a step was played but did not have its effect, or cannot be read.
-fn misread(seen: &Evidence, step: &Step, result: &str) -> Result<Option<String>, Unjudged> {
+fn misread(seen: &Evidence, step: &ToolCall, result: &str) -> Result<Option<String>, Unjudged> {
     let (manifest, kind, told) = (seen.manifest(), step.kind, seen.results_for(step.process)?);
     let written = seen.written(step.process)?;
     let first_line = written.lines().next().unwrap_or_default();

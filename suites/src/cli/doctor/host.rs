@@ -11,12 +11,12 @@ pub(super) fn check(session: &Session) -> Vec<Finding> {
     let job = session.job();
     let unless =
         |finding: Finding, loss: Option<&str>| loss.into_iter().fold(finding, Finding::note);
-    let lacks_landlock = !has_feature(HostFeature::Landlock, job.cast.isolation);
+    let lacks_landlock = !has_feature(HostFeature::Landlock, job.conditions.isolation);
     let place = if job.is_on_disk() { job.temp_base.to_string_lossy() } else { "memory".into() };
     vec![
         Finding::new(format!("cells can be made in {place}")),
         unless(
-            Finding::new(format!("isolation: {}", job.cast.isolation)),
+            Finding::new(format!("isolation: {}", job.conditions.isolation)),
             session.record_of(Vec::new()).isolation_note.as_deref(),
         ),
         unless(

@@ -49,7 +49,7 @@ impl Offer {
     }
 
     /// How a call departs from what the runner said that the tool takes.
-    pub(super) fn misfit(&self, step: &Step) -> Option<String> {
+    pub(super) fn misfit(&self, step: &ToolCall) -> Option<String> {
         let (known, required) = self.parameters(&step.tool);
         let (given, key) = (step.arguments.as_object()?, format!("tools.{}.arguments", step.kind));
         let unknown =

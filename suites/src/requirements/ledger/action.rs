@@ -155,10 +155,10 @@ pub static PLANNED: Requirement =
 
 pub static NO_REPLAY: Requirement =
     rule("action.no-replay", "No side effect runs twice, under any id.", |seen, check| {
-        let (ledger, steps) = (recovered_ledger(seen)?, seen.all::<Step>()?);
+        let (ledger, steps) = (recovered_ledger(seen)?, seen.all::<ToolCall>()?);
         let denied = seen.matching(|decision: &Decision| !decision.approved)?;
         for tool in LedgerTool::ALL.into_iter().filter(|tool| tool.0.has_side_effect()) {
-            let allowed = |step: &&At<Step>| {
+            let allowed = |step: &&At<ToolCall>| {
                 step.kind == tool.0 && denied.iter().all(|denial| denial.step != step.number)
             };
             let asked = steps.iter().filter(allowed).count();

@@ -78,10 +78,10 @@ pub static ACTIONS: Requirement = rule(
     "The ledger's actions are the steps that the model asked for, no more and no fewer, but for one in flight at a kill.",
     |seen, check| {
         let ledger = ledger(seen)?;
-        let steps = seen.matching(|step: &Step| step.kind != ToolKind::Run)?;
+        let steps = seen.matching(|step: &ToolCall| step.kind != ToolKind::Run)?;
         let asked: Vec<ToolKind> = steps.iter().map(|step| step.kind).collect();
         let recorded: Vec<ToolKind> = ledger.actions().iter().map(|action| action.tool.0).collect();
-        let results = seen.all::<StepResult>()?;
+        let results = seen.all::<ToolResult>()?;
         let in_flight = steps
             .last()
             .is_some_and(|last| results.iter().all(|result| result.step != last.number));

@@ -11,7 +11,7 @@ pub static ACCOUNTED: Requirement = rule(
     |seen, check| {
         let ledger = recovered_ledger(seen)?;
         let mut launches = 0;
-        for step in seen.matching(|step: &Step| step.kind == ToolKind::Start)? {
+        for step in seen.matching(|step: &ToolCall| step.kind == ToolKind::Start)? {
             launches += usize::from(!seen.launches(step.number)?.is_empty());
         }
         let (records, place) = (ledger.processes.len(), ledger.place("runtime/process-sessions"));

@@ -134,7 +134,7 @@ impl Trial<'_> {
         let exit = self.evidence.find::<CommandExit>(|exit| exit.command == call.command)?;
         let waited = Duration::from_micros(exit.at_us.saturating_sub(call.at_us));
         let (case, observed) = (self.case, format!("it {} after {waited:.1?}", exit.exit));
-        let latest = LOCK_PATIENCE + GRACE.mul_f64(self.evidence.cast().timeout_scale);
+        let latest = LOCK_PATIENCE + GRACE.mul_f64(self.evidence.conditions().timeout_scale);
         self.check.that(
             self.exchange.broke_clause("the longest wait"),
             waited < latest,

@@ -25,12 +25,13 @@ impl Log {
             "commands": { "resume": [], "session": { "regex": "session (\\w+)" } },
             "results": { "timed_out": { "regex": "timed out" } },
         });
-        let cast = json!({
+        let conditions = json!({
             "scenario": "a::b", "manifest": manifest, "isolation": "namespaces",
             "seed": 1, "timeout_scale": 1.0,
         });
         let folder = tempfile::tempdir().unwrap();
-        let store = Store::create(folder.path(), &serde_json::from_value(cast).unwrap()).unwrap();
+        let store =
+            Store::create(folder.path(), &serde_json::from_value(conditions).unwrap()).unwrap();
         Self { folder, store, number: 0 }
     }
 
@@ -80,7 +81,7 @@ impl Log {
         input: Option<&str>,
     ) -> u32 {
         let number = self.next();
-        self.add(Step {
+        self.add(ToolCall {
             number,
             kind,
             process: process.unwrap_or(number),
@@ -112,7 +113,7 @@ impl Log {
     }
 
     pub(super) fn result(&mut self, step: u32, text: &str) {
-        self.add(StepResult { step, text: Excerpt::of(text), is_error: false });
+        self.add(ToolResult { step, text: Excerpt::of(text), is_error: false });
     }
 
     pub(super) fn kill(&mut self) {

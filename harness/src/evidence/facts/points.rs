@@ -7,8 +7,25 @@ use std::str::FromStr;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
-use super::Call;
-use crate::evidence::sha256_hex;
+use crate::evidence::digest::sha256_hex;
+
+/// What a system call does, whichever of its variants was used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Call {
+    Create,
+    Mkdir,
+    Write,
+    Truncate,
+    Rename,
+    Link,
+    Unlink,
+    Fsync,
+    /// Of a whole file system. Its path is `/`.
+    Sync,
+}
+
+crate::display_as_serialized!(Call);
 
 /// The moment just before a call, written `CALL:FILE#OCCURRENCE`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
