@@ -11,6 +11,9 @@ use super::tool_results::ToolResults;
 /// The commands that set the runner to work.
 const PROMPTS: [&str; 4] = ["run", "follow_up", "resume", "rival resume"];
 
+/// A command that carried a prompt, and the lines up to the next.
+pub(crate) type Prompted = (At<Command>, Range<usize>);
+
 pub(crate) trait History {
     /// The steps that asked for the probe to be launched.
     fn probe_steps(&self) -> Result<Vec<At<ToolCall>>, Unjudged>;
@@ -30,7 +33,7 @@ pub(crate) trait History {
     /// The answered steps about one process, in order.
     fn results_for(&self, process: u32) -> Result<ToolResults<'_>, Unjudged>;
     /// Each command that set the runner to work, with the lines from it up to the next.
-    fn prompts(&self) -> Result<Vec<(At<Command>, Range<usize>)>, Unjudged>;
+    fn prompts(&self) -> Result<Vec<Prompted>, Unjudged>;
     /// Whether the story signalled or killed the runner within these lines.
     fn was_cut_off(&self, lines: Range<usize>) -> Result<bool, Unjudged>;
     /// Whether a recovery had begun at this line, and was not over.
@@ -104,7 +107,7 @@ impl History for Evidence {
         Ok(ToolResults { evidence: self, answered: answered.collect() })
     }
 
-    fn prompts(&self) -> Result<Vec<(At<Command>, Range<usize>)>, Unjudged> {
+    fn prompts(&self) -> Result<Vec<Prompted>, Unjudged> {
         let prompts = self.matching(|command: &Command| PROMPTS.contains(&&*command.purpose))?;
         let ends = prompts.iter().skip(1).map(|next| next.line).chain([usize::MAX]);
         Ok(prompts
