@@ -203,7 +203,7 @@ mod tests {
         let manifest = json!({ "format": 1, "contract": 1, "name": "any", "program": "any" });
         let conditions = json!({
             "scenario": "a::b", "manifest": manifest, "isolation": "namespaces",
-            "seed": 1, "timeout_scale": 1.0,
+            "seed": 1, "timeout_scale": 1.0, "sweep": "all",
         });
         let folder = tempfile::tempdir().unwrap();
         let mut store =

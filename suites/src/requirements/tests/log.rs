@@ -27,7 +27,7 @@ impl Log {
         });
         let conditions = json!({
             "scenario": "a::b", "manifest": manifest, "isolation": "namespaces",
-            "seed": 1, "timeout_scale": 1.0,
+            "seed": 1, "timeout_scale": 1.0, "sweep": "all",
         });
         let folder = tempfile::tempdir().unwrap();
         let store =
