@@ -60,7 +60,8 @@ impl LiveOptions {
         let upstream =
             Upstream::new(url, model, key).map_err(|problem| Error::Usage(problem.to_string()))?;
         if job.conditions.isolation != Isolation::Namespaces {
-            let why = "without them, the model's commands could change this machine and read the real key";
+            let why =
+                "without them, the model could read the command lines of this machine's processes";
             return Err(Error::Usage(format!("a live model needs namespaces: {why}")));
         }
         job.conditions.live = Some(LiveModel { name: model.clone(), task: task.to_owned() });
