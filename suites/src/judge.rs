@@ -89,13 +89,9 @@ impl RunRecord {
     }
 }
 
-/// Judges all the evidence in an output folder. Nothing is started, and nothing written.
-pub fn judge_run(out: &Path) -> Result<Report, EvidenceError> {
-    judge_rest(out, HashMap::new())
-}
-
-/// The same, where some plays have been judged already. They are given by their folders.
-pub(crate) fn judge_rest(
+/// Judges all the evidence in an output folder; nothing is started, and nothing written. `judged`
+/// has the plays that were judged already, by their folders.
+pub(crate) fn judge_run(
     out: &Path,
     judged: HashMap<String, ScenarioReport>,
 ) -> Result<Report, EvidenceError> {

@@ -22,7 +22,7 @@ use runcert_scenarios::version;
 use super::{Options, Output, Session};
 use crate::Error;
 use crate::catalog::{self, Entry};
-use crate::judge::{Play, RunRecord, VERSION_EVIDENCE, judge_play, judge_rest};
+use crate::judge::{Play, RunRecord, VERSION_EVIDENCE, judge_play, judge_run};
 
 /// What one output folder is to hold.
 struct Plan {
@@ -132,7 +132,7 @@ fn play_all(
         plays.retain(|play| out.path().join(play.folder()).exists());
         save(plays)?;
     }
-    let report = judge_rest(out.path(), judged)?;
+    let report = judge_run(out.path(), judged)?;
     out.write_reports(&report)?;
     Ok(report)
 }

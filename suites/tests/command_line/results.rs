@@ -39,13 +39,12 @@ fn check_gives_the_same_verdicts_from_moved_evidence_alone() {
     let bench = Bench::new();
     let ran =
         stdout(&bench.run(&["terminal-interaction", "--bin", bench.wrapper(LEAK_THE_KEY)]).code(1));
-    let report = bench.report();
     fs::remove_file(bench.path("runner.sh")).unwrap();
     assert_eq!(stdout(&bench.runcert().args(["check", "out"]).assert().code(1)), ran);
     fs::rename(bench.path("out"), bench.path("elsewhere")).unwrap();
-    let judged =
-        serde_json::to_value(runcert::judge::judge_run(&bench.path("elsewhere")).unwrap()).unwrap();
-    assert_eq!(judged["scenarios"], report["scenarios"]);
+    // It would exit with 2 if any of the reports differed from what the evidence gives.
+    let moved = stdout(&bench.runcert().args(["check", "elsewhere"]).assert().code(1));
+    assert_eq!(moved.replace("elsewhere", "out"), ran);
 }
 
 #[test]
