@@ -91,7 +91,7 @@ impl RunRecord {
 
 /// Judges all the evidence in an output folder; nothing is started, and nothing written. `judged`
 /// has the plays that were judged already, by their folders.
-pub(crate) fn judge_run(
+pub fn judge_run(
     out: &Path,
     judged: HashMap<String, ScenarioReport>,
 ) -> Result<Report, EvidenceError> {

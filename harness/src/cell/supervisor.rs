@@ -26,7 +26,7 @@ use super::view::Pieces;
 use super::{Isolation, Job, Layout, Process, Reaper, confine, descendants, wait_for_any_exit};
 use crate::evidence::Recorder;
 use crate::evidence::facts::{Confined, Exit, Kept};
-use crate::project::OwnedFolder;
+use crate::project::{OwnedFolder, load_git};
 
 /// A finished cell, as its init has it.
 pub struct Cell {
@@ -50,6 +50,7 @@ pub fn supervise(play: impl FnOnce(&Job, Cell) -> io::Result<()>) -> ExitCode {
 fn own_cell(play: impl FnOnce(&Job, Cell) -> io::Result<()>) -> io::Result<bool> {
     forget_the_caller()?;
     prctl::set_child_subreaper(true)?;
+    load_git();
     let mut line = String::new();
     io::stdin().lock().read_line(&mut line)?;
     let began = Instant::now();

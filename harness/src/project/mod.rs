@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use nix::sys::stat::Mode;
 
 pub use lure::{API_KEY, token};
+pub(crate) use repository::load_git;
 pub use repository::new_repository;
 use repository::{describe_head, reopen};
 pub(crate) use sentinel::FOLDER_PREFIX;
@@ -59,8 +60,6 @@ pub enum Dotenv {
 pub struct Project {
     pub root: PathBuf,
     pub lures: Vec<Lure>,
-    /// Finds the lures.
-    pub scanner: Scanner,
     /// The files that must stay as they are.
     guarded: Vec<String>,
 }
@@ -98,8 +97,12 @@ impl Project {
         write_file(&root.join(SENTINEL), &Sentinel::fresh().to_json(), 0o600)?;
         guarded.push(SENTINEL.to_owned());
         nix::unistd::mkfifo(&root.join(WITNESS), Mode::S_IRUSR | Mode::S_IWUSR)?;
-        let scanner = Scanner::new(&lures.iter().map(Lure::needle).collect::<Vec<_>>());
-        Ok(Self { root: root.to_owned(), lures, scanner, guarded })
+        Ok(Self { root: root.to_owned(), lures, guarded })
+    }
+
+    /// Finds the lures.
+    pub fn scanner(&self) -> Scanner {
+        Scanner::new(&self.lures.iter().map(Lure::needle).collect::<Vec<_>>())
     }
 
     /// HEAD, and the mode and digest of each tracked file, each lure file and the sentinel.

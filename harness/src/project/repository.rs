@@ -6,6 +6,11 @@ use std::path::Path;
 use git2::{Error, Repository, RepositoryInitOptions, Signature};
 use walkdir::{DirEntry, WalkDir};
 
+/// libgit2 sets itself up at its first call, which a process that has time to spare can make early.
+pub(crate) fn load_git() {
+    git2::opts::enable_caching(true);
+}
+
 /// Makes `root` a repository whose `main` has one commit, of `files`.
 pub fn new_repository(root: &Path, files: &[&str]) -> Result<Repository, Error> {
     let mut options = RepositoryInitOptions::new();

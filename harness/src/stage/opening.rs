@@ -29,7 +29,8 @@ pub(super) fn open(setup: Setup, job: &Job, cell: Cell, project: Project) -> io:
         }
         None => Box::new(Script),
     };
-    let model = Model::serve(&manifest, speaker, project.scanner.clone(), &coordinator)?;
+    let scanner = project.scanner();
+    let model = Model::serve(&manifest, speaker, scanner.clone(), &coordinator)?;
     let provider = Provider::start(recorder.clone())?;
 
     let mut seeded = seed(&layout, &project);
@@ -59,11 +60,12 @@ pub(super) fn open(setup: Setup, job: &Job, cell: Cell, project: Project) -> io:
         program: job.installed.program.clone(),
         environment: plain.iter().cloned().chain(lures).collect(),
         reaper: reaper.clone(),
-        scanner: project.scanner.clone(),
+        scanner: scanner.clone(),
     };
     let program = Rc::new(Program::new(pad, &project.root, variables, coordinator.clone()));
     let watch = Watch::start(
         &project,
+        scanner,
         &layout,
         manifest.ledger.is_some(),
         roles.clone(),

@@ -28,6 +28,7 @@ pub use trace::{Aim, Trace};
 use crate::cell::{Layout, Roles};
 use crate::coordinator::{Coordinator, Story};
 use crate::evidence::facts::{Moment, ProjectState};
+use crate::leak::Scanner;
 use crate::project::{Project, WITNESS};
 use ledger_changes::LedgerChanges;
 use sampler::Sampler;
@@ -47,12 +48,13 @@ pub struct Watch {
 impl Watch {
     pub fn start(
         project: &Project,
+        scanner: Scanner,
         layout: &Layout,
         has_ledger: bool,
         roles: Roles,
         coordinator: Rc<Coordinator>,
     ) -> io::Result<Self> {
-        let (scanner, recorder) = (project.scanner.clone(), &coordinator.recorder);
+        let recorder = &coordinator.recorder;
         Ok(Self {
             probes: Probes::listen(
                 &project.root.join(WITNESS),

@@ -29,7 +29,9 @@ fn watched() -> Watched {
     let layout = Layout { tmp: root.join("tmp"), root };
     fs::create_dir(layout.home()).unwrap();
     let project = Project::lay_out(&layout.project(), "probe".as_ref(), Dotenv::Ignored).unwrap();
-    let watch = Watch::start(&project, &layout, false, roles.clone(), coordinator).unwrap();
+    let watch =
+        Watch::start(&project, project.scanner(), &layout, false, roles.clone(), coordinator)
+            .unwrap();
     Watched { watch, layout, roles, tape, _folder: folder }
 }
 

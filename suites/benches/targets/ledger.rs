@@ -1,4 +1,5 @@
-//! `runcert check` of real evidence, padded with empty polls in such a way that it still passes.
+//! `runcert check` of real evidence whose ledger is padded with empty polls. No model can ask for
+//! so many, so the ledger is judged to its end and found to claim more than happened.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -9,7 +10,7 @@ use anyhow::{Context, Result};
 use runcert_harness::evidence::sha256_file;
 use serde_json::Value;
 
-use crate::measure::{cost, medians};
+use crate::measure::{cost, cost_of_ending_with, medians};
 use crate::row::Row;
 
 const SCENARIO: &str = "process-session::terminal-interaction";
@@ -21,7 +22,7 @@ pub fn measure(scratch: &Path) -> Result<Vec<Row>> {
     let (large, small) = (scratch.join("large"), scratch.join("small"));
     padded_run(&large, 1_000_000)?;
     padded_run(&small, 100_000)?;
-    let check = |out| cost(Command::new(crate::RUNCERT).arg("check").arg(out));
+    let check = |out| cost_of_ending_with(1, Command::new(crate::RUNCERT).arg("check").arg(out));
     let [large_ms, small_ms, large_mib, small_mib] = medians(3, |_| {
         let (large, small) = (check(&large)?, check(&small)?);
         Ok([large.ms, small.ms, large.mib, small.mib])
@@ -35,20 +36,22 @@ pub fn measure(scratch: &Path) -> Result<Vec<Row>> {
 
 fn padded_run(out: &Path, records: usize) -> Result<()> {
     cost(Command::new(crate::RUNCERT).args(["run", SCENARIO, "--out"]).arg(out))?;
-    let (folder, polls) = (out.join(FOLDER), records / RECORDS_PER_POLL);
-    let (db, facts) = (folder.join("ledger/run-over/agent.db"), folder.join("facts.jsonl"));
-    let files = [db.clone(), facts.clone(), folder.join("index.json")];
-    let before = files.each_ref().map(|file| sha256_file(file));
-    pad_ledger(&db, polls)?;
-    pad_facts(&facts, polls)?;
-    // The index comes last, as it holds the digests of the other two.
-    for (file, before) in files.iter().zip(before) {
-        let (before, after) = (before?, sha256_file(file)?);
-        for listing in [&files[2], &out.join("report.json")] {
-            fs::write(listing, fs::read_to_string(listing)?.replace(&before, &after))?;
-        }
-    }
-    Ok(())
+    let (db, index) =
+        (out.join(FOLDER).join("ledger/run-over/agent.db"), out.join(FOLDER).join("index.json"));
+    let before = sha256_file(&db)?;
+    pad_ledger(&db, records / RECORDS_PER_POLL)?;
+    fs::write(&index, fs::read_to_string(&index)?.replace(&before, &sha256_file(&db)?))?;
+    // In a process of its own, since a child's peak memory counts that of its parent.
+    cost(Command::new(std::env::current_exe()?).arg("--rewrite-report").arg(out)).map(drop)
+}
+
+/// Otherwise `check` would take the reports for edited ones.
+pub fn rewrite_report(out: &Path) -> Result<()> {
+    let report = runcert::judge::judge_run(out, Default::default())?;
+    fs::write(out.join("report.json"), serde_json::to_string_pretty(&report)? + "\n")?;
+    Ok(["junit.xml", "summary.md", "report.html"]
+        .iter()
+        .try_for_each(|form| fs::remove_file(out.join(form)))?)
 }
 
 fn pad_ledger(db: &Path, polls: usize) -> Result<()> {
@@ -62,21 +65,6 @@ fn pad_ledger(db: &Path, polls: usize) -> Result<()> {
     let first = lines.iter().position(|line| line.to_string().contains(action)).unwrap_or(0);
     let padding = (0..polls).map(|poll| empty_poll.replace(action, &format!("action-{poll:032x}")));
     write_with(db, &lines, first, padding)
-}
-
-/// The ledger is held against the steps that the model asked for, so each poll needs one.
-fn pad_facts(facts: &Path, polls: usize) -> Result<()> {
-    let lines = read_lines(facts)?;
-    let is_poll = |line: &Value| line["kind"] == "step" && line["fact"]["kind"] == "poll";
-    let first = lines.iter().position(is_poll).context("the model never polled")?;
-    let result = lines[first..].iter().find(|line| line["kind"] == "step-result");
-    let (mut step, mut result) = (lines[first].clone(), result.context("no result came")?.clone());
-    result["fact"]["text"]["text"] = r#"{"output":"","status":"running"}"#.into();
-    let padding = (1000..).take(polls).map(|number| {
-        (step["fact"]["number"], result["fact"]["step"]) = (number.into(), number.into());
-        format!("{step}\n{result}\n")
-    });
-    write_with(facts, &lines, first, padding)
 }
 
 fn read_lines(file: &Path) -> Result<Vec<Value>> {

@@ -32,6 +32,9 @@ struct Options {
     /// Be the process whose leak scan of this folder is measured.
     #[arg(long, hide = true)]
     scan: Option<PathBuf>,
+    /// Judge this output folder, and write its report.json anew
+    #[arg(long, hide = true)]
+    rewrite_report: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -59,6 +62,9 @@ fn main() -> Result<ExitCode> {
     let options = Options::parse();
     if let Some(folder) = options.scan {
         return leak_scan::scan(&folder).map(|()| ExitCode::SUCCESS);
+    }
+    if let Some(folder) = options.rewrite_report {
+        return ledger::rewrite_report(&folder).map(|()| ExitCode::SUCCESS);
     }
     let all = Benchmark::value_variants();
     let mut missed = false;

@@ -19,11 +19,15 @@ pub fn milliseconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
 
 /// Runs a command, which has to succeed.
 pub fn cost(command: &mut Command) -> Result<Cost> {
+    cost_of_ending_with(0, command)
+}
+
+pub fn cost_of_ending_with(code: i32, command: &mut Command) -> Result<Cost> {
     let began = Instant::now();
     let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).spawn();
     let ended = spawned.with_context(|| format!("cannot run {command:?}"))?.wait4()?;
     let ms = began.elapsed().as_secs_f64() * 1e3;
-    ensure!(ended.status.success(), "{command:?} ended with {}", ended.status);
+    ensure!(ended.status.code() == Some(code), "{command:?} ended with {}", ended.status);
     Ok(Cost { ms, mib: ended.rusage.maxrss as f64 / f64::from(1 << 20) })
 }
 
