@@ -57,7 +57,7 @@ use crate::wire::Api;
 /// The newest manifest format that this build reads.
 pub const FORMAT: u32 = 1;
 /// The newest version of the contract that this build knows.
-pub const CONTRACT: u32 = 1;
+pub const CONTRACT: u32 = 2;
 
 /// Describes an agent runner to runcert.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
