@@ -12,6 +12,7 @@ mod sparse;
 mod tests;
 mod tree;
 
+pub use content::Findings;
 pub use needle::{Encoding, Needle};
 pub use scanner::{Hit, Scanner, StreamScan};
 pub use tree::{FileHit, TreeReport, TreeScan, Unread};

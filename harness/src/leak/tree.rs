@@ -182,16 +182,7 @@ impl Pass<'_> {
             (Version::of(metadata), self.allowance.min(FILE_EXPANSION_LIMIT));
         let can_be_kept = version.is_settled() && allowance == FILE_EXPANSION_LIMIT;
 
-        let content = Content::new(self.scanner, allowance);
-        content.search(&mut SkipHoles::new(file, metadata), &[]);
-        let mut magic = [0; 4];
-        file.read_at(&mut magic, 0)?;
-        if &magic == b"PACK" {
-            pack::search(file, &content);
-        } else if let Some(id) = loose_object_id(path, magic) {
-            content.search_loose_object(file, &id);
-        }
-        let (findings, left) = content.finish();
+        let (findings, left) = search_file(self.scanner, path, file, metadata, allowance)?;
         self.allowance -= allowance - left;
         if can_be_kept {
             self.cache.known.insert(self.identity(metadata), (version, findings.clone()));
@@ -228,6 +219,32 @@ impl Pass<'_> {
     fn unread(&mut self, path: &Path, reason: String) {
         self.report.unread.push(Unread { path: as_text(path), reason });
     }
+}
+
+impl Scanner {
+    /// Searches an open regular file, and the containers in it. It needs no name.
+    pub fn scan_file(&self, file: &File) -> io::Result<Findings> {
+        Ok(search_file(self, Path::new(""), file, &file.metadata()?, FILE_EXPANSION_LIMIT)?.0)
+    }
+}
+
+fn search_file(
+    scanner: &Scanner,
+    path: &Path,
+    file: &File,
+    metadata: &Metadata,
+    allowance: u64,
+) -> io::Result<(Findings, u64)> {
+    let content = Content::new(scanner, allowance);
+    content.search(&mut SkipHoles::new(file, metadata), &[]);
+    let mut magic = [0; 4];
+    file.read_at(&mut magic, 0)?;
+    if &magic == b"PACK" {
+        pack::search(file, &content);
+    } else if let Some(id) = loose_object_id(path, magic) {
+        content.search_loose_object(file, &id);
+    }
+    Ok(content.finish())
 }
 
 fn as_text(path: &Path) -> PathBuf {
