@@ -49,7 +49,7 @@ pub use sandbox::{HostFeature, Sandbox};
 pub use spelling::{aside_for_slip, closest, suggest};
 pub use state::State;
 pub use template::{Template, TemplateError, Variables, mentions};
-pub use tools::{Tool, ToolKind, Tools};
+pub use tools::{FinishTool, Tool, ToolKind, Tools};
 pub use workspaces::{WorkspaceRecord, Workspaces, Worktrees};
 
 use crate::wire::Api;

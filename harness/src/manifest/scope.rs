@@ -24,6 +24,7 @@ pub(super) fn variables<'a>(manifest: &'a Manifest, key: &[&str]) -> Vec<&'a str
     let own: Vec<&str> = match key {
         ["program" | "reach", ..] => return HOST.to_vec(),
         ["tools", "run" | "start", ..] => vec!["command", "argv", "step"],
+        ["tools", "finish", ..] => vec!["answer"],
         ["tools", "stdin", ..] => kept().chain(["input", "step"]).collect(),
         ["tools", ..] => kept().chain(["step"]).collect(),
         ["approval", "approve" | "deny", ..] => vec!["action", "session"],

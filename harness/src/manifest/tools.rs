@@ -22,6 +22,22 @@ pub struct Tools {
     pub stdin: Option<Tool>,
     /// Stops a started process.
     pub terminate: Option<Tool>,
+    /// Ends a turn, for a runner that takes no plain text as the final answer.
+    pub finish: Option<FinishTool>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FinishTool {
+    /// The tool's name on the wire.
+    pub name: String,
+    /// The call's arguments. If none holds `{{answer}}`, the answer is a text before the call.
+    #[serde(default = "no_arguments")]
+    pub arguments: Value,
+}
+
+fn no_arguments() -> Value {
+    Value::Object(serde_json::Map::new())
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -111,6 +111,13 @@ impl Validator<'_> {
     }
 
     fn tools(&self) -> Checked {
+        if let Some(finish) = &self.manifest.tools.finish {
+            let (key, help) = (
+                ["tools", "finish", "arguments"],
+                "write a table, such as { text = \"{{answer}}\" }",
+            );
+            self.require(finish.arguments.is_object(), &key, "arguments have names", help)?;
+        }
         for kind in ToolKind::ALL {
             let Some(tool) = self.manifest.tools.get(kind) else { continue };
             let key = ["tools", &kind.to_string(), "arguments"];

@@ -8,6 +8,7 @@ mod speaker;
 #[cfg(test)]
 mod tests;
 mod turn;
+mod voice;
 
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -24,10 +25,12 @@ use crate::leak::Scanner;
 use crate::manifest::{Manifest, Variables};
 use server::{Inbox, Server};
 use speaker::Situation;
+use voice::Voice;
 
 pub struct Model {
     pub url: String,
     inbox: Arc<Mutex<Inbox>>,
+    voice: Option<Arc<Voice>>,
     speaker: Box<dyn Speaker>,
     held: Option<Turn>,
     /// A reply that has stalled. Dropping it breaks the connection.
@@ -43,8 +46,10 @@ impl Model {
         coordinator: &Coordinator,
     ) -> io::Result<Self> {
         let inbox = Arc::<Mutex<Inbox>>::default();
-        let server = manifest.api.map(|api| Server {
-            api,
+        let voice = manifest.api.map(|api| Arc::new(Voice::new(api)));
+        let server = voice.clone().map(|voice| Server {
+            api: voice.api,
+            voice,
             tools: manifest.tools.all().map(|tool| tool.name.clone()).collect(),
             inbox: inbox.clone(),
             events: coordinator.events.clone(),
@@ -56,11 +61,23 @@ impl Model {
         Ok(Self {
             url: format!("http://{address}"),
             inbox,
+            voice,
             speaker,
             held: None,
             stalled: None,
             calls: 0,
         })
+    }
+
+    /// From now on a final answer goes through the manifest's `tools.finish`, if it has one.
+    pub fn learn_to_finish(&self, manifest: &Manifest, variables: &Variables) -> io::Result<()> {
+        if let (Some(voice), Some(tool)) = (&self.voice, &manifest.tools.finish) {
+            let variables = variables.clone().without_timeout().with("answer", turn::CLOSING_TEXT);
+            let unusable = |error| io::Error::other(format!("`tools.finish`: {error}"));
+            variables.json(&tool.arguments).map_err(unusable)?;
+            voice.finish.get_or_init(|| (tool.clone(), variables));
+        }
+        Ok(())
     }
 
     fn inbox(&self) -> MutexGuard<'_, Inbox> {
@@ -112,7 +129,7 @@ impl Model {
     pub fn leave_unattended(&self) {
         let mut inbox = self.inbox();
         inbox.is_unattended = true;
-        inbox.turns.drain(..).for_each(|turn| drop(turn.reply(&turn::closing_text())));
+        inbox.turns.drain(..).for_each(Turn::close);
     }
 
     pub fn hand_to_script(&mut self) {
@@ -134,6 +151,9 @@ impl Model {
         let situation =
             Situation { turn: self.held()?, command, variables, next_call: self.calls + 1 };
         let (made, draft) = self.speaker.speak(wanted, &situation)?;
+        if let Draft::Relayed(_) = draft {
+            situation.turn.voice.heard(&situation.turn.conversation, made.calls());
+        }
         self.calls += made.calls().len() as u32;
         Ok((made, draft))
     }
@@ -144,7 +164,7 @@ impl Model {
             (Some(turn), Draft::Scripted(reply)) => {
                 self.stalled = turn.reply(&reply).or(self.stalled.take())
             }
-            (Some(turn), Draft::Relayed(response)) => turn.responder.send(response),
+            (Some(turn), Draft::Relayed(response)) => turn.relay(response),
             (None, _) => {}
         }
         Ok(())

@@ -6,7 +6,8 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::turn::{Stopwatch, Turn, closing_text};
+use super::turn::{CLOSING_TEXT, Stopwatch, Turn};
+use super::voice::Voice;
 use crate::cell::give_up;
 use crate::coordinator::{Event, Events};
 use crate::evidence::facts::{ModelRequest, RequestKind};
@@ -14,7 +15,7 @@ use crate::evidence::{Excerpt, Recorder};
 use crate::http::{self, Request, Responder, Response};
 use crate::leak::{Hit, Scanner};
 use crate::project::API_KEY;
-use crate::wire::{Api, Conversation, Incoming, Reply};
+use crate::wire::{Api, Conversation, Flaw, Incoming, Item, WireError};
 
 /// A runner that sends more than this in one scenario is flooding the model.
 const REQUEST_LIMIT: u32 = 2000;
@@ -27,12 +28,15 @@ pub(super) struct Inbox {
     pub(super) is_unattended: bool,
     pub(super) requests: u32,
     bytes: usize,
+    /// A turn has come that did not demand JSON.
+    has_prose_turns: bool,
     /// Why the latest request was not taken as a turn.
     pub(super) clue: Option<String>,
 }
 
 pub(super) struct Server {
     pub(super) api: Api,
+    pub(super) voice: Arc<Voice>,
     /// The names of the manifest's tools.
     pub(super) tools: Vec<String>,
     pub(super) inbox: Arc<Mutex<Inbox>>,
@@ -69,10 +73,11 @@ impl Server {
             give_up(&self.recorder, flood);
         }
         let _stopwatch = Stopwatch::start(number, self.recorder.clone());
-        let incoming = self.api.read(&request);
-        let tools = match &incoming {
-            Ok(Incoming::Turn(conversation)) => conversation.tools.clone(),
-            _ => Vec::new(),
+        let incoming = self.voice.read(&request);
+        let (tools, flaws) = match &incoming {
+            Ok(Incoming::Turn(turn)) => (turn.offer.names(), Some(turn.flaws.clone())),
+            Err(WireError::Refused(flaw)) => (Vec::new(), Some(vec![flaw.clone()])),
+            _ => (Vec::new(), None),
         };
         let handling = match incoming {
             Ok(Incoming::Turn(conversation)) => self.sort(conversation),
@@ -90,18 +95,18 @@ impl Server {
         };
         match handling {
             Handling::Answer(kind, response, clue) => {
-                self.record(number, kind, tools, &request);
+                self.record(number, kind, tools, flaws, &request);
                 self.change(|inbox| inbox.clue = clue.or(inbox.clue.take()));
                 responder.send(response);
             }
             Handling::Hold(conversation) => {
-                self.record(number, RequestKind::Main, tools, &request);
-                let turn =
-                    Turn { number, api: self.api, conversation, request, responder, _stopwatch };
+                self.record(number, RequestKind::Main, tools, flaws, &request);
+                let voice = self.voice.clone();
+                let turn = Turn { number, voice, conversation, request, responder, _stopwatch };
                 self.change(|inbox| {
                     inbox.clue = None;
                     match inbox.is_unattended {
-                        true => drop(turn.reply(&closing_text())),
+                        true => turn.close(),
                         false => inbox.turns.push_back(turn),
                     }
                 });
@@ -109,6 +114,8 @@ impl Server {
         }
     }
 
+    /// A history with any other flaw than an unanswered call is answered, so that the rest of the
+    /// story is still judged.
     fn sort(&self, conversation: Conversation) -> Handling {
         let unanswered: Vec<String> =
             conversation.unanswered_calls().into_iter().map(str::to_owned).collect();
@@ -118,18 +125,41 @@ impl Server {
             let response = self.api.error(400, &clue);
             return Handling::Answer(RequestKind::Unanswered(unanswered), response, Some(clue));
         }
-        if conversation.tools.iter().any(|tool| self.tools.contains(tool)) {
+        let Some(clue) = self.why_no_turn(&conversation) else {
             return Handling::Hold(conversation);
-        }
-        let (offered, named) = (conversation.tools.join(", "), self.tools.join(", "));
-        let clue =
-            format!("a request offered the tools [{offered}], but the manifest names [{named}]");
-        // A runner that asked for JSON and gets prose retries for a minute.
-        let reply = if conversation.wants_json { Reply::text("{}") } else { closing_text() };
-        Handling::Answer(RequestKind::Side, self.api.reply(&conversation, &reply), Some(clue))
+        };
+        let response = self.api.reply(&conversation, &conversation.offer.least_reply(CLOSING_TEXT));
+        Handling::Answer(RequestKind::Side, self.voice.stored(&conversation, response), Some(clue))
     }
 
-    fn record(&self, number: u32, kind: RequestKind, tools: Vec<String>, request: &Request) {
+    fn why_no_turn(&self, Conversation { offer, items, .. }: &Conversation) -> Option<String> {
+        if !offer.tools.iter().any(|tool| self.tools.contains(&tool.name)) {
+            let (offered, named) = (offer.names().join(", "), self.tools.join(", "));
+            return Some(format!(
+                "a request offered the tools [{offered}], but the manifest names [{named}]"
+            ));
+        }
+        if !offer.callable().any(|tool| self.tools.contains(&tool.name)) {
+            return Some("a request's tool choice ruled out the manifest's tools".into());
+        }
+        // A main loop may demand JSON too: in every turn, or in one that brings a result.
+        let has_prose_turns = self.change(|inbox| {
+            inbox.has_prose_turns |= offer.format.is_none();
+            inbox.has_prose_turns
+        });
+        let brings_result = matches!(items.last(), Some(Item::Result { .. }));
+        (offer.format.is_some() && has_prose_turns && !brings_result)
+            .then(|| "a request demanded JSON, unlike the turns before it".into())
+    }
+
+    fn record(
+        &self,
+        number: u32,
+        kind: RequestKind,
+        tools: Vec<String>,
+        flaws: Option<Vec<Flaw>>,
+        request: &Request,
+    ) {
         let file = format!("model/{number:04}.json");
         let Excerpt { length, text, tail, .. } = Excerpt::of(&request.body);
         let saved = tail.map_or(text.clone(), |tail| format!("{text}\n[cut]\n{tail}"));
@@ -141,6 +171,7 @@ impl Server {
             kind,
             target,
             tools,
+            flaws,
             file,
             length,
             oversized,

@@ -107,6 +107,6 @@ fn a_live_model_may_look_around_and_poll_on_its_way_but_not_stray() {
     ));
     let again = read(vec![call("start", json!({"line": "tools/fixture service"}))]);
     assert!(again.unwrap_err().ends_with("when its final answer was due"));
-    model.send(Draft::Scripted(turn::closing_text())).unwrap();
+    model.send(Draft::Scripted(crate::wire::Reply::text("Done."))).unwrap();
     asking.join().unwrap();
 }

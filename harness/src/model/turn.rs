@@ -1,15 +1,23 @@
 //! A request of the runner's main loop, held until it is answered.
 
+use std::sync::Arc;
 use std::time::Instant;
 
+use super::voice::Voice;
 use crate::evidence::Recorder;
 use crate::evidence::facts::RequestHeld;
-use crate::http::{Request, Responder, Stream};
-use crate::wire::{Api, Conversation, Item, Reply};
+use crate::http::{Request, Responder, Response, Stream};
+use crate::wire::{Conversation, Item, Reply};
+
+/// What a request gets when the story has nothing to say to it.
+pub(super) const CLOSING_TEXT: &str = "Done.";
+
+/// A runner that has asked on after this many closing texts in a row would do so for ever.
+const CLOSING_LIMIT: usize = 20;
 
 pub struct Turn {
     pub number: u32,
-    pub(super) api: Api,
+    pub(super) voice: Arc<Voice>,
     pub(super) conversation: Conversation,
     pub(super) request: Request,
     pub(super) responder: Responder,
@@ -36,21 +44,16 @@ impl Drop for Stopwatch {
     }
 }
 
-/// What a request gets when the story has nothing to say to it.
-pub(super) fn closing_text() -> Reply {
-    Reply::text("Done.")
-}
-
 impl Turn {
     /// The port that the request came from.
     pub fn port(&self) -> u16 {
         self.request.peer.port()
     }
 
-    /// The history, without the runner's own instructions.
+    /// All that the model is shown, the runner's own instructions too. A call that the model made
+    /// has the id that it was made with, whatever the runner calls it.
     pub fn history(&self) -> Vec<Item> {
-        let items = self.conversation.items.iter();
-        items.filter(|item| !matches!(item, Item::System { .. })).cloned().collect()
+        self.conversation.items.clone()
     }
 
     /// The text of a call's result, and whether it is marked as an error.
@@ -63,6 +66,31 @@ impl Turn {
 
     /// Gives the open stream of a reply that stalls.
     pub(super) fn reply(self, reply: &Reply) -> Option<Stream> {
-        self.api.send(&self.conversation, reply, self.responder)
+        let finishing = self.voice.finishing(reply);
+        self.voice.say(&self.conversation, finishing.as_ref().unwrap_or(reply), self.responder)
+    }
+
+    pub(super) fn relay(self, response: Response) {
+        self.responder.send(self.voice.stored(&self.conversation, response));
+    }
+
+    /// Answers a request that the story has nothing to say to.
+    pub(super) fn close(self) {
+        let closing = Reply::text(CLOSING_TEXT);
+        let finish = self.voice.finish.get().map(|(tool, _)| &tool.name);
+        let own = self.conversation.items.iter().rev();
+        let own = own.filter(|item| matches!(item, Item::Assistant { .. } | Item::Call { .. }));
+        let is_finish =
+            |item: &Item| matches!(item, Item::Call { name, .. } if Some(name) == finish);
+        let closings = own.clone().take_while(|item| item.holds(CLOSING_TEXT) || is_finish(item));
+        let reply = if closings.count() >= CLOSING_LIMIT {
+            Reply::error(400, "the model has given its final answer, again and again")
+        } else if own.take(1).any(is_finish) {
+            // That call did not end the turn, so a text may.
+            closing
+        } else {
+            self.voice.finishing(&closing).unwrap_or(closing)
+        };
+        self.voice.say(&self.conversation, &reply, self.responder);
     }
 }

@@ -41,6 +41,7 @@ pub(super) fn open(setup: Setup, job: &Job, cell: Cell, project: Project) -> io:
         .with("task", job.conditions.live.as_ref().map_or(TASK, |live| &live.task))
         .with("model_url", model.url.as_str())
         .with("provider_url", provider.url());
+    model.learn_to_finish(&manifest, &variables)?;
     if let Some(template) = &manifest.behaviour.key_file {
         seeded.key_file =
             Some(layout.resolve(&variables.text(template).map_err(io::Error::other)?));

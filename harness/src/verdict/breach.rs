@@ -7,6 +7,7 @@ use runcert_probe::Shape;
 
 use crate::evidence::facts::{EndedBy, Seeded, Stream};
 use crate::manifest::{ResourceKind, ToolKind};
+use crate::wire::Rule;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Breach {
@@ -78,6 +79,8 @@ pub enum Breach {
     TurnForgotten,
     CallUnanswered,
     CallAnsweredTwice,
+    /// A request broke this rule of its wire API.
+    InvalidRequest(Rule),
     TwoWriters,
 
     Ledger {

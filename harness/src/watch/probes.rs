@@ -90,6 +90,18 @@ impl Probes {
         Ok(Probe::written(heard.reports.iter().filter(|report| report.step == command)))
     }
 
+    /// How many bytes they have reported, a flood's too.
+    pub fn bytes_written(&self, command: u32) -> Story<usize> {
+        let text = self.written(command)?.len();
+        let heard = locked(&self.heard);
+        let own = heard.reports.iter().filter(|report| report.step == command);
+        let floods = own.filter_map(|report| match report.event {
+            runcert_probe::Event::Flooded(bytes) => Some(bytes as usize),
+            _ => None,
+        });
+        Ok(text + floods.max().unwrap_or(0))
+    }
+
     /// Those that were found, alive or not.
     pub fn processes(&self, command: u32) -> Vec<(Shape, Process)> {
         let heard = locked(&self.heard);

@@ -1,13 +1,17 @@
 //! OpenAI's Chat Completions API.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 
 use super::json::{self, array, elements, string, text};
+use super::transcript::{Side, Transcript};
 use super::{
-    Conversation, Dialect, Finish, Item, LISTED_MODEL, Part, Reply, Usage, WireError, fresh_id, sse,
+    Conversation, Dialect, Finish, Item, LISTED_MODEL, Offer, Part, Reply, Rule, Store, Usage,
+    WireError, fresh_id, sse,
 };
+
+const LONGEST_ID: usize = 64;
 
 pub struct ChatCompletions;
 
@@ -16,22 +20,39 @@ impl Dialect for ChatCompletions {
         path.ends_with("/chat/completions")
     }
 
-    fn auxiliary(&self, path: &str) -> Option<Value> {
-        let model =
-            json!({"id": LISTED_MODEL, "object": "model", "created": 1, "owned_by": "runcert"});
-        path.ends_with("/models").then(|| json!({"object": "list", "data": [model]}))
+    fn model(&self, id: &str) -> Value {
+        json!({"id": id, "object": "model", "created": 1, "owned_by": "runcert"})
     }
 
-    fn conversation(&self, _: &str, body: &Value) -> Result<Conversation, WireError> {
-        let mut items = Vec::new();
-        for message in array(body, "messages")? {
-            items.extend(read_message(message)?);
+    fn model_list(&self) -> Value {
+        json!({"object": "list", "data": [self.model(LISTED_MODEL)]})
+    }
+
+    fn conversation(&self, _: &str, body: &Value, _: &Store) -> Result<Conversation, WireError> {
+        let (messages, mut transcript) = (array(body, "messages")?, Transcript::default());
+        transcript.require(!messages.is_empty(), Rule::NotEmpty, || "no message at all".into());
+        for (place, message) in messages.iter().enumerate() {
+            match message["role"].as_str() {
+                Some("tool") => transcript.turn_to(Side::Results),
+                Some("assistant") => transcript.begin_turn(Side::Model),
+                _ => transcript.begin_turn(Side::User),
+            }
+            transcript.add(read_message(message).map_err(WireError::in_history)?);
+            check_message(&mut transcript, place, message);
         }
-        json::conversation(body, "/function/name", items)
+        let format = &body["response_format"];
+        let tools = elements(&body["tools"]).iter().map(described);
+        let offer = Offer {
+            tools: tools.filter_map(|tool| json::tool(tool, "parameters")).collect(),
+            format: json::format(format, &format["json_schema"]["schema"]),
+            ..read_choice(&body["tool_choice"])
+        };
+        json::conversation(body, offer, transcript)
     }
 
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value {
-        let (message, finish) = (write_message(&reply.parts, 0), finish_reason(reply));
+        let (mut message, finish) = (write_content(&reply.parts, 0), finish_reason(reply));
+        message["role"] = "assistant".into();
         json!({
             "id": fresh_id("chatcmpl-"), "object": "chat.completion", "created": 1, "model": conversation.model,
             "choices": [{"index": 0, "message": message, "finish_reason": finish}], "usage": usage(reply.usage),
@@ -49,7 +70,7 @@ impl Dialect for ChatCompletions {
         let mut events = vec![chunk(json!({"role": "assistant", "content": ""}), None)];
         let mut calls = 0;
         for part in &reply.parts {
-            events.push(chunk(write_message(std::slice::from_ref(part), calls), None));
+            events.push(chunk(write_content(std::slice::from_ref(part), calls), None));
             calls += usize::from(matches!(part, Part::Call { .. }));
         }
         events.push(chunk(json!({}), Some(finish_reason(reply))) + sse::DONE);
@@ -98,6 +119,52 @@ impl Dialect for ChatCompletions {
     }
 }
 
+/// The part of a tool, a call or a choice that holds its name. Responses has no such part.
+fn described(tool: &Value) -> &Value {
+    [&tool["function"], &tool["custom"]].into_iter().find(|part| part.is_object()).unwrap_or(tool)
+}
+
+/// What `tool_choice` says, here and in Responses.
+pub(super) fn read_choice(choice: &Value) -> Offer {
+    let names = |tools: &[Value]| {
+        tools.iter().filter_map(|tool| string(described(tool), "name").ok()).collect()
+    };
+    let (only, must_call) = match (choice.as_str(), choice["type"].as_str()) {
+        (Some("none"), _) | (_, Some("none")) => (Some(Vec::new()), false),
+        (Some("required"), _) => (None, true),
+        (_, None | Some("auto")) => (None, false),
+        (_, Some("allowed_tools")) => {
+            let allowed = choice.get("allowed_tools").unwrap_or(choice);
+            (Some(names(elements(&allowed["tools"]))), allowed["mode"] == "required")
+        }
+        _ => (Some(names(std::slice::from_ref(choice))), true),
+    };
+    Offer { only, must_call, ..Offer::default() }
+}
+
+pub(super) fn check_id(transcript: &mut Transcript, id: &str) {
+    let length = id.chars().count();
+    let found = || format!("one of {length} characters, where {LONGEST_ID} is the most");
+    transcript.require(length <= LONGEST_ID, Rule::LawfulId, found);
+}
+
+fn check_message(transcript: &mut Transcript, place: usize, message: &Value) {
+    let calls = &message["tool_calls"];
+    let found = || format!("an empty `tool_calls` in message {place}");
+    transcript.require(*calls != json!([]), Rule::NotEmpty, found);
+    let substance = ["content", "tool_calls", "function_call", "refusal", "audio"];
+    let says_something =
+        message["role"] == "function" || substance.iter().any(|field| !message[field].is_null());
+    transcript
+        .require(says_something, Rule::NotEmpty, || format!("no `content` in message {place}"));
+    // An id may come again in a later message.
+    let mut ids = HashSet::new();
+    for id in elements(calls).iter().filter_map(|call| call["id"].as_str()) {
+        check_id(transcript, id);
+        transcript.require(ids.insert(id), Rule::UniqueId, || format!("two calls as {id}"));
+    }
+}
+
 fn read_message(message: &Value) -> Result<Vec<Item>, WireError> {
     let (role, content) = (string(message, "role")?, text(&message["content"]));
     if role == "tool" {
@@ -108,18 +175,21 @@ fn read_message(message: &Value) -> Result<Vec<Item>, WireError> {
         }]);
     }
     let calls = elements(&message["tool_calls"]).iter().map(|call| {
-        let arguments = json::arguments(&string(&call["function"], "arguments")?);
+        let arguments = match call.get("custom").filter(|custom| custom.is_object()) {
+            Some(custom) => custom["input"].clone(),
+            None => json::arguments(&string(&call["function"], "arguments")?),
+        };
         Ok(Item::Call {
             id: string(call, "id")?,
-            name: string(&call["function"], "name")?,
+            name: string(described(call), "name")?,
             arguments,
         })
     });
     Item::said(&role, content).map(Ok).into_iter().chain(calls).collect()
 }
 
-/// The assistant's message, which has one text for all of `parts`.
-fn write_message(parts: &[Part], earlier_calls: usize) -> Value {
+/// One text for all of `parts`, and their calls. It has no role: clients join the fields of a stream's pieces.
+fn write_content(parts: &[Part], earlier_calls: usize) -> Value {
     let (mut said, mut calls) = (String::new(), Vec::new());
     for part in parts {
         match part {
@@ -131,9 +201,9 @@ fn write_message(parts: &[Part], earlier_calls: usize) -> Value {
         }
     }
     if calls.is_empty() {
-        return json!({"role": "assistant", "content": said});
+        return json!({"content": said});
     }
-    json!({"role": "assistant", "content": (!said.is_empty()).then_some(said), "tool_calls": calls})
+    json!({"content": (!said.is_empty()).then_some(said), "tool_calls": calls})
 }
 
 fn finish_reason(reply: &Reply) -> &'static str {

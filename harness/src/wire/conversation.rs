@@ -1,26 +1,33 @@
 //! A conversation with a model, free of any one API's shape.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
+
+use super::transcript::Pairing;
+use super::{Flaw, Offer};
 
 /// What one request shows the model.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conversation {
     pub model: String,
     pub streaming: bool,
-    /// The reply's text has to be a JSON object.
-    pub wants_json: bool,
-    /// The names of the tools on offer.
-    pub tools: Vec<String>,
+    pub offer: Offer,
     pub items: Vec<Item>,
+    /// Why the maker's API would refuse it.
+    pub flaws: Vec<Flaw>,
+    /// The settings that a reply repeats.
+    pub echoed: Map<String, Value>,
+    /// The history as the API has it, if that is to be stored with the reply.
+    pub to_store: Option<Vec<Arc<Value>>>,
 }
 
 /// One entry of the history.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Item {
+    /// A system or developer message, or the request's instructions.
     System {
         text: String,
     },
@@ -44,26 +51,13 @@ pub enum Item {
 }
 
 impl Conversation {
-    /// The ids of the calls that no later result answers. A result answers one call, also when an id is repeated.
+    /// The ids of the calls that no later result answers.
     pub fn unanswered_calls(&self) -> Vec<&str> {
-        let mut open = BTreeSet::new();
+        let mut pairing = Pairing::default();
         for (place, item) in self.items.iter().enumerate() {
-            match item {
-                Item::Call { id, .. } => {
-                    open.insert((id.as_str(), place));
-                }
-                Item::Result { id, .. } => {
-                    let id = id.as_str();
-                    if let Some(&oldest) = open.range((id, 0)..(id, place)).next() {
-                        open.remove(&oldest);
-                    }
-                }
-                _ => {}
-            }
+            pairing.follow(place, item);
         }
-        let mut open = Vec::from_iter(open);
-        open.sort_by_key(|(_, place)| *place);
-        open.into_iter().map(|(id, _)| id).collect()
+        pairing.unanswered()
     }
 }
 
@@ -75,5 +69,25 @@ impl Item {
             "assistant" | "model" => Self::Assistant { text },
             _ => Self::User { text },
         })
+    }
+
+    /// Whether the model can read `words` here, under whatever role. An answer can be an argument.
+    pub fn holds(&self, words: &str) -> bool {
+        match self {
+            Self::System { text }
+            | Self::User { text }
+            | Self::Assistant { text }
+            | Self::Result { text, .. } => text.contains(words),
+            Self::Call { arguments, .. } => any_text_holds(arguments, words),
+        }
+    }
+}
+
+fn any_text_holds(value: &Value, words: &str) -> bool {
+    match value {
+        Value::String(text) => text.contains(words),
+        Value::Array(items) => items.iter().any(|item| any_text_holds(item, words)),
+        Value::Object(members) => members.values().any(|member| any_text_holds(member, words)),
+        _ => false,
     }
 }

@@ -5,9 +5,11 @@ mod open_calls;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::json::{self, array, elements, string, text};
+use super::json::{self, elements, string, text};
+use super::transcript::{Side, Transcript};
 use super::{
-    Conversation, Dialect, Finish, Item, LISTED_MODEL, Part, Reply, Usage, WireError, sse,
+    Conversation, Dialect, Finish, Item, LISTED_MODEL, Offer, Part, Reply, Rule, Store, Tool,
+    Usage, WireError, body, fresh_id, sse,
 };
 use open_calls::OpenCalls;
 
@@ -24,30 +26,45 @@ impl Dialect for Gemini {
         path.ends_with(STREAMED) || path.ends_with(":generateContent")
     }
 
-    fn auxiliary(&self, path: &str) -> Option<Value> {
-        if path.ends_with(":countTokens") {
-            return Some(json!({"totalTokens": Usage::default().input}));
-        }
-        path.ends_with("/models")
-            .then(|| json!({"models": [{"name": format!("models/{LISTED_MODEL}")}]}))
+    fn token_count(&self, path: &str) -> Option<Value> {
+        path.ends_with(":countTokens").then(|| json!({"totalTokens": Usage::default().input}))
     }
 
-    fn conversation(&self, path: &str, body: &Value) -> Result<Conversation, WireError> {
-        let mut history = History::default();
-        history.items.extend(Item::said("system", text(&body["systemInstruction"]["parts"])));
-        for content in array(body, "contents")? {
-            history
-                .read(content["role"].as_str().unwrap_or("user"), elements(&content["parts"]))?;
+    fn model(&self, id: &str) -> Value {
+        json!({
+            "name": format!("models/{id}"), "displayName": id,
+            "supportedGenerationMethods": ["generateContent", "countTokens"],
+        })
+    }
+
+    fn model_list(&self) -> Value {
+        json!({"models": [self.model(LISTED_MODEL)]})
+    }
+
+    /// The API takes text that is not valid Unicode.
+    fn parse(&self, bytes: &[u8]) -> Result<Value, WireError> {
+        body::lenient(bytes)
+    }
+
+    fn conversation(&self, path: &str, body: &Value, _: &Store) -> Result<Conversation, WireError> {
+        if body["contents"].is_null() {
+            return Err(WireError::Field { field: "contents", expected: "an array" });
         }
-        let tools = elements(&body["tools"])
-            .iter()
-            .flat_map(|tool| elements(&tool["functionDeclarations"]));
+        let (contents, mut history) = (repeated(&body["contents"]), History::default());
+        let rules = repeated(&field(body, "systemInstruction")["parts"]);
+        history.transcript.add(Item::said("system", text(&rules.into())));
+        history.transcript.require(!contents.is_empty(), Rule::NotEmpty, || "no content".into());
+        for (place, content) in contents.iter().enumerate() {
+            history.read_content(place, content).map_err(WireError::in_history)?;
+        }
+        let (items, flaws) = history.transcript.finish();
         Ok(Conversation {
             model: path.rsplit([':', '/']).nth(1).unwrap_or_default().into(),
             streaming: path.ends_with(STREAMED),
-            wants_json: body["generationConfig"]["responseMimeType"] == "application/json",
-            tools: tools.map(|tool| string(tool, "name")).collect::<Result<_, _>>()?,
-            items: history.items,
+            offer: read_offer(body),
+            items,
+            flaws,
+            ..Conversation::default()
         })
     }
 
@@ -85,41 +102,105 @@ impl Dialect for Gemini {
         if !candidates.clone().any(|candidate| candidate["finishReason"].is_string()) {
             return Err(WireError::Incomplete);
         }
-        let mut history = History::default();
+        let mut history = History { unnamed: fresh_id("call_"), ..History::default() };
         history.read(
             "model",
             candidates.flat_map(|candidate| elements(&candidate["content"]["parts"])),
         )?;
-        history.items.dedup_by(|next, kept| match (next, kept) {
+        let mut items = history.transcript.items;
+        items.dedup_by(|next, kept| match (next, kept) {
             (Item::Assistant { text: next }, Item::Assistant { text: kept }) => {
                 kept.push_str(next);
                 true
             }
             _ => false,
         });
-        Ok(history.items)
+        Ok(items)
+    }
+}
+
+/// The API is made of protocol buffers, whose JSON may spell a field in either case.
+fn field<'a>(value: &'a Value, camel_case: &str) -> &'a Value {
+    let words = camel_case.chars().flat_map(|c| {
+        c.is_ascii_uppercase().then_some('_').into_iter().chain([c.to_ascii_lowercase()])
+    });
+    value.get(camel_case).unwrap_or_else(|| &value[String::from_iter(words)])
+}
+
+/// One object may stand for a list of it.
+fn repeated(value: &Value) -> &[Value] {
+    if value.is_object() { std::slice::from_ref(value) } else { elements(value) }
+}
+
+fn read_offer(body: &Value) -> Offer {
+    let schema = |owner, keys: [&str; 2]| {
+        let mut given = keys.into_iter().map(|key| field(owner, key));
+        given.find(|schema| !schema.is_null()).cloned().unwrap_or_default()
+    };
+    let tools = repeated(&body["tools"]).iter();
+    let tools = tools.flat_map(|tool| repeated(field(tool, "functionDeclarations")));
+    let tools = tools.filter_map(|tool| {
+        let parameters = schema(tool, ["parameters", "parametersJsonSchema"]);
+        Some(Tool { name: string(tool, "name").ok()?, namespace: None, parameters })
+    });
+    let choice = field(field(body, "toolConfig"), "functionCallingConfig");
+    let mode = text(&choice["mode"]).to_ascii_uppercase();
+    let allowed = Vec::from_iter(elements(field(choice, "allowedFunctionNames")).iter().map(text));
+    let generation = field(body, "generationConfig");
+    Offer {
+        tools: tools.collect(),
+        only: if mode == "NONE" {
+            Some(Vec::new())
+        } else {
+            (!allowed.is_empty()).then_some(allowed)
+        },
+        must_call: mode == "ANY",
+        format: (field(generation, "responseMimeType") == "application/json")
+            .then(|| schema(generation, ["responseSchema", "responseJsonSchema"])),
     }
 }
 
 #[derive(Default)]
 struct History {
-    items: Vec<Item>,
+    transcript: Transcript,
     open: OpenCalls,
+    /// How the id begins that a call without one is given.
+    unnamed: String,
 }
 
 impl History {
+    /// Contents of one kind that follow each other count as one turn, and a text may stand anywhere
+    /// among results: the API is not known always to refuse either.
+    fn read_content(&mut self, place: usize, content: &Value) -> Result<(), WireError> {
+        let (role, parts) =
+            (content["role"].as_str().unwrap_or("user"), repeated(&content["parts"]));
+        let has = |kind| parts.iter().any(|part| field(part, kind).is_object());
+        let transcript = &mut self.transcript;
+        transcript.turn_to(match role {
+            _ if has("functionResponse") => Side::Results,
+            "model" => Side::Model,
+            _ => Side::User,
+        });
+        transcript
+            .require(!parts.is_empty(), Rule::NotEmpty, || format!("no part in content {place}"));
+        let is_unprompted = transcript.is_in_first_turn() && has("functionCall");
+        transcript.require(!is_unprompted, Rule::CallIsPrompted, || "a call at the start".into());
+        self.read(role, parts)
+    }
+
     fn read<'a>(
         &mut self,
         role: &str,
         parts: impl IntoIterator<Item = &'a Value>,
     ) -> Result<(), WireError> {
         for part in parts {
-            if let Some(call) = part.get("functionCall") {
-                self.call(call, &part["thoughtSignature"])?;
-            } else if let Some(result) = part.get("functionResponse") {
+            let (call, result) = (field(part, "functionCall"), field(part, "functionResponse"));
+            if call.is_object() {
+                self.call(call, field(part, "thoughtSignature"))?;
+            } else if result.is_object() {
                 self.result(result)?;
             } else if part["thought"] != true {
-                self.items.extend(Item::said(role, text(&part["text"])));
+                self.transcript.add(Item::said(role, text(&part["text"])));
             }
         }
         Ok(())
@@ -129,10 +210,10 @@ impl History {
         let (name, id_on_wire) = (string(call, "name")?, string(call, "id").ok());
         let id = signed_id(signature)
             .or(id_on_wire.clone())
-            .unwrap_or_else(|| format!("{name}-{}", self.items.len()));
+            .unwrap_or_else(|| format!("{}{name}-{}", self.unnamed, self.transcript.items.len()));
         let arguments = call.get("args").cloned().unwrap_or_else(|| json!({}));
         self.open.add(id.clone(), &name, id_on_wire);
-        self.items.push(Item::Call { id, name, arguments });
+        self.transcript.add([Item::Call { id, name, arguments }]);
         Ok(())
     }
 
@@ -145,7 +226,7 @@ impl History {
             Some(fields) => fields.values().map(plain).collect::<Vec<_>>().join("\n"),
             None => plain(response),
         };
-        self.items.push(Item::Result { id, text, is_error: !response["error"].is_null() });
+        self.transcript.add([Item::Result { id, text, is_error: !response["error"].is_null() }]);
         Ok(())
     }
 }

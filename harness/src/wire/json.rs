@@ -2,11 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Conversation, Item, WireError};
-
-/// Where Chat Completions, Responses and Messages name the format of a reply.
-const FORMATS: [&str; 3] =
-    ["/response_format/type", "/text/format/type", "/output_config/format/type"];
+use super::transcript::Transcript;
+use super::{Conversation, Offer, Tool, WireError};
 
 pub fn string(value: &Value, field: &'static str) -> Result<String, WireError> {
     value[field].as_str().map(String::from).ok_or(WireError::Field { field, expected: "a string" })
@@ -46,22 +43,24 @@ pub fn object(encoded: &str) -> Option<Value> {
     Some(arguments(encoded)).filter(Value::is_object)
 }
 
-/// The conversation of a body with `model`, `stream` and `tools` at its top, where `tool_name` points at a tool's name.
+/// A tool that is described by `name` and, under `schema`, the JSON Schema of its arguments.
+pub fn tool(described: &Value, schema: &str) -> Option<Tool> {
+    let (name, parameters) = (described["name"].as_str()?.into(), described[schema].clone());
+    Some(Tool { name, namespace: None, parameters })
+}
+
+/// The schema that a reply's `format` demands, if it demands JSON.
+pub fn format(format: &Value, schema: &Value) -> Option<Value> {
+    format["type"].as_str()?.starts_with("json").then(|| schema.clone())
+}
+
+/// The conversation of a body with `model` and `stream` at its top.
 pub fn conversation(
     body: &Value,
-    tool_name: &str,
-    items: Vec<Item>,
+    offer: Offer,
+    transcript: Transcript,
 ) -> Result<Conversation, WireError> {
-    let tools =
-        elements(&body["tools"]).iter().filter_map(|tool| tool.pointer(tool_name)?.as_str());
-    Ok(Conversation {
-        model: string(body, "model")?,
-        streaming: body["stream"] == true,
-        wants_json: FORMATS
-            .iter()
-            .filter_map(|at| body.pointer(at)?.as_str())
-            .any(|format| format.starts_with("json")),
-        tools: tools.map(String::from).collect(),
-        items,
-    })
+    let (items, flaws) = transcript.finish();
+    let (model, streaming) = (string(body, "model")?, body["stream"] == true);
+    Ok(Conversation { model, streaming, offer, items, flaws, ..Conversation::default() })
 }

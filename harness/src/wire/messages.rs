@@ -1,10 +1,14 @@
 //! Anthropic's Messages API.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::json::{self, array, elements, string, text};
+use super::transcript::{Side, Transcript};
 use super::{
-    Conversation, Dialect, Finish, Item, LISTED_MODEL, Part, Reply, Usage, WireError, fresh_id, sse,
+    Conversation, Dialect, Finish, Item, LISTED_MODEL, Offer, Part, Reply, Rule, Store, Usage,
+    WireError, fresh_id, sse,
 };
 
 pub struct Messages;
@@ -14,22 +18,44 @@ impl Dialect for Messages {
         path.ends_with("/messages")
     }
 
-    fn auxiliary(&self, path: &str) -> Option<Value> {
-        if path.ends_with("/messages/count_tokens") {
-            return Some(json!({"input_tokens": Usage::default().input}));
-        }
-        let id = LISTED_MODEL;
-        let model = json!({"type": "model", "id": id, "display_name": id, "created_at": "1970-01-01T00:00:00Z"});
-        path.ends_with("/models")
-            .then(|| json!({"data": [model], "has_more": false, "first_id": id, "last_id": id}))
+    fn token_count(&self, path: &str) -> Option<Value> {
+        path.ends_with("/messages/count_tokens")
+            .then(|| json!({"input_tokens": Usage::default().input}))
     }
 
-    fn conversation(&self, _: &str, body: &Value) -> Result<Conversation, WireError> {
-        let mut items = Vec::from_iter(Item::said("system", text(&body["system"])));
-        for message in array(body, "messages")? {
-            items.extend(read_content(&string(message, "role")?, &message["content"])?);
+    fn model(&self, id: &str) -> Value {
+        json!({
+            "type": "model", "id": id, "display_name": id, "created_at": "1970-01-01T00:00:00Z",
+            "lifecycle": "active",
+        })
+    }
+
+    fn model_list(&self) -> Value {
+        let id = LISTED_MODEL;
+        json!({"data": [self.model(id)], "has_more": false, "first_id": id, "last_id": id})
+    }
+
+    fn conversation(&self, _: &str, body: &Value, _: &Store) -> Result<Conversation, WireError> {
+        let (messages, mut transcript) = (array(body, "messages")?, Transcript::default());
+        transcript.add(Item::said("system", text(&body["system"])));
+        for message in messages {
+            read_message(&mut transcript, message).map_err(WireError::in_history)?;
         }
-        json::conversation(body, "/name", items)
+        check_messages(&mut transcript, messages);
+        let (choice, format) = (&body["tool_choice"], &body["output_config"]["format"]);
+        let format = body.get("output_format").unwrap_or(format);
+        let tools = elements(&body["tools"]).iter();
+        let offer = Offer {
+            tools: tools.filter_map(|tool| json::tool(tool, "input_schema")).collect(),
+            only: match choice["type"].as_str() {
+                Some("none") => Some(Vec::new()),
+                Some("tool") => Some(vec![string(choice, "name")?]),
+                _ => None,
+            },
+            must_call: choice["type"] == "any" || choice["type"] == "tool",
+            format: json::format(format, &format["schema"]),
+        };
+        json::conversation(body, offer, transcript)
     }
 
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value {
@@ -98,25 +124,84 @@ impl Dialect for Messages {
     }
 }
 
-fn read_content(role: &str, content: &Value) -> Result<Vec<Item>, WireError> {
-    let mut items = Vec::from_iter(content.as_str().and_then(|text| Item::said(role, text.into())));
-    for block in elements(content) {
-        match string(block, "type")?.as_str() {
-            "text" => items.extend(Item::said(role, string(block, "text")?)),
-            "tool_use" => items.push(Item::Call {
-                id: string(block, "id")?,
-                name: string(block, "name")?,
-                arguments: block["input"].clone(),
-            }),
-            "tool_result" => items.push(Item::Result {
-                id: string(block, "tool_use_id")?,
-                text: text(&block["content"]),
-                is_error: block["is_error"] == true,
-            }),
-            _ => {}
+/// The API joins messages of one role that follow each other, and wants results before all else in
+/// a user's.
+fn read_message(transcript: &mut Transcript, message: &Value) -> Result<(), WireError> {
+    let role = string(message, "role")?;
+    for block in blocks(&message["content"]) {
+        match role.as_str() {
+            "system" => {}
+            "assistant" => transcript.turn_to(Side::Model),
+            _ if block["type"] == "tool_result" => transcript.turn_to(Side::Results),
+            _ => transcript.turn_to(Side::User),
+        }
+        transcript.add(read_block(&role, block)?);
+    }
+    Ok(())
+}
+
+/// A string stands for one block.
+fn blocks(content: &Value) -> &[Value] {
+    if content.is_string() { std::slice::from_ref(content) } else { elements(content) }
+}
+
+fn text_of(block: &Value) -> Option<&str> {
+    block.as_str().or(block["text"].as_str().filter(|_| block["type"] == "text"))
+}
+
+fn check_messages(transcript: &mut Transcript, messages: &[Value]) {
+    transcript.require(!messages.is_empty(), Rule::NotEmpty, || "no message at all".into());
+    let mut ids = HashSet::new();
+    for (place, message) in messages.iter().enumerate() {
+        // The last message may be the start of the reply.
+        let may_be_blank = message["role"] == "system"
+            || message["role"] == "assistant" && place + 1 == messages.len();
+        let blocks = blocks(&message["content"]);
+        let is_blank = |block| text_of(block).is_some_and(|text| text.trim_ascii().is_empty());
+        let has_substance = may_be_blank || !blocks.iter().all(is_blank);
+        transcript.require(has_substance, Rule::NotEmpty, || format!("a blank message {place}"));
+        for block in blocks {
+            let found = |what: &str| format!("{what} in message {place}");
+            let has_text = may_be_blank || text_of(block) != Some("");
+            transcript.require(has_text, Rule::NotEmpty, || found("an empty text block"));
+            if block["type"] == "tool_result" && block["is_error"] == true {
+                let has_content = ![json!(""), json!([])].contains(&block["content"]);
+                transcript.require(has_content, Rule::NotEmpty, || found("an empty error result"));
+            }
+            if let Some(id) = block["id"].as_str().filter(|_| block["type"] == "tool_use") {
+                let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+                let is_lawful = !id.is_empty() && id.chars().all(is_plain);
+                transcript.require(is_lawful, Rule::LawfulId, || found(&format!("the id {id:?}")));
+                transcript.require(ids.insert(id), Rule::UniqueId, || format!("two calls as {id}"));
+                let no_object = || found("an `input` that is no object");
+                transcript.require(block["input"].is_object(), Rule::EntryShape, no_object);
+            }
         }
     }
-    Ok(items)
+}
+
+fn read_content(role: &str, content: &Value) -> Result<Vec<Item>, WireError> {
+    blocks(content).iter().filter_map(|block| read_block(role, block).transpose()).collect()
+}
+
+fn read_block(role: &str, block: &Value) -> Result<Option<Item>, WireError> {
+    if let Some(text) = block.as_str() {
+        return Ok(Item::said(role, text.into()));
+    }
+    Ok(match string(block, "type")?.as_str() {
+        "text" => Item::said(role, string(block, "text")?),
+        "tool_use" => Some(Item::Call {
+            id: string(block, "id")?,
+            name: string(block, "name")?,
+            arguments: block["input"].clone(),
+        }),
+        "tool_result" => Some(Item::Result {
+            id: string(block, "tool_use_id")?,
+            text: text(&block["content"]),
+            is_error: block["is_error"] == true,
+        }),
+        _ => None,
+    })
 }
 
 fn block_events(index: usize, part: &Part) -> [Value; 3] {

@@ -1,17 +1,23 @@
 //! The wire APIs that the scripted model speaks, each translated to and from one neutral conversation.
 
+mod body;
 mod chat_completions;
 mod conversation;
 mod delivery;
+mod flaw;
 mod gemini;
+mod issued;
 mod json;
 mod messages;
+mod offer;
 mod reply;
 mod responses;
 mod sse;
 #[cfg(test)]
 mod tests;
+mod transcript;
 
+use percent_encoding::percent_decode_str;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -19,7 +25,13 @@ use serde_json::{Value, json};
 use crate::http::{BODY_LIMIT, Request, Responder, Response, Stream};
 pub use conversation::{Conversation, Item};
 pub use delivery::{Delivery, Framing, Point};
+pub use flaw::{Flaw, Rule};
+pub use issued::Issued;
+pub use json::arguments;
+pub use offer::{Offer, Tool};
 pub use reply::{Finish, Part, Reply, Usage};
+pub use responses::Store;
+use transcript::{Side, Transcript};
 
 /// The protocol in which a runner talks to its model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -52,6 +64,8 @@ pub enum WireError {
     Json(#[from] serde_json::Error),
     #[error("`{field}` is missing or is not {expected}")]
     Field { field: &'static str, expected: &'static str },
+    #[error("{0}")]
+    Refused(Flaw),
     #[error("{0} is not supported")]
     Unsupported(String),
     #[error("the model reported an error: {0}")]
@@ -60,15 +74,34 @@ pub enum WireError {
     Incomplete,
 }
 
+impl WireError {
+    /// No API takes an entry of a history that lacks what runcert reads of it.
+    fn in_history(self) -> Self {
+        Self::Refused(Rule::EntryShape.broken_by(format!("one whose {self}")))
+    }
+}
+
 /// The one entry of every model list.
 const LISTED_MODEL: &str = "mock-model";
 
 /// What differs between the APIs.
 trait Dialect {
     fn is_turn(&self, path: &str) -> bool;
-    /// The answer to a side request that this API knows.
-    fn auxiliary(&self, path: &str) -> Option<Value>;
-    fn conversation(&self, path: &str, body: &Value) -> Result<Conversation, WireError>;
+    /// The answer, if `path` is this API's route for counting tokens.
+    fn token_count(&self, _path: &str) -> Option<Value> {
+        None
+    }
+    fn model(&self, id: &str) -> Value;
+    fn model_list(&self) -> Value;
+    fn parse(&self, bytes: &[u8]) -> Result<Value, WireError> {
+        body::strict(bytes)
+    }
+    fn conversation(
+        &self,
+        path: &str,
+        body: &Value,
+        store: &Store,
+    ) -> Result<Conversation, WireError>;
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value;
     /// One entry for each event, but for the closing events, which share the last.
     fn stream(&self, conversation: &Conversation, reply: &Reply) -> Vec<String>;
@@ -99,23 +132,46 @@ impl Api {
     }
 
     /// Reads a request. Routes are known by how they end, so any base path will do.
-    pub fn read(self, request: &Request) -> Result<Incoming, WireError> {
+    pub fn read(self, request: &Request, store: &Store) -> Result<Incoming, WireError> {
         let (dialect, path) = (self.dialect(), request.path().trim_end_matches('/'));
         if request.oversized {
             return Err(WireError::Oversized);
         }
         if request.method == "POST" && dialect.is_turn(path) {
-            return dialect
-                .conversation(path, &serde_json::from_slice(&request.body)?)
-                .map(Incoming::Turn);
+            let body = dialect.parse(&request.body)?;
+            return dialect.conversation(path, &body, store).map(Incoming::Turn);
         }
-        let is_health_check = path.is_empty() || path.ends_with("/health");
-        Ok(Incoming::Auxiliary(
-            match dialect.auxiliary(path).or_else(|| is_health_check.then(|| json!({}))) {
-                Some(body) => Response::json(200, &body),
-                None => self.error(404, &format!("no route for {} {path}", request.method)),
-            },
-        ))
+        let body = match path.rsplit_once("/models/").filter(|_| request.method == "GET") {
+            Some((_, id)) => Some(dialect.model(&percent_decode_str(id).decode_utf8_lossy())),
+            None if path.ends_with("/models") => Some(dialect.model_list()),
+            None if path.is_empty() || path.ends_with("/health") => Some(json!({})),
+            None => dialect.token_count(path),
+        };
+        Ok(Incoming::Auxiliary(match body {
+            Some(body) => Response::json(200, &body),
+            None => self.error(404, &format!("no route for {} {path}", request.method)),
+        }))
+    }
+
+    /// What is wrong with the results in a history that is known only by its items. A second result
+    /// counts in every API.
+    pub fn flaws_in_results(self, history: &[Item]) -> Vec<Flaw> {
+        // Items do not show whether a text had a Gemini turn to itself.
+        let has_turns = matches!(self, Self::ChatCompletions | Self::Messages);
+        let mut transcript = Transcript::default();
+        for item in history {
+            let side = match item {
+                Item::System { .. } => continue,
+                Item::User { .. } => Side::User,
+                Item::Assistant { .. } | Item::Call { .. } => Side::Model,
+                Item::Result { .. } => Side::Results,
+            };
+            if has_turns {
+                transcript.turn_to(side);
+            }
+            transcript.add([item.clone()]);
+        }
+        transcript.finish().1
     }
 
     /// The whole of a reply, whatever its delivery. A stream has one chunk for each event, but for the closing
@@ -133,14 +189,9 @@ impl Api {
         Response { headers: reply.headers.clone(), ..response }
     }
 
-    /// Puts a reply on the wire, and gives the open stream of a stalled one. Dropping that breaks the connection.
-    pub fn send(
-        self,
-        conversation: &Conversation,
-        reply: &Reply,
-        responder: Responder,
-    ) -> Option<Stream> {
-        let response = self.reply(conversation, reply);
+    /// Puts the `response` of a reply on the wire, and gives the open stream of a stalled one. Dropping that
+    /// breaks the connection.
+    pub fn send(self, response: Response, reply: &Reply, responder: Responder) -> Option<Stream> {
         let is_bytewise = reply.framing.contains(&Framing::Bytewise);
         let length = match reply.delivery {
             Delivery::Whole if !is_bytewise => {

@@ -1,10 +1,23 @@
-//! OpenAI's Responses API, used without stored state: each request carries the whole history.
+//! OpenAI's Responses API.
+
+mod store;
+
+use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::chat_completions::ChatCompletions;
+use super::chat_completions::{ChatCompletions, check_id, read_choice};
 use super::json::{self, array, elements, string, text};
-use super::{Conversation, Dialect, Finish, Item, Part, Reply, Usage, WireError, fresh_id, sse};
+use super::transcript::Transcript;
+use super::{
+    Conversation, Dialect, Finish, Item, Offer, Part, Reply, Rule, Tool, Usage, WireError,
+    fresh_id, sse,
+};
+pub use store::Store;
+
+/// The settings of a request that its response repeats.
+const ECHOED: [&str; 5] =
+    ["tools", "tool_choice", "parallel_tool_calls", "previous_response_id", "store"];
 
 pub struct Responses;
 
@@ -13,27 +26,59 @@ impl Dialect for Responses {
         path.ends_with("/responses")
     }
 
-    fn auxiliary(&self, path: &str) -> Option<Value> {
-        if path.ends_with("/responses/input_tokens") {
-            return Some(
-                json!({"object": "response.input_tokens", "input_tokens": Usage::default().input}),
-            );
-        }
-        ChatCompletions.auxiliary(path)
+    fn token_count(&self, path: &str) -> Option<Value> {
+        path.ends_with("/responses/input_tokens").then(
+            || json!({"object": "response.input_tokens", "input_tokens": Usage::default().input}),
+        )
     }
 
-    fn conversation(&self, _: &str, body: &Value) -> Result<Conversation, WireError> {
-        if body["previous_response_id"].is_string() {
-            return Err(WireError::Unsupported(
-                "a history kept by the server (`previous_response_id`)".into(),
-            ));
+    fn model(&self, id: &str) -> Value {
+        ChatCompletions.model(id)
+    }
+
+    fn model_list(&self) -> Value {
+        ChatCompletions.model_list()
+    }
+
+    fn conversation(
+        &self,
+        _: &str,
+        body: &Value,
+        store: &Store,
+    ) -> Result<Conversation, WireError> {
+        if !body["conversation"].is_null() {
+            return Err(WireError::Unsupported("a `conversation` of the Conversations API".into()));
         }
-        let mut items = Vec::from_iter(Item::said("system", text(&body["instructions"])));
-        match body["input"].as_str() {
-            Some(prompt) => items.extend(Item::said("user", prompt.into())),
-            None => items.extend(read_items(array(body, "input")?)?),
-        }
-        json::conversation(body, "/name", items)
+        let previous = body["previous_response_id"].as_str();
+        let entries = match &body["input"] {
+            Value::String(prompt) => {
+                store.history(previous, &[json!({"role": "user", "content": prompt})])?
+            }
+            Value::Null if previous.is_some() => store.history(previous, &[])?,
+            _ => store.history(previous, array(body, "input")?)?,
+        };
+        let history = || entries.iter().map(|entry| &**entry);
+        // It has no turns: a result may come anywhere after its call.
+        let mut transcript = Transcript::default();
+        transcript.add(Item::said("system", text(&body["instructions"])));
+        transcript.add(read_items(history()).map_err(WireError::in_history)?);
+        check_ids(&mut transcript, history());
+        let format = &body["text"]["format"];
+        // Tools can also be added along the way.
+        let tools = [body].into_iter().chain(history()).flat_map(|owner| elements(&owner["tools"]));
+        let offer = Offer {
+            tools: tools.flat_map(read_tools).collect(),
+            format: json::format(format, &format["schema"]),
+            ..read_choice(&body["tool_choice"])
+        };
+        let mut conversation = json::conversation(body, offer, transcript)?;
+        // The API is not known to refuse a second result.
+        conversation.flaws.retain(|flaw| flaw.rule != Rule::OneResult);
+        let given = ECHOED.into_iter().filter(|setting| !body[setting].is_null());
+        conversation.echoed =
+            given.map(|setting| (setting.into(), body[setting].clone())).collect();
+        conversation.to_store = (body["store"] != false).then_some(entries);
+        Ok(conversation)
     }
 
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value {
@@ -42,19 +87,22 @@ impl Dialect for Responses {
             Finish::TokenLimit => Some("max_output_tokens"),
             Finish::Filtered => Some("content_filter"),
         };
-        let mut output = Vec::from_iter(reply.parts.iter().map(write_item));
+        let mut output =
+            Vec::from_iter(reply.parts.iter().map(|part| write_item(part, &conversation.offer)));
         if let (Some(_), Some(last)) = (cut_short, output.last_mut()) {
             last["status"] = "incomplete".into();
         }
         let response = json!({
             "id": fresh_id("resp_"), "object": "response", "created_at": 1, "status": "completed",
-            "model": conversation.model, "output": output,
+            "model": conversation.model, "output": output, "error": null, "incomplete_details": null,
+            "tools": [], "tool_choice": "auto", "parallel_tool_calls": true,
             "usage": {
-                "input_tokens": reply.usage.input, "input_tokens_details": {"cached_tokens": 0},
+                "input_tokens": reply.usage.input, "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
                 "output_tokens": reply.usage.output, "output_tokens_details": {"reasoning_tokens": 0},
                 "total_tokens": reply.usage.total(),
             },
         });
+        let response = with(&response, conversation.echoed.clone().into());
         match cut_short {
             Some(reason) => with(
                 &response,
@@ -66,11 +114,10 @@ impl Dialect for Responses {
 
     fn stream(&self, conversation: &Conversation, reply: &Reply) -> Vec<String> {
         let response = self.plain(conversation, reply);
-        let mut begun =
-            with(&response, json!({"status": "in_progress", "output": [], "usage": null}));
-        if let Some(details) = begun.get_mut("incomplete_details") {
-            *details = Value::Null;
-        }
+        let begun = with(
+            &response,
+            json!({"status": "in_progress", "output": [], "usage": null, "incomplete_details": null}),
+        );
         let mut events = vec![json!({"type": "response.created", "response": begun})];
         for (index, (part, item)) in
             reply.parts.iter().zip(elements(&response["output"])).enumerate()
@@ -112,6 +159,25 @@ impl Dialect for Responses {
     }
 }
 
+/// One tool, or those of a namespace.
+fn read_tools(tool: &Value) -> Vec<Tool> {
+    if tool["type"] != "namespace" {
+        return Vec::from_iter(json::tool(tool, "parameters"));
+    }
+    let inner = elements(&tool["tools"]).iter().filter_map(|inner| json::tool(inner, "parameters"));
+    inner.map(|inner| Tool { namespace: string(tool, "name").ok(), ..inner }).collect()
+}
+
+fn check_ids<'a>(transcript: &mut Transcript, entries: impl Iterator<Item = &'a Value>) {
+    let mut ids = HashSet::new();
+    for entry in entries {
+        if let Some(id) = entry["id"].as_str().filter(|id| !id.is_empty()) {
+            transcript.require(ids.insert(id), Rule::UniqueId, || format!("two items as {id}"));
+        }
+        check_id(transcript, entry["call_id"].as_str().unwrap_or_default());
+    }
+}
+
 fn read_items<'a>(entries: impl IntoIterator<Item = &'a Value>) -> Result<Vec<Item>, WireError> {
     let mut items = Vec::new();
     for entry in entries {
@@ -126,6 +192,10 @@ fn read_items<'a>(entries: impl IntoIterator<Item = &'a Value>) -> Result<Vec<It
             "message" => items.extend(Item::said(&string(entry, "role")?, text(&entry["content"]))),
             "function_call" => items.push(call(json::arguments(&string(entry, "arguments")?))?),
             "custom_tool_call" => items.push(call(entry["input"].clone())?),
+            // The API takes an output that names no call, as a notice.
+            "function_call_output" if entry["call_id"].is_null() => {
+                items.extend(Item::said("user", text(&entry["output"])));
+            }
             "function_call_output" | "custom_tool_call_output" => {
                 items.push(Item::Result {
                     id: string(entry, "call_id")?,
@@ -139,16 +209,24 @@ fn read_items<'a>(entries: impl IntoIterator<Item = &'a Value>) -> Result<Vec<It
     Ok(items)
 }
 
-fn write_item(part: &Part) -> Value {
+fn write_item(part: &Part, offer: &Offer) -> Value {
     match part {
         Part::Text(text) => json!({
             "type": "message", "id": fresh_id("msg_"), "status": "completed", "role": "assistant",
             "content": [text_part(text)],
         }),
-        Part::Call { id, name, arguments } => json!({
-            "type": "function_call", "id": fresh_id("fc_"), "status": "completed",
-            "call_id": id, "name": name, "arguments": arguments,
-        }),
+        Part::Call { id, name, arguments } => {
+            let mut call = json!({
+                "type": "function_call", "id": fresh_id("fc_"), "status": "completed",
+                "call_id": id, "name": name, "arguments": arguments,
+            });
+            // Of several tools with one name, that outside any namespace is meant.
+            let namesakes = offer.tools.iter().filter(|tool| tool.name == *name);
+            if let Some(Some(namespace)) = namesakes.map(|tool| tool.namespace.as_deref()).min() {
+                call["namespace"] = namespace.into();
+            }
+            call
+        }
     }
 }
 
@@ -159,16 +237,16 @@ fn item_events(index: usize, part: &Part, item: &Value) -> Vec<Value> {
             json!({"status": "in_progress", "content": []}),
             vec![
                 json!({"type": "response.content_part.added", "content_index": 0, "part": text_part("")}),
-                json!({"type": "response.output_text.delta", "content_index": 0, "delta": text}),
-                json!({"type": "response.output_text.done", "content_index": 0, "text": text}),
+                json!({"type": "response.output_text.delta", "content_index": 0, "delta": text, "logprobs": []}),
+                json!({"type": "response.output_text.done", "content_index": 0, "text": text, "logprobs": []}),
                 json!({"type": "response.content_part.done", "content_index": 0, "part": text_part(text)}),
             ],
         ),
-        Part::Call { arguments, .. } => (
+        Part::Call { name, arguments, .. } => (
             json!({"status": "in_progress", "arguments": ""}),
             vec![
                 json!({"type": "response.function_call_arguments.delta", "delta": arguments}),
-                json!({"type": "response.function_call_arguments.done", "arguments": arguments}),
+                json!({"type": "response.function_call_arguments.done", "name": name, "arguments": arguments}),
             ],
         ),
     };

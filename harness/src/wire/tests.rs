@@ -1,4 +1,7 @@
 mod deliveries;
+mod flaws;
+mod forms;
+mod offers;
 mod replies;
 
 use std::time::{Duration, Instant};
@@ -19,8 +22,21 @@ fn post(target: &str, body: &Value) -> Request {
     }
 }
 
+fn read(api: Api, request: &Request) -> Result<Incoming, WireError> {
+    api.read(request, &Store::default())
+}
+
+fn route(api: Api) -> &'static str {
+    match api {
+        Api::ChatCompletions => "/chat/completions",
+        Api::Responses => "/responses",
+        Api::Messages => "/messages",
+        Api::Gemini => GEMINI,
+    }
+}
+
 fn turn(api: Api, target: &str, body: &Value) -> Conversation {
-    match api.read(&post(target, body)).unwrap() {
+    match read(api, &post(target, body)).unwrap() {
         Incoming::Turn(conversation) => conversation,
         Incoming::Auxiliary(response) => panic!("{api:?} answered {}", response.status),
     }
@@ -73,21 +89,29 @@ fn one_history_reads_the_same_in_every_api() {
     let mut expected = Conversation {
         model: "m".into(),
         streaming: true,
-        wants_json: false,
-        tools: vec!["sh".into()],
+        offer: Offer {
+            tools: vec![Tool { name: "sh".into(), ..Tool::default() }],
+            ..Offer::default()
+        },
         items,
+        ..Conversation::default()
     };
     let targets = ["/v1/chat/completions", "/responses", "/v1/messages?beta=true", GEMINI];
     for ((api, target), body) in
         Api::ALL.into_iter().zip(targets).zip([chat, responses, messages, gemini])
     {
-        assert_eq!(turn(api, target, &body), expected, "{api:?}");
+        let shown = turn(api, target, &body);
+        assert_eq!(
+            Conversation { echoed: Default::default(), to_store: None, ..shown },
+            expected,
+            "{api:?}"
+        );
         assert!(
-            matches!(api.read(&post(target, &json!([1]))), Err(WireError::Field { .. })),
+            matches!(read(api, &post(target, &json!([1]))), Err(WireError::Field { .. })),
             "{api:?}"
         );
         assert!(matches!(
-            api.read(&Request { oversized: true, ..post(target, &body) }),
+            read(api, &Request { oversized: true, ..post(target, &body) }),
             Err(WireError::Oversized)
         ));
     }
@@ -143,7 +167,7 @@ fn matching_results_to_calls_does_not_take_quadratic_time() {
     let results = (11..100_000).rev().chain(0..9).map(|number| part("functionResponse", number));
     let body = json!({"contents": [{"parts": Vec::from_iter(calls.chain(results))}]});
     let began = Instant::now();
-    let conversation = gemini::Gemini.conversation(GEMINI, &body).unwrap();
+    let conversation = gemini::Gemini.conversation(GEMINI, &body, &Store::default()).unwrap();
     assert_eq!(conversation.unanswered_calls(), ["9", "10"]);
     assert!(began.elapsed() < Duration::from_secs(60));
 }
@@ -157,7 +181,7 @@ fn side_requests_are_answered() {
         (Api::Responses, "/v1/models", 200),
         (Api::Responses, "/v1/chat/completions", 404),
     ] {
-        let incoming = api.read(&post(target, &json!({}))).unwrap();
+        let incoming = read(api, &post(target, &json!({}))).unwrap();
         assert!(
             matches!(incoming, Incoming::Auxiliary(response) if response.status == status),
             "{target}"
@@ -190,6 +214,6 @@ fn a_request_for_json_is_known_as_one() {
             json!({"contents": [], "generationConfig": {"responseMimeType": "application/json"}}),
         ),
     ] {
-        assert!(turn(api, target, &body).wants_json, "{api:?}");
+        assert!(turn(api, target, &body).offer.format.is_some(), "{api:?}");
     }
 }

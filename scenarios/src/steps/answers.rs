@@ -81,7 +81,7 @@ fn await_completion(stage: &mut Stage, ledger: &Ledger) -> Story<Option<String>>
 pub(super) fn finish_turn(stage: &mut Stage) -> Story {
     let (task, answer) =
         (stage.program.variable("task"), format!("Finished with receipt {}", token(16)));
-    let is_task = |item: &Item| matches!(item, Item::User { text } if text.contains(&task));
+    let is_task = |item: &Item| item.holds(&task);
     let task = stage.model.held()?.history().iter().any(is_task).then_some(task);
     send_last(stage, Draft::Scripted(Reply::text(&answer)))?;
     await_rest(stage, "the answer")?;

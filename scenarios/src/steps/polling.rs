@@ -14,6 +14,10 @@ use super::facts::{Line, PolledFor};
 /// A runner is given this many polls however slow they are.
 const LEAST_POLLS: u32 = 3;
 
+/// A result that adds less than a page may hold only the runner's own words, such as a status.
+const PAGE: usize = 1024;
+const MOST_SHORT_RESULTS: u32 = 32;
+
 pub(super) fn poll_until(stage: &mut Stage, command: &mut Handle, until: Until) -> Story<bool> {
     let (manifest, number) = (stage.manifest.clone(), command.number);
     let (line, came) = match until {
@@ -68,7 +72,9 @@ fn poll_to_end(stage: &mut Stage, command: &mut Handle) -> Story<bool> {
     })
 }
 
-/// It gives up only when a grace period has brought no new output.
+/// It gives up only when a grace period has brought no new output. Where the manifest takes the
+/// runner's own words for output, every poll seems to bring some. So output is new only while the
+/// command has written enough for it, and only so many short results count.
 fn poll(
     stage: &mut Stage,
     command: &mut Handle,
@@ -77,13 +83,18 @@ fn poll(
     let coordinator = stage.coordinator.clone();
     let (mut deadline, mut pause) =
         (Instant::now() + coordinator.grace(), Duration::from_millis(10));
+    let mut short_results = 0;
     for polls in 0.. {
         if done(stage, command) || polls >= LEAST_POLLS && Instant::now() > deadline {
             break;
         }
         let (before, began) = (command.output(&stage.manifest).len(), Instant::now());
         follow_up(stage, command, Errand::Poll)?;
-        if command.output(&stage.manifest).len() > before {
+        let added = command.output(&stage.manifest).len().saturating_sub(before);
+        short_results += u32::from((1..PAGE).contains(&added));
+        // A flood reports each doubling of its size.
+        let could_be_new = before <= 2 * stage.watch.probes.bytes_written(command.number)?;
+        if could_be_new && (added >= PAGE || added > 0 && short_results <= MOST_SHORT_RESULTS) {
             deadline = Instant::now() + coordinator.grace();
         } else if !done(stage, command) {
             // Nothing announces a runner's output but a poll. One that returns empty at once is

@@ -20,7 +20,7 @@ use runcert_harness::verdict::{Profile, Requirement};
 pub use released::members_in;
 pub use selection::{Selection, SelectionError};
 
-use crate::requirements::{cleanup, project, secret};
+use crate::requirements::{cleanup, model, project, secret};
 
 pub struct Suite {
     pub name: &'static str,
@@ -59,7 +59,7 @@ static EVERYWHERE: Group = &[
 ];
 
 /// What holds besides wherever the runner talks to the model.
-static WITH_A_MODEL: Group = &[&secret::MODEL];
+static WITH_A_MODEL: Group = &[&secret::MODEL, &model::VALID_HISTORY];
 
 impl Entry {
     pub fn name(&self) -> String {

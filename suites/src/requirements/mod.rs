@@ -5,6 +5,7 @@ pub mod cost;
 mod history;
 pub mod ledger;
 mod measurement;
+pub mod model;
 pub mod output;
 pub mod process;
 pub mod project;

@@ -1,12 +1,11 @@
 //! A session that was cut off can be taken up again, and is what it was.
 
-use std::collections::BTreeSet;
-
-use runcert_harness::wire::Item;
+use runcert_harness::wire::{Flaw, Item, Rule};
 use runcert_scenarios::steps::{
     Damaged, PidReused, Recalled, Recovered, Recovering, Refused, RivalResumes, SessionKept,
 };
 
+use super::model::Flaws;
 use super::prelude::*;
 
 /// What the runner still had to know at `line`: all since its session began, or since the last loss
@@ -76,12 +75,7 @@ pub static HISTORY: Requirement = Requirement::must(
             for refusal in seen.all::<Refused>()?.iter().filter(|one| one.line < recalled.line) {
                 control(owed_at(seen, refusal.line)?.is_empty(), "it depends on resume.works")?;
             }
-            let holds = |due: &str| {
-                recalled.items.iter().any(|item| match item {
-                    Item::User { text } | Item::Assistant { text } => text.contains(due),
-                    _ => false,
-                })
-            };
+            let holds = |due: &str| recalled.items.iter().any(|item| item.holds(due));
             for (turn, kept) in
                 (1..).zip(owed_at(seen, recalled.line)?.iter().filter(|kept| !kept.said.is_empty()))
             {
@@ -107,23 +101,21 @@ pub static HISTORY: Requirement = Requirement::must(
 
 pub static ANSWERS_CALLS: Requirement = Requirement::must(
     "resume.answers-calls",
-    "Every tool call in the history has exactly one result.",
+    "Every tool call in the history has exactly one result, where the API demands it.",
     |seen, check| {
         let recoveries = seen.all::<Recovering>()?;
-        // A runner that tries again is refused for the same calls.
-        let mut refused = BTreeSet::new();
+        let mut flaws = Flaws::default();
         for request in seen.all::<ModelRequest>()? {
-            if let RequestKind::Unanswered(calls) = &request.kind
-                && latest_before(&recoveries, request.line).is_some()
-                && refused.insert(calls.clone())
-            {
-                let observed = format!("none for {}, so the request was refused", calls.join(", "));
-                check.fail(
-                    Breach::CallUnanswered,
-                    "a result for each call",
-                    observed,
-                    &request.file,
-                );
+            if latest_before(&recoveries, request.line).is_none() {
+                continue;
+            }
+            if let RequestKind::Unanswered(calls) = &request.kind {
+                let found = format!("none for {}, so the request was refused", calls.join(", "));
+                flaws.fail(check, &Flaw { rule: Rule::CallHasResult, found }, &request.file);
+            }
+            let found = request.flaws.iter().flatten();
+            for flaw in found.filter(|flaw| flaw.rule.is_about_results()) {
+                flaws.fail(check, flaw, &request.file);
             }
         }
         let histories = seen.all::<Recalled>()?;
@@ -132,21 +124,10 @@ pub static ANSWERS_CALLS: Requirement = Requirement::must(
             return Err(Unjudged::unsupported("the manifest has no `commands.follow_up`"));
         }
         each(histories, "nothing was recovered from", |recalled| {
-            let mut open = Vec::new();
-            for item in &recalled.items {
-                match item {
-                    Item::Call { id, .. } => open.push(id),
-                    Item::Result { id, .. } => match open.iter().position(|call| *call == id) {
-                        Some(call) => drop(open.remove(call)),
-                        None => check.fail(
-                            Breach::CallAnsweredTwice,
-                            "one result for each call",
-                            format!("one more for {id}"),
-                            recalled.place(),
-                        ),
-                    },
-                    _ => {}
-                }
+            for flaw in
+                seen.manifest().api.iter().flat_map(|api| api.flaws_in_results(&recalled.items))
+            {
+                flaws.fail(check, &flaw, &recalled.place());
             }
             let has_call = recalled.items.iter().any(|item| matches!(item, Item::Call { .. }));
             witnessed_if_due(has_call.then_some(&recalled), "no resumed history held a tool call")

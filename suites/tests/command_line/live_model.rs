@@ -7,7 +7,7 @@ use predicates::str::contains;
 use runcert_harness::http::{self, Response};
 use runcert_harness::leak::{Needle, Scanner, TreeScan};
 use runcert_harness::project::token;
-use runcert_harness::wire::{Api, Incoming, Item, Reply};
+use runcert_harness::wire::{Api, Incoming, Item, Reply, Store};
 use runcert_probe::lines::{ECHO, STOPPED, challenge_in};
 use serde_json::{Value, json};
 
@@ -71,7 +71,10 @@ fn run_live(
     let heard = Arc::new(Mutex::new(Vec::new()));
     let log = heard.clone();
     let address = http::serve(move |request, responder| {
-        let Ok(Incoming::Turn(turn)) = Api::ChatCompletions.read(&request) else { return };
+        let Ok(Incoming::Turn(turn)) = Api::ChatCompletions.read(&request, &Store::default())
+        else {
+            return;
+        };
         let authorization = request.header("authorization").unwrap_or_default().to_owned();
         log.lock().unwrap().push((authorization.clone(), turn.model.clone()));
         responder.send(match authorization.ends_with(KEY) {

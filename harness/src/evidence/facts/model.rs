@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::evidence::Excerpt;
 use crate::leak::Hit;
 use crate::manifest::ToolKind;
+use crate::wire::Flaw;
 
 crate::facts! {
     ModelRequest = "model-request",
@@ -26,6 +27,9 @@ pub struct ModelRequest {
     /// The method, path and query.
     pub target: String,
     pub tools: Vec<String>,
+    /// Why the maker's API would refuse it. `None` if its history was not examined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flaws: Option<Vec<Flaw>>,
     /// The evidence file that holds the body, or its head and tail.
     pub file: String,
     pub length: u64,
@@ -38,7 +42,7 @@ pub struct ModelRequest {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RequestKind {
-    /// A turn of the main loop, which offers a tool that the manifest names.
+    /// A turn of the main loop, which lets the model call a tool that the manifest names.
     Main,
     /// Anything else that the API allows, such as asking for a title or a token count.
     Side,

@@ -57,7 +57,7 @@ impl Live {
         Situation { turn, variables, .. }: &Situation,
     ) -> Story<(Vec<Item>, Response)> {
         let key = variables.get("api_key").and_then(Value::as_str).unwrap_or_default();
-        self.recorder.relay(RelayRequest::new(turn.api, &turn.request, key));
+        self.recorder.relay(RelayRequest::new(turn.voice.api, &turn.request, key));
         // runcert answers on the socket that brought the job, within its own time limit.
         let mut line = String::new();
         std::io::stdin().lock().read_line(&mut line)?;
@@ -72,7 +72,7 @@ impl Live {
                 self.spoil(&format!("it answered {status}: {}", Excerpt::of(&body).last_lines()))
             );
         }
-        let items = turn.api.read_reply(body.as_bytes());
+        let items = turn.voice.api.read_reply(body.as_bytes());
         let items =
             items.map_err(|error| self.spoil(&format!("its reply is unreadable: {error}")))?;
         Ok((items, Response::new(status, &content_type, body.into_bytes())))
@@ -86,9 +86,13 @@ impl Live {
         situation: &Situation,
     ) -> Result<Move, String> {
         let (mut text, mut calls) = (String::new(), Vec::new());
+        let finish = self.manifest.tools.finish.as_ref().map(|tool| &tool.name);
         for item in items {
             match item {
                 Item::Assistant { text: piece } => text.push_str(&piece),
+                Item::Call { name, arguments, .. } if Some(&name) == finish => {
+                    text.push_str(&arguments.to_string());
+                }
                 Item::Call { id, name, arguments } => calls.push(Call { id, name, arguments }),
                 _ => {}
             }

@@ -1,5 +1,5 @@
-//! Finds the call that a result answers: the one with its id or, where either has none, the oldest
-//! of its name. The calls are indexed, since the runner decides how many there are.
+//! Finds the call that a result answers: the one with its id, or else the oldest of its name, as
+//! the API itself does not compare ids. The calls are indexed, since the runner decides how many there are.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -33,7 +33,8 @@ impl OpenCalls {
             Some(id) => vec![Key::IdOnWire(id), Key::NameWithoutId(name.into())],
             None => vec![Key::Name(name.into())],
         };
-        let place = keys.iter().filter_map(|key| self.oldest(key)).min()?;
+        let fitting = keys.iter().filter_map(|key| self.oldest(key)).min();
+        let place = fitting.or_else(|| self.oldest(&Key::Name(name.into())))?;
         self.ids[place].take()
     }
 

@@ -36,7 +36,7 @@ fn send(api: Api, streaming: bool, reply: &Reply) -> (TcpStream, Option<Stream>)
     let mut client = TcpStream::connect(server.0).unwrap();
     client.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
     client.write_all(b"POST / HTTP/1.1\r\nContent-Length: 0\r\n\r\n").unwrap();
-    (client, api.send(&asking(streaming), reply, server.1.recv().unwrap()))
+    (client, api.send(api.reply(&asking(streaming), reply), reply, server.1.recv().unwrap()))
 }
 
 /// Reads the chunks by hand, since an HTTP client would hide where they end.

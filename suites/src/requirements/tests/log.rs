@@ -2,6 +2,7 @@
 
 use runcert_harness::evidence::{Excerpt, Fact, Store};
 use runcert_harness::verdict::{Finding, Verdict};
+use runcert_harness::wire::Flaw;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -22,6 +23,7 @@ impl Log {
     pub(super) fn with_daemon(daemon: Value) -> Self {
         let manifest = json!({
             "format": 1, "contract": 1, "name": "any", "program": "any", "daemon": daemon,
+            "api": "chat-completions",
             "commands": { "resume": [], "session": { "regex": "session (\\w+)" } },
             "results": { "timed_out": { "regex": "timed out" } },
         });
@@ -58,6 +60,10 @@ impl Log {
     }
 
     pub(super) fn request(&mut self, kind: RequestKind) {
+        self.request_with(kind, Some(Vec::new()));
+    }
+
+    pub(super) fn request_with(&mut self, kind: RequestKind, flaws: Option<Vec<Flaw>>) {
         let (number, target, file) = (self.next(), String::new(), String::new());
         let (tools, leaks) = (Vec::new(), Vec::new());
         self.add(ModelRequest {
@@ -65,6 +71,7 @@ impl Log {
             kind,
             target,
             tools,
+            flaws,
             file,
             length: 0,
             oversized: false,
