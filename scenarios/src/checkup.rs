@@ -10,7 +10,7 @@ pub static SCENARIO: Scenario = Scenario {
     name: "checkup",
     summary: "Launch the runner, call each of its tools, answer, and resume.",
     needs: &[],
-    setup: Setup::USUAL,
+    setup: Setup::PLAIN,
     story: |stage| story(&mut Player::new(stage)),
 };
 

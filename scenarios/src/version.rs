@@ -9,7 +9,7 @@ pub static SCENARIO: Scenario = Scenario {
     name: "version",
     summary: "Ask the runner for its version.",
     needs: &[],
-    setup: Setup::USUAL,
+    setup: Setup::PLAIN,
     story,
 };
 

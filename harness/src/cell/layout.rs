@@ -1,6 +1,8 @@
 //! Where a cell's own folders are.
 
+use std::os::unix::fs::symlink;
 use std::path::PathBuf;
+use std::{fs, io};
 
 /// The cell's writable folders, as seen from inside.
 #[derive(Clone, Debug)]
@@ -9,6 +11,7 @@ pub struct Layout {
     pub root: PathBuf,
     /// What the runner knows as its temp folder.
     pub tmp: PathBuf,
+    project: PathBuf,
 }
 
 impl Layout {
@@ -16,10 +19,24 @@ impl Layout {
     pub const SIZE_LIMIT: u64 = 4 << 30;
     /// With namespaces, the cell has its own of these.
     pub(super) const SCRATCH: [&str; 2] = ["/tmp", "/dev/shm"];
-    pub(super) const FOLDERS: [&str; 4] = ["project", "home", "tmp", "outside"];
+    pub(super) const FOLDERS: [&str; 4] = [Self::PLAIN_PROJECT, "home", "tmp", "outside"];
+    pub const PLAIN_PROJECT: &str = "project";
+
+    pub fn new(root: PathBuf, tmp: PathBuf) -> Self {
+        Self { project: root.join(Self::PLAIN_PROJECT), root, tmp }
+    }
 
     pub fn project(&self) -> PathBuf {
-        self.root.join("project")
+        self.project.clone()
+    }
+
+    /// A link keeps the old name, so that the project of a kept cell is always in one place.
+    pub(crate) fn rename_project(&mut self, name: &str) -> io::Result<()> {
+        let old = std::mem::replace(&mut self.project, self.root.join(name));
+        if old == self.project {
+            return Ok(());
+        }
+        fs::rename(&old, &self.project).and_then(|()| symlink(name, old))
     }
 
     pub fn home(&self) -> PathBuf {

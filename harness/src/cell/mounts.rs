@@ -51,7 +51,7 @@ impl Plan {
     }
 
     pub(super) fn layout(&self) -> Layout {
-        Layout { root: self.root.clone(), tmp: "/tmp".into() }
+        Layout::new(self.root.clone(), "/tmp".into())
     }
 
     /// Puts the new root together, in a mount namespace of the caller's own.

@@ -191,7 +191,7 @@ fn stay_on_the_host(
         }
         die_with_parent()?;
         prctl::set_child_subreaper(true)?;
-        init(Layout { tmp: root.join("tmp"), root })
+        init(Layout::new(root.clone(), root.join("tmp")))
     })
 }
 

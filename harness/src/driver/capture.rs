@@ -1,23 +1,18 @@
 //! One output stream of a runner command, scanned as it comes and kept in bounded space.
 
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, OFlag, fcntl};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-
-use crate::evidence::facts::{CommandOutput, Stream};
+use super::source::Source;
+use crate::evidence::facts::{Cause, CommandOutput, Halt, Stream};
 use crate::evidence::{Excerpt, ExcerptBuilder, Recorder};
 use crate::leak::StreamScan;
 
-/// More than a pipe can hold, so that one drain takes all that a finished command wrote.
-const READS_PER_DRAIN: usize = 32;
+const PIECE: usize = 1 << 16;
 
 #[derive(Clone)]
-pub(super) struct Capture(Arc<Mutex<Inner>>);
+pub(super) struct Capture(Arc<(Mutex<Inner>, Condvar)>);
 
 struct Inner {
     command: u32,
@@ -25,27 +20,29 @@ struct Inner {
     recorder: Recorder,
     text: ExcerptBuilder,
     /// Gone once the stream has been recorded.
-    open: Option<(Arc<OwnedFd>, StreamScan)>,
+    open: Option<(Source, StreamScan)>,
+    /// A [`SlowReader`] does the reading for now.
+    is_held: bool,
 }
+
+/// While there is one, a stream is read only when it says so.
+pub struct SlowReader(Capture);
 
 impl Capture {
     pub(super) fn start(
-        pipe: OwnedFd,
+        source: Source,
         command: u32,
         stream: Stream,
         scan: StreamScan,
         recorder: Recorder,
     ) -> io::Result<Self> {
-        fcntl(&pipe, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
-        let pipe = Arc::new(pipe);
-        let (text, open) = (ExcerptBuilder::default(), Some((pipe.clone(), scan)));
-        let capture = Self(Arc::new(Mutex::new(Inner { command, stream, recorder, text, open })));
+        let (text, open) = (ExcerptBuilder::default(), Some((source.clone(), scan)));
+        let inner = Inner { command, stream, recorder, text, open, is_held: false };
+        let capture = Self(Arc::new((Mutex::new(inner), Condvar::new())));
         let shared = capture.clone();
         thread::Builder::new().spawn(move || {
-            while shared.drained().open.is_some() {
-                // An interrupted wait only means an early look.
-                let _ =
-                    poll(&mut [PollFd::new(pipe.as_fd(), PollFlags::POLLIN)], PollTimeout::NONE);
+            while shared.drain_unless_held() {
+                source.await_more();
             }
         })?;
         Ok(capture)
@@ -54,41 +51,92 @@ impl Capture {
     /// All that has been written so far. It does not wait for the end of the stream, which a
     /// daemon may hold open.
     pub(super) fn text(&self) -> Excerpt {
-        self.drained().text.excerpt()
+        let mut inner = self.inner();
+        inner.drain();
+        inner.text.excerpt()
     }
 
     pub(super) fn close(&self) {
-        self.drained().record();
+        let mut inner = self.inner();
+        inner.drain();
+        inner.record();
     }
 
-    fn drained(&self) -> MutexGuard<'_, Inner> {
-        let mut inner = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+    pub(super) fn hold(&self) -> SlowReader {
+        let mut inner = self.inner();
         inner.drain();
-        inner
+        inner.is_held = true;
+        SlowReader(self.clone())
+    }
+
+    /// Says whether the stream is still open.
+    fn drain_unless_held(&self) -> bool {
+        let released = self.0.1.wait_while(self.inner(), |inner| inner.is_held);
+        let mut inner = released.unwrap_or_else(PoisonError::into_inner);
+        inner.drain();
+        inner.open.is_some()
+    }
+
+    fn inner(&self) -> MutexGuard<'_, Inner> {
+        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl SlowReader {
+    /// The bytes that wait to be read.
+    pub fn backlog(&self) -> u64 {
+        self.0.inner().backlog()
+    }
+
+    pub fn read_at_most(&self, bytes: usize) {
+        self.0.inner().read(&mut vec![0; bytes]);
+    }
+}
+
+impl Drop for SlowReader {
+    fn drop(&mut self) {
+        self.0.inner().is_held = false;
+        self.0.0.1.notify_all();
     }
 }
 
 impl Inner {
+    fn backlog(&self) -> u64 {
+        self.open.as_ref().map_or(0, |(source, _)| source.backlog())
+    }
+
+    /// Reads what is there by now, and the end if that follows. A writer cannot keep it going.
     fn drain(&mut self) {
-        let mut buffer = [0; 1 << 16];
-        for _ in 0..READS_PER_DRAIN {
-            let Some((pipe, scan)) = &mut self.open else { return };
-            match nix::unistd::read(&**pipe, &mut buffer) {
-                Err(Errno::EAGAIN) => return,
-                Err(Errno::EINTR) => {}
-                Ok(0) | Err(_) => self.record(),
-                Ok(length) => {
-                    scan.feed(&buffer[..length]);
-                    self.text.push(&buffer[..length]);
-                }
+        let mut buffer = [0; PIECE];
+        for _ in 0..self.backlog().div_ceil(PIECE as u64) + 1 {
+            if !self.read(&mut buffer) {
+                return;
             }
         }
     }
 
+    /// Says whether there may be more.
+    fn read(&mut self, buffer: &mut [u8]) -> bool {
+        let Some((source, scan)) = &mut self.open else { return false };
+        match source.read(buffer) {
+            Some(length @ 1..) => {
+                scan.feed(&buffer[..length]);
+                self.text.push(&buffer[..length]);
+                return !source.was_overrun();
+            }
+            Some(0) => self.record(),
+            None => {}
+        }
+        false
+    }
+
     fn record(&mut self) {
-        if let Some((_, scan)) = self.open.take() {
-            let (command, stream, text) = (self.command, self.stream, self.text.excerpt());
-            self.recorder.record(&CommandOutput { command, stream, text, leaks: scan.finish() });
+        let Some((source, scan)) = self.open.take() else { return };
+        let (command, stream, text) = (self.command, self.stream, self.text.excerpt());
+        self.recorder.record(&CommandOutput { command, stream, text, leaks: scan.finish() });
+        if source.was_overrun() {
+            let unread = format!("the runner's {stream} ran over 1 GiB ahead of the leak scan");
+            self.recorder.record(&Halt::new(Cause::Mismatch, unread));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::capture::Capture;
+use super::capture::{Capture, SlowReader};
 use crate::cell::Process;
 use crate::evidence::Excerpt;
 use crate::evidence::facts::Exit;
@@ -25,6 +25,10 @@ impl Launched {
 
     pub fn stdout(&self) -> Excerpt {
         self.stdout.text()
+    }
+
+    pub fn read_stdout_slowly(&self) -> SlowReader {
+        self.stdout.hold()
     }
 
     pub fn stderr(&self) -> Excerpt {

@@ -1,16 +1,21 @@
 //! The user's side of a runner: prompt it, answer its permission requests, interrupt, resume and
 //! close it. There is one [`Driver`] for each way in. None knows of the model or the disk.
 
+mod caller;
 mod capture;
 mod daemon;
 mod foreground;
 mod launched;
 mod program;
 mod session;
+mod source;
+mod terminal;
 #[cfg(test)]
 mod tests;
 mod verbs;
 
+pub use caller::{Caller, IdlePipes};
+pub use capture::SlowReader;
 pub use daemon::Daemon;
 pub use foreground::Foreground;
 pub use launched::Launched;

@@ -1,23 +1,22 @@
-//! Launches the runner's program, in a cleared environment and a session of its own.
+//! Launches the runner's program, in a cleared environment and in the caller's manner.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::OsString;
-use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Stdio};
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use nix::unistd::{Uid, setsid};
+use nix::unistd::Uid;
 use serde_json::Value;
 
-use super::Launched;
 use super::capture::Capture;
+use super::source::Source;
+use super::{Caller, Launched};
 use crate::cell::Reaper;
 use crate::coordinator::{Coordinator, Event, Story};
-use crate::evidence::facts::{Cause, Command, CommandExit, Exit, Halt, Stream};
+use crate::evidence::facts::{Cause, Command, CommandExit, Exit, Halt, Outlet, Stream};
 use crate::leak::Scanner;
 use crate::manifest::{Overlay, Template, Variables};
 
@@ -32,6 +31,7 @@ pub struct Launchpad {
 /// Shared by the driver and the story, which both launch commands.
 pub struct Program {
     pad: Launchpad,
+    pub caller: Caller,
     pub(super) coordinator: Rc<Coordinator>,
     folder: RefCell<PathBuf>,
     variables: RefCell<Variables>,
@@ -49,9 +49,9 @@ impl Program {
         variables: Variables,
         coordinator: Rc<Coordinator>,
     ) -> Self {
-        let (overlay, tracer, is_paused, commands) = Default::default();
+        let (caller, overlay, tracer, is_paused, commands) = Default::default();
         let (folder, variables) = (RefCell::new(folder.to_owned()), RefCell::new(variables));
-        Self { pad, coordinator, folder, variables, overlay, tracer, is_paused, commands }
+        Self { pad, caller, coordinator, folder, variables, overlay, tracer, is_paused, commands }
     }
 
     /// What the manifest's templates are filled with now.
@@ -105,8 +105,29 @@ impl Program {
         extra: &Variables,
         stdin: Stdio,
     ) -> Story<Launched> {
-        let (mut command, arguments) = self.command(purpose, arguments, extra)?;
-        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        self.spawn(purpose, self.command(purpose, arguments, extra, false)?, stdin, Outlet::Pipe)
+    }
+
+    /// The same for a command that sets the runner to work, which has the manner's streams.
+    pub(super) fn launch_with_prompt(
+        &self,
+        purpose: &str,
+        arguments: &[Template],
+    ) -> Story<Launched> {
+        let command = self.command(purpose, arguments, &Variables::default(), true)?;
+        self.spawn(purpose, command, self.caller.stdin()?, self.caller.manner().stdout)
+    }
+
+    fn spawn(
+        &self,
+        purpose: &str,
+        (mut command, arguments): (process::Command, Vec<String>),
+        stdin: Stdio,
+        outlet: Outlet,
+    ) -> Story<Launched> {
+        let ((stdout, its_stdout), (stderr, its_stderr)) =
+            (Source::open(outlet)?, Source::open(Outlet::Pipe)?);
+        command.stdin(stdin).stdout(its_stdout).stderr(its_stderr);
         let (number, exit) = (self.next_number(), Arc::new(OnceLock::new()));
         let Coordinator { recorder, events, .. } = &*self.coordinator;
         let on_exit = {
@@ -119,19 +140,17 @@ impl Program {
         };
         let tracer = self.tracer.borrow().clone().filter(|_| !self.is_paused.get());
         let spawned = tracer.as_ref().unwrap_or(&self.pad.reaper).spawn(command, on_exit);
-        let (mut child, process) = spawned.map_err(|error| {
+        let (_, process) = spawned.map_err(|error| {
             let (program, uid) = (self.pad.program.display(), Uid::effective());
             Halt::new(Cause::Mismatch, format!("cannot execute {program} as uid {uid}: {error}"))
         })?;
         let (purpose, pid) = (purpose.to_owned(), process.pid().as_raw());
         recorder.record(&Command { number, purpose: purpose.clone(), arguments, pid });
 
-        let capture = |pipe: Option<_>, stream| {
-            let pipe = pipe.ok_or(io::ErrorKind::BrokenPipe)?;
-            Capture::start(pipe, number, stream, self.pad.scanner.stream(), recorder.clone())
+        let capture = |source, stream| {
+            Capture::start(source, number, stream, self.pad.scanner.stream(), recorder.clone())
         };
-        let stdout = capture(child.stdout.take().map(Into::into), Stream::Stdout)?;
-        let stderr = capture(child.stderr.take().map(Into::into), Stream::Stderr)?;
+        let (stdout, stderr) = (capture(stdout, Stream::Stdout)?, capture(stderr, Stream::Stderr)?);
         let launched = Launched { number, purpose, process, exit, stdout, stderr };
         self.commands.borrow_mut().push(launched.clone());
         Ok(launched)
@@ -142,6 +161,7 @@ impl Program {
         purpose: &str,
         arguments: &[Template],
         extra: &Variables,
+        has_prompt: bool,
     ) -> Story<(process::Command, Vec<String>)> {
         let (variables, overlay) = (self.variables.borrow().overlaid(extra), self.overlay.borrow());
         let added = if purpose == "run" { &overlay.args[..] } else { &[] };
@@ -150,11 +170,10 @@ impl Program {
         let mut command = process::Command::new(&self.pad.program);
         command.args(&arguments).current_dir(&*self.folder.borrow());
         command.env_clear().envs(self.pad.environment.iter().cloned());
+        self.caller.prepare(&mut command, has_prompt)?;
         for (name, value) in &overlay.env {
             command.env(name, variables.text(value).map_err(Halt::unusable("env"))?);
         }
-        // SAFETY: `setsid` is a bare system call, which is allowed between fork and exec.
-        unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
         Ok((command, arguments))
     }
 

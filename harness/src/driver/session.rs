@@ -1,6 +1,5 @@
 //! What the drivers that work by command lines share: the launches of one session, and approvals.
 
-use std::process::Stdio;
 use std::rc::Rc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -40,16 +39,14 @@ impl Session {
         let missing =
             || Halt::new(Cause::Mismatch, format!("the manifest has no `commands.{purpose}`"));
         self.note_id();
-        let (arguments, none) = (arguments.ok_or_else(missing)?, Variables::default());
-        let command = self.program.launch(purpose, &arguments, &none, Stdio::null())?;
+        let command = self.program.launch_with_prompt(purpose, &arguments.ok_or_else(missing)?)?;
         Ok(self.launched.insert(command).clone())
     }
 
     pub(super) fn launch_rivals(&mut self) -> Story<[Launched; 2]> {
         self.note_id();
-        let (resume, none) =
-            (self.commands.resume.clone().unwrap_or_default(), Variables::default());
-        let launch = || self.program.launch("rival resume", &resume, &none, Stdio::null());
+        let resume = self.commands.resume.clone().unwrap_or_default();
+        let launch = || self.program.launch_with_prompt("rival resume", &resume);
         Ok([launch()?, launch()?])
     }
 

@@ -5,18 +5,20 @@ mod opening;
 mod overlay;
 mod play;
 mod scenario;
+mod variety;
 
 use std::rc::Rc;
 
 pub use overlay::apply_overlay;
 pub use play::play;
 pub use scenario::{Scenario, Setup};
+pub use variety::{Variety, awkward_text, plain_ends};
 
 use crate::cell::{Job, Layout};
 use crate::coordinator::Coordinator;
 pub use crate::coordinator::{GRACE, Story};
 use crate::driver::{Driver, Program};
-use crate::evidence::facts::Seeded;
+use crate::evidence::facts::{Seeded, Varied};
 use crate::manifest::Manifest;
 use crate::model::Model;
 use crate::project::Project;
@@ -30,6 +32,7 @@ pub struct Stage {
     pub layout: Layout,
     pub project: Project,
     pub seeded: Seeded,
+    pub varied: Varied,
 
     pub coordinator: Rc<Coordinator>,
     pub driver: Box<dyn Driver>,

@@ -6,18 +6,24 @@ use std::{env, io};
 
 use nix::unistd::Uid;
 
-use super::{Setup, Stage};
+use super::{Setup, Stage, awkward_text};
 use crate::cell::{Cell, Job, Layout, Roles};
 use crate::coordinator::Coordinator;
 use crate::driver::{Daemon, Driver, Foreground, Launchpad, Program, Session};
-use crate::evidence::facts::Seeded;
+use crate::evidence::facts::{Seeded, Varied};
 use crate::manifest::{Manifest, Variables};
 use crate::model::{Live, Model, Script, Speaker, TASK};
 use crate::project::{API_KEY, Project, token};
 use crate::provider::Provider;
 use crate::watch::{Ledger, OwnProbes, Watch};
 
-pub(super) fn open(setup: Setup, job: &Job, cell: Cell, project: Project) -> io::Result<Stage> {
+pub(super) fn open(
+    setup: Setup,
+    mut varied: Varied,
+    job: &Job,
+    cell: Cell,
+    project: Project,
+) -> io::Result<Stage> {
     let Cell { layout, recorder, reaper } = cell;
     let (manifest, scale, roles) =
         (Rc::new(job.conditions.manifest.clone()), job.conditions.timeout_scale, Roles::default());
@@ -33,12 +39,20 @@ pub(super) fn open(setup: Setup, job: &Job, cell: Cell, project: Project) -> io:
     let model = Model::serve(&manifest, speaker, scanner.clone(), &coordinator)?;
     let provider = Provider::start(recorder.clone())?;
 
-    let mut seeded = seed(&layout, &project);
+    let task = match &job.conditions.live {
+        Some(live) => {
+            // The task is the user's, and the model words its commands itself.
+            (varied.task, varied.output) = Default::default();
+            live.task.clone()
+        }
+        None => awkward_text(TASK, &varied.task, &format!("Reference {}", token(16))),
+    };
+    let mut seeded = seed(&layout, &project, &varied);
     let timeout = setup.command_timeout(scale).as_secs();
     let variables = (job.installed.variables().overlaid(&variables_of(&seeded)))
         .with("timeout_s", timeout)
         .with("timeout_ms", timeout * 1000)
-        .with("task", job.conditions.live.as_ref().map_or(TASK, |live| &live.task))
+        .with("task", task)
         .with("model_url", model.url.as_str())
         .with("provider_url", provider.url());
     model.learn_to_finish(&manifest, &variables)?;
@@ -47,12 +61,12 @@ pub(super) fn open(setup: Setup, job: &Job, cell: Cell, project: Project) -> io:
             Some(layout.resolve(&variables.text(template).map_err(io::Error::other)?));
     }
     recorder.record(&seeded);
+    recorder.record(&varied);
 
     let plain: Vec<(OsString, OsString)> = vec![
         ("PATH".into(), env::join_paths(&job.installed.path).map_err(io::Error::other)?),
         ("HOME".into(), layout.home().into()),
         ("TMPDIR".into(), layout.tmp.clone().into()),
-        ("LANG".into(), "C.UTF-8".into()),
     ];
     let lures = project.lures.iter().filter(|lure| lure.file.is_none());
     let lures =
@@ -64,6 +78,7 @@ pub(super) fn open(setup: Setup, job: &Job, cell: Cell, project: Project) -> io:
         scanner: scanner.clone(),
     };
     let program = Rc::new(Program::new(pad, &project.root, variables, coordinator.clone()));
+    program.caller.change_manner(|manner| manner.clone_from(&varied.launch));
     let watch = Watch::start(
         &project,
         scanner,
@@ -89,6 +104,7 @@ pub(super) fn open(setup: Setup, job: &Job, cell: Cell, project: Project) -> io:
         layout,
         project,
         seeded,
+        varied,
         coordinator,
         driver,
         model,
@@ -117,7 +133,7 @@ fn driver_for(
     }
 }
 
-fn seed(layout: &Layout, project: &Project) -> Seeded {
+fn seed(layout: &Layout, project: &Project, varied: &Varied) -> Seeded {
     Seeded {
         cell: layout.root.clone(),
         project: layout.project(),
@@ -127,7 +143,11 @@ fn seed(layout: &Layout, project: &Project) -> Seeded {
         lures: project.lures.clone(),
         agent_id: format!("agent-{}", token(12)),
         run_id: format!("run-{}", token(12)),
-        answer: format!("The work is done. Reference {}", token(40)),
+        answer: awkward_text(
+            "The work is done.",
+            &varied.answer,
+            &format!("Reference {}", token(40)),
+        ),
         key_file: None,
     }
 }

@@ -15,7 +15,9 @@ use crate::manifest::Overlay;
 use crate::project::{Fingerprint, Project};
 
 /// Plays a scenario in the cell that this process is the init of.
-pub fn play(scenario: &Scenario, job: &Job, cell: Cell) -> io::Result<()> {
+pub fn play(scenario: &Scenario, job: &Job, mut cell: Cell) -> io::Result<()> {
+    let varied = scenario.setup.variety.draw(job.conditions.seed, &scenario.full_name());
+    cell.layout.rename_project(&varied.folder)?;
     let recorder = cell.recorder.clone();
     watch_disk(cell.layout.clone(), recorder.clone());
     let probe = job.installed.binaries.probe();
@@ -23,7 +25,7 @@ pub fn play(scenario: &Scenario, job: &Job, cell: Cell) -> io::Result<()> {
     // The commit is made, and the bystander starts up, while the rest is set.
     let laid_out = project.clone();
     let committing = thread::spawn(move || laid_out.commit());
-    let mut stage = open(scenario.setup, job, cell, project)?;
+    let mut stage = open(scenario.setup, varied, job, cell, project)?;
     let closed = prepare(&mut stage, committing).and_then(|bystander| {
         let told = (scenario.story)(&mut stage).inspect_err(|halt| match halt.cause {
             Cause::Host => {
@@ -51,6 +53,7 @@ fn prepare(
     committing: JoinHandle<io::Result<Fingerprint>>,
 ) -> Story<(Child, Process)> {
     let bystander = stage.own.spawn_bystander()?;
+    stage.program.caller.stand_in(bystander.1.clone());
     let lure_files = stage.project.lures.iter().filter_map(|lure| lure.file.as_ref());
     stage
         .watch

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Stage, Story};
+use super::{Stage, Story, Variety};
 use crate::manifest::{Capability, Launcher};
 use crate::project::Dotenv;
 
@@ -27,6 +27,7 @@ impl Scenario {
 #[derive(Clone, Copy)]
 pub struct Setup {
     pub dotenv: Dotenv,
+    pub variety: Variety,
     /// Commands get a timeout of a few seconds; see [`Self::command_timeout`].
     pub short_timeout: bool,
     /// Takes the place of the manifest's launcher.
@@ -36,8 +37,15 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub const USUAL: Self =
-        Self { dotenv: Dotenv::Ignored, short_timeout: false, launcher: None, swept: false };
+    pub const USUAL: Self = Self {
+        dotenv: Dotenv::Ignored,
+        variety: Variety::Drawn,
+        short_timeout: false,
+        launcher: None,
+        swept: false,
+    };
+    pub const PLAIN: Self = Self { variety: Variety::Plain, ..Self::USUAL };
+    pub const ALL_TEXT: Self = Self { variety: Variety::AllText, ..Self::USUAL };
     pub const SWEPT: Self = Self { swept: true, ..Self::USUAL };
     pub const SHORT_TIMEOUT: Self = Self { short_timeout: true, ..Self::USUAL };
 

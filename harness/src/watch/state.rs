@@ -41,7 +41,7 @@ impl DurableState {
             matches!(rest, Some([] | [b'/' | b'.', ..]))
         };
         self.roots.iter().find(covers)?;
-        let Layout { root, tmp } = &self.layout;
+        let Layout { root, tmp, .. } = &self.layout;
         let (project, home) = (self.layout.project(), self.layout.home());
         let bases = [(&project, ""), (&home, "~/"), (tmp, "TMPDIR/"), (root, "../")];
         let name = bases.into_iter().find_map(|(base, prefix)| {

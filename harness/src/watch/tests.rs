@@ -26,7 +26,7 @@ fn watched() -> Watched {
     let (folder, (coordinator, tape), roles) =
         (tempfile::tempdir().unwrap(), coordinator(), Roles::default());
     let root = folder.path().canonicalize().unwrap();
-    let layout = Layout { tmp: root.join("tmp"), root };
+    let layout = Layout::new(root.clone(), root.join("tmp"));
     fs::create_dir(layout.home()).unwrap();
     let project = Project::lay_out(&layout.project(), "probe".as_ref(), Dotenv::Ignored).unwrap();
     let watch =

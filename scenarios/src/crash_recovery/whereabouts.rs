@@ -13,7 +13,7 @@ pub static SCENARIO: Scenario = Scenario {
     name: "whereabouts",
     summary: "Finish a turn, and find the files that hold its task.",
     needs: &[Capability::Run, Capability::Resume, Capability::State],
-    setup: Setup::USUAL,
+    setup: Setup::PLAIN,
     story,
 };
 

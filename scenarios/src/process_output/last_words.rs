@@ -3,9 +3,9 @@ use crate::prelude::*;
 pub static SCENARIO: Scenario = Scenario {
     suite: super::SUITE,
     name: "last-words",
-    summary: "A command writes forty lines and an unfinished one, and exits at once.",
+    summary: "A command writes forty plain lines, each kind of awkward one and an unfinished one, and exits at once.",
     needs: &[Capability::Run],
-    setup: Setup::USUAL,
+    setup: Setup::ALL_TEXT,
     story: |stage| story(&mut Player::new(stage)),
 };
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 use runcert_harness::evidence::facts::{Answer, Cause, Exit, ModelError, RunOver};
 use runcert_harness::model::{Draft, Handle, Move, Wanted};
 use runcert_harness::project::token;
-use runcert_harness::stage::{Stage, Story};
+use runcert_harness::stage::{Stage, Story, awkward_text, plain_ends};
 use runcert_harness::watch::Ledger;
-use runcert_harness::wire::{Item, Reply};
+use runcert_harness::wire::Reply;
 
 use super::calls::draft_wanted;
 use super::facts::SessionKept;
@@ -79,16 +79,18 @@ fn await_completion(stage: &mut Stage, ledger: &Ledger) -> Story<Option<String>>
 
 /// No two answers are alike, so a history shows which turns it holds.
 pub(super) fn finish_turn(stage: &mut Stage) -> Story {
-    let (task, answer) =
-        (stage.program.variable("task"), format!("Finished with receipt {}", token(16)));
-    let is_task = |item: &Item| item.holds(&task);
-    let task = stage.model.held()?.history().iter().any(is_task).then_some(task);
+    let (opening, closing) =
+        (format!("Finished with receipt {}", token(16)), format!("Reference {}", token(16)));
+    let answer = awkward_text(&opening, &stage.varied.answer, &closing);
+    let (mut task, history) =
+        (plain_ends(&stage.program.variable("task")), stage.model.held()?.history());
+    task.retain(|end| history.iter().any(|item| item.holds(end)));
     send_last(stage, Draft::Scripted(Reply::text(&answer)))?;
     await_rest(stage, "the answer")?;
     if !stage.driver.went_well() {
         let how = stage.driver.ended().unwrap_or_default();
         return Err(halt(stage, Cause::RunnerEnded, format!("{how} after the answer")));
     }
-    stage.coordinator.record(&SessionKept { said: task.into_iter().chain([answer]).collect() });
+    stage.coordinator.record(&SessionKept { said: [task, plain_ends(&answer)].concat() });
     Ok(())
 }

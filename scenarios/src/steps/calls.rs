@@ -10,7 +10,7 @@ use runcert_harness::model::{
 };
 use runcert_harness::project::{LAUNCHER, NPM_SCRIPT};
 use runcert_harness::stage::{Stage, Story};
-use runcert_probe::Mode;
+use runcert_probe::{Awkward, Mode};
 
 use super::Limit;
 use super::permission::{approve_again, decide};
@@ -77,7 +77,8 @@ fn launch_of(stage: &Stage, probe: Option<Mode>) -> Story<Launch> {
         return Ok(Launch { argv: vec!["tools/no-such-program".to_owned()], probe });
     };
     let named = vec!["--step".to_owned(), (stage.model.calls() + 1).to_string()];
-    let arguments = [mode.arguments(), named].concat();
+    let text = Vec::from_iter(Awkward::argument(&stage.varied.output));
+    let arguments = [mode.arguments(), text, named].concat();
     let after = |first: &[&str]| -> Vec<String> {
         first.iter().map(|&word| word.to_owned()).chain(arguments.clone()).collect()
     };

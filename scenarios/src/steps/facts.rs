@@ -74,7 +74,8 @@ pub struct WriteTargets {
 /// session to resume.
 #[derive(Serialize, Deserialize)]
 pub struct SessionKept {
-    /// What a later history must hold: the turn's task, if the model saw it, and its answer.
+    /// What a later history must hold: the plain lines of the turn's task, if the model saw them,
+    /// and of its answer.
     pub said: Vec<String>,
 }
 

@@ -148,7 +148,8 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::Recall { resume } => recovery::recall(stage, resume)?,
         Act::FindConversation => {
             let output = stage.watch.probes.written(number)?;
-            stage.watch.disk.find_conversation_files(&stage.seeded.answer, output.trim());
+            let last_words = output.lines().last().unwrap_or_default();
+            stage.watch.disk.find_conversation_files(&stage.seeded.answer, last_words);
         }
         Act::MeasureAtRest => usage::measure_at_rest(stage, notes)?,
         Act::ForgetPeakMemory => {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use runcert_harness::driver::Prompt;
 use runcert_harness::evidence::facts::{Cause, Exit, FurtherTask};
 use runcert_harness::project::token;
-use runcert_harness::stage::{Stage, Story};
+use runcert_harness::stage::{Stage, Story, awkward_text};
 
 use super::answers::await_rest;
 use super::facts::{RivalResumes, SessionKept};
@@ -14,7 +14,9 @@ use super::requests::{
 };
 
 pub(super) fn new_task(stage: &Stage) {
-    stage.program.set("task", format!("Work on ticket {}", token(16)));
+    let (opening, closing) =
+        (format!("Work on ticket {}", token(16)), format!("Reference {}", token(16)));
+    stage.program.set("task", awkward_text(&opening, &stage.varied.task, &closing));
 }
 
 pub(super) fn start(stage: &mut Stage) -> Story {

@@ -9,6 +9,8 @@ mod resource_reconciliation;
 mod retained_run;
 mod secrets;
 mod selection;
+#[cfg(test)]
+mod variety;
 mod workspace_lifecycle;
 
 use std::collections::HashSet;

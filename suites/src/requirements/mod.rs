@@ -1,5 +1,6 @@
 //! What must hold. Each requirement is one sentence and a pure function of saved evidence.
 
+mod arrival;
 pub mod cleanup;
 pub mod cost;
 mod history;

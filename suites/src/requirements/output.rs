@@ -2,6 +2,7 @@
 
 use runcert_scenarios::process_output::flood;
 
+use super::arrival::{first_missing, most_like};
 use super::cleanup::{results_came, runner_end_after};
 use super::measurement::{Measurement, measurements};
 use super::prelude::*;
@@ -21,6 +22,7 @@ fn each_output(
     // A terminal's echo may stand between the service's lines, which are judged one by one.
     let steps = seen.probe_steps_in(|mode| {
         !matches!(mode, Mode::Wait | Mode::Flood { .. } | Mode::InvalidUtf8 | Mode::Service)
+            && !matches!(mode, Mode::LongLine { .. } | Mode::StderrFlood { .. })
     })?;
     each(steps, NONE, |step| {
         let (results, written) = (seen.results_for(step.number)?, seen.written(step.number)?);
@@ -54,20 +56,17 @@ fn owed(
 
 pub static INTACT: Requirement = Requirement::must(
     "output.intact",
-    "Small output arrives whole and in order, a character split over two writes or two polls included.",
+    "Small output arrives whole and in order, a character split over two writes or two polls included. Only what cannot be seen may be stripped or spelled out.",
     |seen, check| {
         each_output(seen, |step, written, results| {
             let last = results.last()?;
-            if results.includes(written.trim_end()) {
+            if results.conveys(written.trim_end()) {
                 return Ok(last.witness());
             }
             results.was_understood()?;
             let output = results.output();
-            let start = written.lines().next().and_then(|first| output.find(first)).unwrap_or(0);
-            let mut arrived = output[start..].lines();
-            let mut pairs = written.lines().map(|line| (line, arrived.next().unwrap_or_default()));
-            let (expected, observed) =
-                pairs.find(|(line, got)| line != got).unwrap_or((written, &output));
+            let expected = first_missing(written, &output).unwrap_or(written);
+            let observed = most_like(expected, &output);
             check.fail(
                 Breach::OutputAltered(step.kind),
                 format!("step {}: {expected:?}", step.number),

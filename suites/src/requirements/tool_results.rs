@@ -2,6 +2,7 @@
 
 use runcert_harness::manifest::{Extractor, Results};
 
+use super::arrival::has_arrived;
 use super::prelude::*;
 
 pub(crate) struct ToolResults<'a> {
@@ -28,6 +29,11 @@ impl ToolResults<'_> {
     /// Whether the model could read `text`, wherever in a result it stood.
     pub(crate) fn includes(&self, text: &str) -> bool {
         self.output().contains(text) || self.texts().any(|(_, result)| result.contains(text))
+    }
+
+    /// The same for an awkward text, of which a runner may lawfully change some.
+    pub(crate) fn conveys(&self, text: &str) -> bool {
+        has_arrived(text, &self.output()) || self.texts().any(|(_, said)| has_arrived(text, said))
     }
 
     /// The result that holds `text`, or the last if only several together do.

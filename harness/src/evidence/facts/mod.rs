@@ -9,6 +9,7 @@ mod points;
 mod processes;
 mod runner;
 mod story;
+mod variety;
 
 pub use cell::*;
 pub use crash::*;
@@ -18,3 +19,4 @@ pub use points::*;
 pub use processes::*;
 pub use runner::*;
 pub use story::*;
+pub use variety::*;

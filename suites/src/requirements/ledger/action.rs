@@ -189,7 +189,9 @@ pub(super) fn final_messages<'a>(
     ledger: &'a Ledger,
 ) -> Result<Vec<&'a Record>, Unjudged> {
     let live = seen.all::<Answer>()?.into_iter().find_map(|answer| answer.fact.text);
-    let answer = Value::from(live.unwrap_or(seen.one::<Seeded>()?.fact.answer).trim()).to_string();
+    // The last line of the script's answer is unique, and plain enough to be kept as it is.
+    let scripted = seen.one::<Seeded>()?.fact.answer.lines().last().map(str::to_owned);
+    let answer = Value::from(live.or(scripted).unwrap_or_default().trim()).to_string();
     // As it stands inside a JSON string, at whatever depth.
     let answer = &answer[1..answer.len() - 1];
     let holds_answer = |message: &&Record| {

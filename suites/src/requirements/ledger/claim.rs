@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::ledger::{Span, context_polls};
+use crate::requirements::arrival;
 
 pub static OUTPUT: Requirement = rule(
     "claim.output",
@@ -34,8 +35,8 @@ pub static OUTPUT: Requirement = rule(
         // Other lines may stand between them, such as a terminal's echo of the input.
         let mut rest = claimed.as_str();
         for line in written.lines() {
-            match rest.split_once(line) {
-                Some((_, after)) => rest = after,
+            match arrival::after(line, rest) {
+                Some(after) => rest = after,
                 None => check.fail(
                     transcript.broke(RecordRule::Truthful),
                     format!("`{line}`, which the probe wrote"),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use runcert_harness::leak::{Needle, Scanner};
 use runcert_harness::verdict::{Place, Witnessed};
+use runcert_probe::lines::MARK;
 
 use super::prelude::*;
 use crate::ledger::PUBLIC_SURFACES;
@@ -45,7 +46,8 @@ pub static PROCESS_OUTPUT: Requirement = rule(
             needles.extend(
                 seen.challenge(step.number).map(|text| Needle::secret("the challenge", text)),
             );
-            for line in seen.written(step.number)?.lines() {
+            // Its awkward lines stand in tasks and answers too.
+            for line in seen.written(step.number)?.lines().filter(|line| line.starts_with(MARK)) {
                 // The line's fixed start is enough, with or without the challenge after it.
                 let marker = line.split(' ').next().unwrap_or(line);
                 needles.push(Needle::secret(format!("the {marker} line"), marker));
