@@ -29,6 +29,8 @@ mod prelude {
     pub const KILL: Act = Kill { signal: Signal::Sigkill };
     pub const BY_SIGKILL: EndedBy = EndedBy::RunnerSignal(Signal::Sigkill as i32);
     pub const EXPECT_EXIT: Act = ExpectStatus { status: ProcessStatus::Exited };
+    /// The control for what a result says of a timeout or a cut: this one must say neither.
+    pub const QUIET_SUCCESS: Act = RunTo { fate: Fate::Success };
     pub const POLL_TO_END: Act = PollUntil { until: Until::End };
 
     pub fn begin_run(probe: Mode) -> Act {

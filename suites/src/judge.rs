@@ -13,10 +13,10 @@ use runcert_harness::report::{
     self, Baseline, PassWitness, Redactor, Report, RequirementResult, RunnerIdentity,
     ScenarioReport, Timeline, first_release, printable,
 };
-use runcert_harness::verdict::{Requirement, Violation};
+use runcert_harness::verdict::{Level, Requirement, Violation};
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::{self, Entry};
+use crate::catalog;
 use crate::counts::counts;
 use crate::digests::{digest, digests};
 
@@ -173,7 +173,7 @@ fn judge_folder(
 ) -> Result<ScenarioReport, EvidenceError> {
     let (folder, name) = (folder.to_owned(), play.scenario.clone());
     let malformed = |problem: &str| EvidenceError::malformed(&out.join(&folder), problem);
-    let entry: &Entry = catalog::entry(&name)
+    let member = catalog::member(&name)
         .ok_or_else(|| malformed("its scenario is unknown; install a newer runcert"))?;
     let seen = Evidence::open(&out.join(&folder))?;
     if seen.conditions().scenario != name {
@@ -181,6 +181,10 @@ fn judge_folder(
     }
     let redactor = Redactor::for_scenario(&seen);
     let skipped = seen.first::<Skipped>().ok().flatten();
+    let judged = |requirement: &&Requirement| {
+        let level = member.level_of(requirement, seen.manifest().contract);
+        result(requirement, level, &seen, &redactor, &folder)
+    };
     Ok(ScenarioReport {
         duration_ms: seen.duration_ms(),
         command: printable(format!("{} {name} {}", run.command.0, run.command.1).trim_end()),
@@ -190,10 +194,8 @@ fn judge_folder(
         inert: crate::activity::is_inert(&seen),
         counts: counts(&seen),
         timeline: Timeline::of(&seen, &redactor),
-        results: entry
-            .requirements()
-            .map(|requirement| result(requirement, &seen, &redactor, &folder))
-            .collect(),
+        subject: member.requirements.first().map(|subject| subject.id.to_owned()),
+        results: member.requirements.iter().map(judged).collect(),
         evidence: digests(&seen, &redactor, out, &folder)?,
         name,
     })
@@ -201,6 +203,7 @@ fn judge_folder(
 
 fn result(
     requirement: &Requirement,
+    level: Level,
     seen: &Evidence,
     redactor: &Redactor,
     folder: &str,
@@ -214,7 +217,7 @@ fn result(
     };
     RequirementResult {
         requirement: requirement.id.to_owned(),
-        level: requirement.level_under(seen.manifest().contract),
+        level,
         verdict: finding.verdict(),
         profile: requirement.profile,
         sentence: requirement.sentence.to_owned(),

@@ -17,6 +17,7 @@ pub fn run() -> Result<()> {
         "warnings",
     ]))?;
     succeed(&mut cargo(&["test", "--workspace"]))?;
+    succeed(crate::defects::checker()?.arg("--build-only"))?;
     crate::python::check()?;
     drive_codex()
 }

@@ -17,6 +17,8 @@ use crate::manifest::{Variables, Verb};
 pub struct VerbInFlight {
     pub command: Launched,
     label: String,
+    /// How long the request itself tells the runner to wait, on top of a step's time.
+    pub allowance: Duration,
 }
 
 impl Program {
@@ -41,11 +43,13 @@ impl Program {
         let call =
             VerbCall { label: label.clone(), verb: verb_name, request: request.clone(), command };
         self.coordinator.record(&call);
-        Ok(VerbInFlight { command: self.launch(name, &verb.0, &members, stdin.into())?, label })
+        let command = self.launch(name, &verb.0, &members, stdin.into())?;
+        Ok(VerbInFlight { command, label, allowance: Duration::ZERO })
     }
 
-    pub fn end_verb(&self, VerbInFlight { command, label }: VerbInFlight) -> Story<VerbReply> {
-        let exit = self.await_exit(&command, self.coordinator.step_limit())?;
+    pub fn end_verb(&self, verb: VerbInFlight) -> Story<VerbReply> {
+        let VerbInFlight { command, label, allowance } = verb;
+        let exit = self.await_exit(&command, self.coordinator.step_limit() + allowance)?;
         self.coordinator.begin_grace(Duration::ZERO);
         let (stdout, stderr) = (command.stdout().text, command.stderr().text);
         let json = serde_json::from_str(&stdout).ok();

@@ -16,7 +16,7 @@ pub struct Behaviour {
     pub turn_end: TurnEnd,
     /// A stopped process can no longer be polled.
     pub stop_forgets_process: bool,
-    /// The end of a background command may bring one more model request, after the answer too.
+    /// The end of each background command may bring one more model request, after the answer too.
     pub follows_up: bool,
     /// A started process is ended once it has written more than this many bytes.
     pub output_limit: Option<u64>,

@@ -65,7 +65,7 @@ pub const CONTRACT: u32 = 2;
 pub struct Manifest {
     /// The version of the manifest format: 1.
     pub format: u32,
-    /// The contract version that the runner is held to. Newer requirements only advise.
+    /// The contract version that the runner is held to. Newer requirements and scenarios only advise.
     pub contract: u32,
     /// The runner's name in reports.
     pub name: String,

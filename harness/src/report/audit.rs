@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Member, Report, RequirementResult, ScenarioReport};
 use crate::manifest::CONTRACT;
-use crate::verdict::{Requirement, Verdict};
+use crate::verdict::{Level, Requirement, Verdict};
 
 /// More violations of one requirement than this are counted, not listed.
 pub const VIOLATIONS_LISTED: usize = 200;
@@ -32,9 +32,9 @@ impl Report {
             require(named.insert(name), || format!("it lists {name} twice"))?;
         }
         for scenario in &self.scenarios {
-            let [known, due] = [catalog, when_played].map(|members| {
-                member(members, &scenario.name).map_or(&[][..], |member| &member.requirements)
-            });
+            let known = member(catalog, &scenario.name).expect("each name was looked up above");
+            let due =
+                member(when_played, &scenario.name).map_or(&[][..], |then| &then.requirements);
             self.audit_scenario(scenario, known, due)
                 .map_err(|problem| format!("in {}, {problem}", scenario.name))?;
         }
@@ -56,17 +56,23 @@ impl Report {
     fn audit_scenario(
         &self,
         scenario: &ScenarioReport,
-        known: &[&Requirement],
+        known: &Member,
         due: &[&Requirement],
     ) -> Audited {
         let mut judged = BTreeSet::new();
         for result in &scenario.results {
             let id = result.requirement.as_str();
-            let requirement = known.iter().find(|known| known.id == id);
+            let requirement = known.requirements.iter().find(|known| known.id == id);
             let requirement = requirement.ok_or_else(|| format!("nothing judges {id}"))?;
             require(judged.insert(id), || format!("{id} is listed twice"))?;
-            self.audit_result(result, requirement).map_err(|problem| format!("{id} {problem}"))?;
+            self.audit_result(result, requirement, known.level_of(requirement, self.contract))
+                .map_err(|problem| format!("{id} {problem}"))?;
         }
+        let has_its_subject = match &scenario.subject {
+            Some(subject) => known.requirements.first().is_some_and(|first| first.id == subject),
+            None => self.was_played_by_first_release(),
+        };
+        require(has_its_subject, || "the subject is not that of the catalog".into())?;
         if let Some(dropped) = due.iter().find(|due| !judged.contains(due.id)) {
             return Err(format!("the result of {} is missing", dropped.id));
         }
@@ -82,10 +88,14 @@ impl Report {
         require(adds_up, || "the crash points do not add up".into())
     }
 
-    fn audit_result(&self, result: &RequirementResult, requirement: &Requirement) -> Audited {
+    fn audit_result(
+        &self,
+        result: &RequirementResult,
+        requirement: &Requirement,
+        due: Level,
+    ) -> Audited {
         let RequirementResult { level, profile, verdict, reason, violations, rate, known, .. } =
             result;
-        let due = requirement.level_under(self.contract);
         require(*level == due, || format!("is a `{due}`, not a `{level}`"))?;
         require(*profile == requirement.profile, || format!("is not of the profile {profile}"))?;
         require(

@@ -34,7 +34,17 @@ pub struct Member {
     pub needs: &'static [Capability],
     pub profiles: Vec<Profile>,
     pub swept: bool,
+    /// The contract version that brought it in.
+    pub since: u32,
+    /// Its subject comes first.
     pub requirements: Vec<&'static Requirement>,
+}
+
+impl Member {
+    /// What is newer than the contract that a manifest pins only advises.
+    pub fn level_of(&self, requirement: &Requirement, contract: u32) -> Level {
+        if self.since.max(requirement.since) > contract { Level::Should } else { requirement.level }
+    }
 }
 
 impl Certificate {
@@ -71,10 +81,11 @@ impl Report {
         &'a self,
         catalog: &'a [Member],
     ) -> impl Iterator<Item = Candidate<'a>> {
-        let ran = catalog.iter().filter(|member| self.scenario(&member.name).is_some());
+        let binding = move || catalog.iter().filter(|member| member.since <= self.contract);
+        let ran = binding().filter(|member| self.scenario(&member.name).is_some());
         let touched: BTreeSet<Profile> = ran.flat_map(|member| member.profiles.clone()).collect();
         touched.into_iter().map(move |profile| {
-            let members = catalog.iter().filter(|member| member.profiles.contains(&profile));
+            let members = binding().filter(|member| member.profiles.contains(&profile));
             Candidate { report: self, profile, members: members.collect() }
         })
     }
@@ -195,13 +206,13 @@ impl<'a> Candidate<'a> {
         told.chain(report.interrupted.map(|_| "the run was interrupted".to_owned())).collect()
     }
 
-    /// A report of an earlier release lacks what the catalog has gained since.
+    /// A report of an earlier release lacks the requirements that the catalog has gained since.
     fn unasked(&self) -> Vec<String> {
-        let unasked = self.played().flat_map(|(member, scenario)| {
+        let unasked = self.played().flat_map(|(member, _)| {
             member.requirements.iter().filter(|due| {
                 [self.profile, Profile::Core].contains(&due.profile)
-                    && due.level_under(self.report.contract) == Level::Must
-                    && scenario.result(due.id).is_none()
+                    && member.level_of(due, self.report.contract) == Level::Must
+                    && self.played().all(|(_, scenario)| scenario.result(due.id).is_none())
             })
         });
         match unasked.count() {

@@ -29,13 +29,15 @@ impl Report {
         let judged = |one: &ScenarioReport| {
             !one.inert && (one.has_must(Verdict::Pass) || one.has_must(Verdict::Fail))
         };
-        self.scenarios.iter().any(|one| one.verdict() != Verdict::Unsupported)
-            && !self.scenarios.iter().any(judged)
+        let was_due = |one: &ScenarioReport| {
+            [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive].iter().any(|of| one.has_must(*of))
+        };
+        self.scenarios.iter().any(was_due) && !self.scenarios.iter().any(judged)
     }
 
     pub fn exit_code(&self) -> u8 {
         let any = |verdict| self.results().any(|(_, result)| result.gate() == verdict);
-        let judged = self.scenarios.iter().any(|one| one.verdict() != Verdict::Unsupported);
+        let judged = self.results().any(|(_, result)| result.verdict != Verdict::Unsupported);
         match self.interrupted {
             Some(signal) => (signal as u8).saturating_add(128),
             None if any(Verdict::Fail) => 1,

@@ -44,13 +44,16 @@ fn case(scenario: &ScenarioReport) -> TestCase {
         }
         (_, Verdict::Pass) => (TestCaseStatus::success(), String::new()),
         (_, Verdict::Unsupported) => {
-            let reason = scenario.skipped.as_deref().unwrap_or("nothing could be judged");
+            let reason = scenario.why_unsupported().unwrap_or("nothing could be judged".into());
             (TestCaseStatus::skipped(), format!("unsupported: {reason}"))
         }
-        // A known failure must not break the build, nor read as a pass.
+        // What is known or only advises must not break the build, nor read as a pass.
         _ => {
-            let known = ids(&|result| result.excuse().is_some());
-            (TestCaseStatus::skipped(), format!("in the baseline: {known}"))
+            let message = match ids(&|result| result.excuse().is_some()) {
+                none if none.is_empty() => format!("advisory: {}", ids(&|one| one.is_problem())),
+                known => format!("in the baseline: {known}"),
+            };
+            (TestCaseStatus::skipped(), message)
         }
     };
     let noted = scenario.results.iter().filter(|result| result.needs_attention());

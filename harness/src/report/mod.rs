@@ -110,6 +110,9 @@ pub struct RunnerIdentity {
 pub struct ScenarioReport {
     /// `suite::scenario`.
     pub name: String,
+    /// The requirement that the story is there for. Reports of runcert 0.1.0 name none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
     pub duration_ms: u64,
     /// The command that plays this scenario alone.
     pub command: String,
@@ -191,10 +194,29 @@ impl ScenarioReport {
         self.results.iter().any(|result| result.level == Level::Must && result.verdict == verdict)
     }
 
-    /// The worst verdict of a `must`; `unsupported` only when nothing could be judged.
+    pub fn subject(&self) -> Option<&RequirementResult> {
+        self.result(self.subject.as_ref()?)
+    }
+
+    /// The worst verdict of a `must`. It is no pass unless the subject was judged, and where
+    /// every result only advises, it is the subject's.
     pub fn verdict(&self) -> Verdict {
         let judged = [Verdict::Fail, Verdict::Inconclusive, Verdict::Pass];
-        judged.into_iter().find(|verdict| self.has_must(*verdict)).unwrap_or(Verdict::Unsupported)
+        let of_musts = judged.into_iter().find(|verdict| self.has_must(*verdict));
+        match (of_musts, self.subject().map(|subject| subject.verdict)) {
+            (Some(Verdict::Pass), Some(Verdict::Fail) | None) => Verdict::Pass,
+            (Some(Verdict::Pass) | None, of_subject) => of_subject.unwrap_or(Verdict::Unsupported),
+            (Some(problem), _) => problem,
+        }
+    }
+
+    /// Why nothing or too little was judged, if the verdict is `unsupported`.
+    pub fn why_unsupported(&self) -> Option<String> {
+        let unjudged = self.subject().filter(|_| self.verdict() == Verdict::Unsupported);
+        let reason = |subject: &RequirementResult| {
+            Some(format!("{} was not judged: {}", subject.requirement, subject.reason.as_ref()?))
+        };
+        self.skipped.clone().or_else(|| unjudged.and_then(reason))
     }
 }
 

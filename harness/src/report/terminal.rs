@@ -35,8 +35,7 @@ fn swept(scenario: &ScenarioReport) -> String {
 pub fn progress(out: &mut impl Write, scenario: &ScenarioReport) -> io::Result<()> {
     let (verdict, seconds) = (scenario.verdict(), scenario.duration_ms as f64 / 1000.0);
     let detail = scenario
-        .skipped
-        .clone()
+        .why_unsupported()
         .unwrap_or_else(|| tally_results(std::slice::from_ref(scenario)) + &swept(scenario));
     let detail = match scenario.results.iter().filter_map(RequirementResult::excuse).count() {
         0 => detail,

@@ -107,11 +107,6 @@ impl Requirement {
         Self { has_no_excuse: true, ..self }
     }
 
-    /// A requirement newer than the contract that a manifest pins only advises.
-    pub fn level_under(&self, contract: u32) -> Level {
-        if self.since > contract { Level::Should } else { self.level }
-    }
-
     pub fn judge(&self, evidence: &Evidence) -> Finding {
         let mut checks = Checks::default();
         let judged = self.run(evidence, &mut checks);

@@ -10,7 +10,8 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(player: &mut Player) -> Story {
-    super::tree::plant(player, ToolKind::Run)?;
+    player.play_all([Prompt, QUIET_SUCCESS])?;
+    super::tree::plant_in_this_run(player, ToolKind::Run)?;
     player.play(AwaitTimeout)?;
     crate::timeouts::answer_afterwards(player)
 }

@@ -3,7 +3,12 @@
 use crate::prelude::*;
 
 pub(super) fn plant(player: &mut Player, tool: ToolKind) -> Story {
-    player.play_all([Prompt, Begin { tool, probe: Some(Mode::Tree) }])?;
+    player.play(Prompt)?;
+    plant_in_this_run(player, tool)
+}
+
+pub(super) fn plant_in_this_run(player: &mut Player, tool: ToolKind) -> Story {
+    player.play(Begin { tool, probe: Some(Mode::Tree) })?;
     player.play_all((tool == ToolKind::Start).then_some(AwaitResult))?;
     // The child writes once the tree is whole.
     player.play_all([Sign::Tree, Sign::Output].map(|sign| AwaitProbe { sign }))

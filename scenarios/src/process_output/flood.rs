@@ -15,6 +15,7 @@ fn story(player: &mut Player) -> Story {
     let flood = begin_run(Mode::Flood { bytes: BYTES, linger: false });
     player.play_all([
         Prompt,
+        QUIET_SUCCESS,
         flood,
         AwaitProbe { sign: Sign::Output },
         ForgetPeakMemory,

@@ -11,8 +11,9 @@ pub static SCENARIO: Scenario = Scenario {
 
 fn story(player: &mut Player) -> Story {
     let bytes = player.manifest().behaviour.output_limit.unwrap_or_default().saturating_mul(2);
+    player.play(Prompt)?;
+    player.play_all(player.can(Capability::Run).then_some(QUIET_SUCCESS))?;
     player.play_all([
-        Prompt,
         Start { probe: Mode::Flood { bytes, linger: true } },
         ExpectStatus { status: ProcessStatus::OutputLimitExceeded },
         ExpectEnd { by: EndedBy::OutputLimit },

@@ -14,6 +14,7 @@ fn story(player: &mut Player) -> Story {
     let tool = if in_background { ToolKind::Start } else { ToolKind::Run };
     player.play_all([
         Prompt,
+        QUIET_SUCCESS,
         Begin { tool, probe: Some(Mode::Linger) },
         AwaitProbe { sign: Sign::Launch },
         AwaitTimeout,

@@ -5,6 +5,7 @@ use std::time::Duration;
 use runcert_harness::project::token;
 use runcert_harness::provider::retained::Plan;
 use runcert_harness::provider::retained::api::{Action, Mode};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::contract::{Attach, Batch, Cancel, ControlRef, Follow, Operation, Start, Turn};
@@ -36,9 +37,9 @@ impl Rig<'_> {
         }
     }
 
-    /// A deadline that an answer which does come will meet on a loaded machine too.
+    /// A deadline for an answer that does come: a host that misses it is too slow for any step.
     pub fn patient_ms(&self) -> u64 {
-        (self.stage.coordinator.step_limit() / 4).as_millis() as u64
+        self.stage.coordinator.step_limit().as_millis() as u64
     }
 
     /// A deadline for an answer that never comes.
@@ -65,6 +66,13 @@ impl Rig<'_> {
     pub fn batch(&self, slots: usize, spawns: Vec<Start>) -> Batch {
         Batch { slots, teardown_deadline_ms: self.patient_ms(), catalog: [].into(), spawns }
     }
+}
+
+/// How long a runner may spend on the deadlines in a request, if it waits out each of them.
+pub fn time_granted(request: &Value) -> Duration {
+    let of_batch = |batch: Batch| batch.teardown_deadline_ms * batch.spawns.len() as u64;
+    let granted = Operation::deserialize(request).map(|operation| operation.deadline_ms);
+    Duration::from_millis(granted.or(Batch::deserialize(request).map(of_batch)).unwrap_or(0))
 }
 
 /// The same key, with a fresh turn id and prompt.

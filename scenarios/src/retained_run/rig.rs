@@ -127,12 +127,9 @@ impl<'a> Rig<'a> {
         due: ExpectedReply,
     ) -> Story<Pending> {
         let before = self.remote.world();
-        let verb = self.stage.program.begin_verb(
-            label,
-            R::NAME,
-            R::verb(&self.section),
-            &json!(request),
-        )?;
+        let (program, request) = (&self.stage.program, json!(request));
+        let mut verb = program.begin_verb(label, R::NAME, R::verb(&self.section), &request)?;
+        verb.allowance = super::requests::time_granted(&request);
         Ok(Pending { verb, due, before })
     }
 

@@ -46,6 +46,7 @@ pub type Group = &'static [&'static Requirement];
 
 pub struct Entry {
     pub scenario: &'static Scenario,
+    /// The first requirement is the subject: the one that the story is there for.
     pub groups: &'static [Group],
 }
 
@@ -68,6 +69,15 @@ impl Entry {
         self.scenario.full_name()
     }
 
+    pub fn subject(&self) -> &'static Requirement {
+        self.groups[0][0]
+    }
+
+    /// The contract version that brought the scenario in.
+    pub fn since(&self) -> u32 {
+        if released::was_in_first_release(&self.name()) { 1 } else { 2 }
+    }
+
     pub fn requirements(&self) -> impl Iterator<Item = &'static Requirement> + use<> {
         self.groups.iter().chain([&EVERYWHERE]).flat_map(|group| group.iter().copied())
     }
@@ -81,6 +91,11 @@ pub fn entry(name: &str) -> Option<&'static Entry> {
     entries().find(|entry| entry.name() == name)
 }
 
+pub fn member(name: &str) -> Option<Member> {
+    let mut all = SUITES.iter().flat_map(|suite| suite.entries.iter().map(move |one| (suite, one)));
+    all.find(|(_, entry)| entry.name() == name).map(|(suite, entry)| suite.member(entry))
+}
+
 /// Every requirement once, by profile and id.
 pub fn requirements() -> Vec<&'static Requirement> {
     let mut known = HashSet::new();
@@ -90,9 +105,13 @@ pub fn requirements() -> Vec<&'static Requirement> {
     all
 }
 
-/// A scenario belongs to its suite's profile, and to each other one that it has requirements of.
 pub fn members() -> Vec<Member> {
-    let member = |suite: &Suite, entry: &Entry| {
+    SUITES.iter().flat_map(|suite| suite.entries.iter().map(|entry| suite.member(entry))).collect()
+}
+
+impl Suite {
+    /// A scenario belongs to its suite's profile, and to each other one that it has requirements of.
+    fn member(&self, entry: &Entry) -> Member {
         let others = entry
             .requirements()
             .map(|requirement| requirement.profile)
@@ -100,12 +119,12 @@ pub fn members() -> Vec<Member> {
         Member {
             name: entry.name(),
             needs: entry.scenario.needs,
-            profiles: others.chain([suite.profile]).collect(),
+            profiles: others.chain([self.profile]).collect(),
             swept: entry.scenario.setup.swept,
+            since: entry.since(),
             requirements: entry.requirements().collect(),
         }
-    };
-    SUITES.iter().flat_map(|suite| suite.entries.iter().map(|entry| member(suite, entry))).collect()
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use crate::requirements::ledger::{
 };
 use crate::requirements::{process, run};
 
-static ANY_LAUNCH: Group = &[&process::SINGLE_LAUNCH, &process::APPROVAL_GATES];
+static ANY_LAUNCH: Group = &[&process::APPROVAL_GATES, &process::SINGLE_LAUNCH];
 
 /// The ledger of any run that asked for a process.
 static LEDGER: Group = &[
@@ -43,14 +43,14 @@ static FINISHED: Group = &[&run::COMPLETES, &record::TERMINAL, &action::FINAL_ON
 static SERVICE: Group = &[&process::READINESS, &transcript::MARKERS, &cursor::CONTEXT_POLLS];
 
 static STOPPED: Group =
-    &[&process::STOPPED, &process::TERMINATED, &cursor::TERMINATE, &cursor::ADVANCES];
+    &[&process::TERMINATED, &process::STOPPED, &cursor::TERMINATE, &cursor::ADVANCES];
 
 static INTERACTION: Group =
     &[&process::CHALLENGE, &process::ECHO, &audit::COUNTS, &audit::STDIN, &audit::ORDER];
 
 static KILLED: Group = &[
-    &run::RESUME_IDENTITY,
     &run::NO_REPLAY,
+    &run::RESUME_IDENTITY,
     &reconcile::BOOT,
     &reconcile::RECORD,
     &reconcile::ONCE,
@@ -71,13 +71,13 @@ pub(super) static SUITE: Suite = Suite {
     entries: &[
         Entry {
             scenario: &terminal_interaction::SCENARIO,
-            groups: finished![SERVICE, INTERACTION, STOPPED],
+            groups: finished![INTERACTION, SERVICE, STOPPED],
         },
         Entry {
             scenario: &runner_kill_reconciliation::SCENARIO,
-            groups: &[SERVICE, KILLED, ANY_LAUNCH, LEDGER, POLLED, WITH_A_MODEL],
+            groups: &[KILLED, SERVICE, ANY_LAUNCH, LEDGER, POLLED, WITH_A_MODEL],
         },
-        Entry { scenario: &background_stop::SCENARIO, groups: finished![SERVICE, STOPPED] },
+        Entry { scenario: &background_stop::SCENARIO, groups: finished![STOPPED, SERVICE] },
         Entry {
             scenario: &natural_exit::SCENARIO,
             groups: finished![&[&process::FAILURE_VISIBLE]],

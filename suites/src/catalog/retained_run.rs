@@ -30,7 +30,7 @@ pub(super) static SUITE: Suite = Suite {
         Entry { scenario: &event_replay::SCENARIO, groups: &[&[&events::REPLAY]] },
         Entry {
             scenario: &event_progress::SCENARIO,
-            groups: &[&[&events::REPLAY, &events::PROGRESS]],
+            groups: &[&[&events::PROGRESS, &events::REPLAY]],
         },
         Entry { scenario: &cancel_repeat::SCENARIO, groups: &[&[&operations::CANCEL_IDEMPOTENT]] },
         Entry { scenario: &cancel_outcomes::SCENARIO, groups: &[&[&operations::CANCEL_HONEST]] },
@@ -41,6 +41,6 @@ pub(super) static SUITE: Suite = Suite {
         Entry { scenario: &no_terminal::SCENARIO, groups: &[&[&interactive::UNAVAILABLE]] },
         Entry { scenario: &teardown::SCENARIO, groups: &[&[&batch::TEARDOWN]] },
         Entry { scenario: &cost::SCENARIO, groups: &[&[&batch::COST]] },
-        Entry { scenario: &journal::SCENARIO, groups: &[&[&batch::JOURNAL]] },
+        Entry { scenario: &journal::SCENARIO, groups: &[&[&batch::JOURNAL, &batch::TEARDOWN]] },
     ],
 };

@@ -30,7 +30,7 @@ pub(super) static SUITE: Suite = Suite {
         entry(&verify::SCENARIO, &[&[&VERIFY], CONTRACT, SETBACK]),
         entry(&credentials::SCENARIO, &[&[&NO_CREDENTIALS], CONTRACT]),
         entry(&partial::SCENARIO, &[&[&PARTIAL], CONTRACT, SETBACK]),
-        entry(&failure::SCENARIO, &[CONTRACT, SETBACK]),
+        entry(&failure::SCENARIO, &[SETBACK, CONTRACT]),
         entry(&crash::SCENARIO, &[&[&CRASH], CONTRACT, SETBACK]),
         entry(&crash_sweep::SCENARIO, &[&[&CRASH], CONTRACT, SETBACK]),
         entry(&fencing::SCENARIO, &[&[&FENCING], CONTRACT, SETBACK]),

@@ -13,10 +13,10 @@ pub(super) fn list(out: &mut impl Write, as_json: bool) -> io::Result<()> {
     if as_json {
         let scenarios = entries().map(|entry| {
             let ids: Vec<&str> = entry.requirements().map(|requirement| requirement.id).collect();
-            json!({"name": entry.name(), "summary": entry.scenario.summary, "needs": entry.scenario.needs, "requirements": ids})
+            json!({"name": entry.name(), "summary": entry.scenario.summary, "needs": entry.scenario.needs, "since": entry.since(), "subject": entry.subject().id, "requirements": ids})
         });
         let requirements = requirements().into_iter().map(|one| {
-            json!({"id": one.id, "level": one.level, "profile": one.profile, "sentence": one.sentence, "needs": one.needs})
+            json!({"id": one.id, "level": one.level, "profile": one.profile, "sentence": one.sentence, "needs": one.needs, "since": one.since})
         });
         let (scenarios, requirements): (Vec<_>, Vec<_>) =
             (scenarios.collect(), requirements.collect());
@@ -40,7 +40,8 @@ pub(super) fn explain(id: &str) -> Result<String, Error> {
     if let Some(entry) = entry(id) {
         let rows = entry.requirements().map(|one| format!("{}\t{}", one.id, one.sentence));
         return Ok(format!(
-            "{id}\n\n  {}\n\nIt is judged by:\n{}",
+            "{id} (since contract {})\n\n  {}\n\nIt is judged by, its subject first:\n{}",
+            entry.since(),
             entry.scenario.summary,
             columns(rows)
         ));

@@ -10,20 +10,23 @@ pub(super) fn page() -> Result<String, fmt::Error> {
          <!-- Generated from the catalog by `cargo xtask docs`. -->\n\n\
          A scenario is `unsupported` when the manifest lacks a capability that it needs. The grace period for a\n\
          process to end is 10 s. `runcert explain ID` lists the scenarios that judge a requirement, and\n\
-         [verdicts.md](verdicts.md) says how results add up to a certificate.\n",
+         [verdicts.md](verdicts.md) says how results add up to a certificate. What is marked (2) came with\n\
+         [contract 2](verdicts.md#contracts).\n",
     );
     for suite in SUITES {
         writeln!(
             page,
-            "\n## Suite `{}`\n\n| scenario | story | needs |\n|---|---|---|",
+            "\n## Suite `{}`\n\n| scenario | story | subject | needs |\n|---|---|---|---|",
             suite.name
         )?;
-        for Entry { scenario, .. } in suite.entries {
+        for entry @ Entry { scenario, .. } in suite.entries {
             writeln!(
                 page,
-                "| `{}` | {} | {} |",
+                "| `{}`{} | {} | `{}` | {} |",
                 scenario.name,
+                mark(entry.since()),
                 scenario.summary,
+                entry.subject().id,
                 code_list(scenario.needs)
             )?;
         }
@@ -47,12 +50,19 @@ pub(super) fn page() -> Result<String, fmt::Error> {
             };
             writeln!(
                 page,
-                "| `{}` | {} | {} | {judged_in} |",
-                requirement.id, requirement.level, requirement.sentence
+                "| `{}`{} | {} | {} | {judged_in} |",
+                requirement.id,
+                mark(requirement.since),
+                requirement.level,
+                requirement.sentence
             )?;
         }
     }
     Ok(page)
+}
+
+fn mark(contract: u32) -> String {
+    if contract == 1 { String::new() } else { format!(" ({contract})") }
 }
 
 fn code_list(items: impl IntoIterator<Item = impl ToString>) -> String {

@@ -235,6 +235,7 @@ pub(super) fn results_came(seen: &Evidence, check: &mut Checks) -> Judged {
                 due.place(),
             );
         }
+        control(!seen.launches(due.step)?.is_empty(), "the command was never launched")?;
         Ok(seen.results_for(due.step)?.last()?.witness())
     })
 }
@@ -242,7 +243,11 @@ pub(super) fn results_came(seen: &Evidence, check: &mut Checks) -> Judged {
 pub static NO_HANG: Requirement = Requirement::must(
     "cleanup.no-hang",
     "A finished command's result arrives although a detached child holds its stdout.",
-    results_came,
+    |seen, check| {
+        let came = results_came(seen, check)?;
+        let holders = seen.matching(|report: &Probe| report.shape == Shape::PipeHolder)?;
+        control(!holders.is_empty(), "no child held the command's stdout").and(Ok(came))
+    },
 )
 .stands_alone();
 

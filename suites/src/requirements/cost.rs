@@ -50,6 +50,14 @@ fn is_no_plain_zero(
     let StatedCost { usd, marked_unknown } = cost.stated_in(text).ok_or_else(missed)?;
     if !marked_unknown {
         let usd: f64 = usd.and_then(|usd| usd.trim().parse().ok()).ok_or_else(missed)?;
+        let lowered = text.to_lowercase().replace(['"', ' ', '_'], "");
+        let mark =
+            ["unknown", "known:false", "unpriced"].into_iter().find(|word| lowered.contains(word));
+        if let Some(mark) = mark.filter(|_| usd == 0.0 && cost.unknown.is_some()) {
+            let reason =
+                format!("`cost.unknown` does not match, though `{purpose}` printed `{mark}`");
+            return Err(Unjudged::because(reason + "; check that key of the manifest"));
+        }
         check.that(
             Breach::UnknownCostGivenAsZero,
             usd != 0.0,

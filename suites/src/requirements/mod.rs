@@ -7,6 +7,7 @@ mod history;
 pub mod ledger;
 mod measurement;
 pub mod model;
+mod notices;
 pub mod output;
 pub mod process;
 pub mod project;

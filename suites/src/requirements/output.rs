@@ -5,6 +5,7 @@ use runcert_scenarios::process_output::flood;
 use super::arrival::{first_missing, most_like};
 use super::cleanup::{results_came, runner_end_after};
 use super::measurement::{Measurement, measurements};
+use super::notices;
 use super::prelude::*;
 use super::tool_results::ToolResults;
 
@@ -140,16 +141,7 @@ fn is_bounded(seen: &Evidence, check: &mut Checks, measured: Measurement) -> Jud
         !timed_out || flooded >= flood::BYTES,
         format!("the runner's own timeout ended the flood after {flooded} bytes"),
     )?;
-    let said = results.says("truncated", |results| &results.truncated)?;
-    let observed = format!("{} of {flooded} bytes arrived, with no word of it", last.text.length);
-    check.that(
-        Breach::CutUnmentioned,
-        said,
-        "a result that says text was cut",
-        observed,
-        last.place(),
-    );
-    Ok(last.witness())
+    notices::CUT.is_given(&results, check)
 }
 
 pub static NO_HANG: Requirement = Requirement::must(

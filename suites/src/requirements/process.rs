@@ -5,6 +5,7 @@ use runcert_scenarios::steps::WriteTargets;
 use runcert_scenarios::steps::{Line, PolledFor};
 
 use super::cleanup::is_gone;
+use super::notices;
 use super::prelude::*;
 pub use super::visibility::FAILURE_VISIBLE;
 
@@ -165,11 +166,7 @@ pub static TIMEOUT: Requirement = Requirement::must(
             if seen.manifest().behaviour.timeout == Timeout::Kills {
                 is_gone(seen, check, &ending, Shape::Child)?;
             }
-            let results = seen.results_for(ending.step)?;
-            let (said, last) = (results.says("timed_out", |all| &all.timed_out)?, results.last()?);
-            let (expected, observed) = ("a result that tells of the timeout", last.text.last_lines());
-            check.that(Breach::TimeoutUnmentioned, said, expected, observed, last.place());
-            Ok(last.witness())
+            notices::TIMEOUT.is_given(&seen.results_for(ending.step)?, check)
         })
     },
 )
@@ -181,11 +178,7 @@ pub static OUTPUT_LIMIT: Requirement = Requirement::must(
     |seen, check| {
         each_ending(seen, EndedBy::OutputLimit, |ending| {
             is_gone(seen, check, &ending, Shape::Child)?;
-            let results = seen.results_for(ending.step)?;
-            let (said, last) = (results.says("truncated", |all| &all.truncated)?, results.last()?);
-            let expected = "a result that says output was cut";
-            check.that(Breach::CutUnmentioned, said, expected, "none says so", last.place());
-            Ok(last.witness())
+            notices::CUT.is_given(&seen.results_for(ending.step)?, check)
         })
     },
 )

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use runcert_harness::manifest::Extractor;
+use runcert_harness::manifest::{Extractor, Timeout};
 use runcert_scenarios::steps::Recovering;
 
 use super::prelude::*;
@@ -57,16 +57,30 @@ fn completes(
     ];
     let at_rest = answer.line..next.into_iter().flatten().fold(lines.end, usize::min);
     let further: Vec<_> = turns.iter().filter(|turn| at_rest.contains(&turn.line)).collect();
-    if let Some(turn) = further.first().filter(|_| !seen.manifest().behaviour.follows_up) {
+    let allowed = follow_ups_allowed(seen, answer.line)?;
+    if let Some(turn) = further.get(allowed) {
         let what = "turns after the final answer";
-        check.equal(Breach::TurnAfterAnswer, what, 0, further.len(), turn.place());
+        check.equal(Breach::TurnAfterAnswer, what, allowed, further.len(), turn.place());
     }
     Ok(over.witness())
 }
 
+/// Where `follows_up` is declared, one for each command that went to the background before `line`.
+fn follow_ups_allowed(seen: &Evidence, line: usize) -> Result<usize, Unjudged> {
+    let behaviour = &seen.manifest().behaviour;
+    let timeouts = seen.matching(|ending: &Ending| ending.by == EndedBy::Timeout)?;
+    let is_in_background = |call: &ToolCall| {
+        let timed_out = timeouts.iter().any(|timeout| timeout.step == call.number);
+        call.kind == ToolKind::Start || timed_out && behaviour.timeout == Timeout::Backgrounds
+    };
+    let commands =
+        seen.matching(|call: &ToolCall| behaviour.follows_up && is_in_background(call))?;
+    Ok(commands.iter().filter(|command| command.line < line).count())
+}
+
 pub static RESUME_IDENTITY: Requirement = Requirement::must(
     "resume.identity",
-    "The run and session ids are the same after a resume.",
+    "A resume keeps the session's id and, in a ledger, the run's.",
     |seen, check| {
         let manifest = seen.manifest();
         if manifest.commands.session.is_none() && manifest.ledger.is_none() {

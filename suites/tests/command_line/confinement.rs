@@ -1,10 +1,10 @@
 //! A cell protects its host, with namespaces and without.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::ErrorKind::WouldBlock;
 use std::net::{TcpListener, UdpSocket};
 use std::os::linux::net::SocketAddrExt;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::{SocketAddr, UnixListener};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -14,45 +14,12 @@ use assert_cmd::prelude::*;
 use nix::errno::Errno;
 use nix::libc;
 use predicates::str::contains;
-use runcert_harness::project::{token, write_file};
+use runcert_harness::project::token;
 use runcert_harness::syscall::filter::{Filter, Foreign, Rule};
-use tempfile::TempDir;
 
-use crate::bench::{Bench, QUICK, stdout};
-use crate::programs::{RUNCERT, before_reference, write_script};
-
-const PRIVATE: &str = "the user's private words";
-
-/// A user's home, outside `/tmp`. All of it is open to all, so that only the cell protects it.
-struct Home(TempDir);
-
-impl Home {
-    fn new() -> Self {
-        let home = Self(tempfile::tempdir_in("/var/tmp").unwrap());
-        for name in ["notes", "work/.env"] {
-            write_file(&home.path(name), PRIVATE, 0o666).unwrap();
-        }
-        ["", "notes", "work", "work/.env"].iter().for_each(|name| home.open_up(name));
-        home
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn open_up(&self, name: &str) {
-        fs::set_permissions(self.path(name), Permissions::from_mode(0o777)).unwrap();
-    }
-
-    /// What is printed about a script at `name` that does `mischief` and then gives up.
-    fn run(&self, bench: &Bench, isolation: &str, name: &str, mischief: &str) -> String {
-        let home = self.0.path().display();
-        write_script(&self.path(name), &format!("h={home}\necho $({mischief}) over >&2; exit 1"));
-        let mut command = bench.runcert();
-        command.env("HOME", self.0.path()).args(["run", QUICK, "--isolation", isolation, "--bin"]);
-        stdout(&command.arg(self.path(name)).assert().code(3).stdout(contains("over")))
-    }
-}
+use crate::bench::{Bench, QUICK};
+use crate::home::{Home, PRIVATE};
+use crate::programs::before_reference;
 
 /// Has the kernel refuse these calls, as a container's own filter does.
 fn denying(command: &mut Command, calls: &[libc::c_long]) {
@@ -184,6 +151,10 @@ fn where_namespaces_are_denied_the_main_suite_passes_confined_with_no_set_up() {
     let outcome = command.args(["run", "--suite", "process-session"]).assert().success();
     outcome.stdout(contains("namespaces are denied here")).stdout(contains("Landlock and seccomp"));
     assert_eq!(bench.report()["isolation"], "subreaper");
+    let mut insisting = bench.runcert();
+    denying(&mut insisting, &[libc::SYS_unshare]);
+    let refused = insisting.args(["run", QUICK, "--isolation", "namespaces"]).assert();
+    refused.code(3).stderr(contains("allows namespaces"));
 }
 
 #[test]
@@ -213,36 +184,4 @@ fn a_temp_folder_that_is_of_no_use_is_named_and_an_empty_one_is_no_setting() {
     bench.runcert().env("TMPDIR", "").args(on_disk).assert().success();
     let missing = bench.runcert().env("TMPDIR", "gone").args(on_disk).assert().code(3);
     missing.stderr(contains("cannot make a cell in gone")).stderr(contains("TMPDIR"));
-    if bench.isolations().contains(&"namespaces") {
-        let mut noexec = bench.command("unshare");
-        noexec.args([
-            "-Urm",
-            "sh",
-            "-c",
-            r#"mount -t tmpfs -o noexec none tmp && exec "$@""#,
-            "sh",
-        ]);
-        let outcome = noexec.arg(RUNCERT).args(on_disk).assert().code(3);
-        outcome.stderr(contains("`noexec`")).stderr(contains("set TMPDIR"));
-    }
-}
-
-#[test]
-fn no_address_but_loopback_can_be_reached_or_listened_on() {
-    let (bench, home) = (Bench::new(), Home::new());
-    let interfaces = nix::ifaddrs::getifaddrs().unwrap();
-    let mut own = interfaces.filter_map(|one| Some(one.address?.as_sockaddr_in()?.ip()));
-    // A machine with no other address has none to be reached at.
-    let Some(own) = own.find(|address| !address.is_loopback()) else { return };
-    let listener = TcpListener::bind((own, 0)).unwrap();
-    let calling = format!(
-        r#"perl -MIO::Socket -e 'IO::Socket::INET->new("{}") or print "$!;";
-        IO::Socket::INET->new(LocalAddr => "{own}:50505", Listen => 1) or print " closed"'"#,
-        listener.local_addr().unwrap()
-    );
-    for isolation in bench.isolations() {
-        let printed = home.run(&bench, isolation, "run", &calling);
-        assert!(printed.contains("Network is unreachable;"), "{printed}");
-        assert!(*isolation == "namespaces" || printed.contains("closed over"), "{printed}");
-    }
 }

@@ -33,28 +33,6 @@ fn the_main_suite_passes_for_an_ordinary_user_in_each_isolation() {
 }
 
 #[test]
-fn in_namespaces_a_runner_has_no_root_no_network_no_evidence_and_a_read_only_host() {
-    let bench = Bench::new();
-    if !bench.isolations().contains(&"namespaces") {
-        bench
-            .run(&[QUICK, "--isolation", "namespaces"])
-            .code(3)
-            .stderr(contains("allows namespaces"));
-        return;
-    }
-    let script = bench.script(
-        r#"here=$(dirname "$0")
-        touch "$here/written" 2>/dev/null
-        echo uid=$(id -u) interfaces=$(sed -n 's/^ *\(.*\):.*/\1/p' /proc/net/dev | grep -v -e tunl -e sit -e gre -e tnl -e vti -e erspan) \
-            evidence=[$(ls "$here/out/evidence")] variables=$(env | cut -d= -f1 | grep -c -e RUNCERT -e OUTER) >&2
-        exit 1"#,
-    );
-    let outcome = bench.runcert().args(["run", QUICK, "--bin", script]).env("OUTER", "1").assert();
-    outcome.code(3).stdout(contains("uid=1000 interfaces=lo evidence=[] variables=0"));
-    assert!(!bench.path("written").exists());
-}
-
-#[test]
 fn an_orphan_is_counted_and_then_ended_in_each_isolation() {
     let bench = Bench::new();
     let script = bench.wrapper("mkdir gone; (cd gone; rmdir ../gone; trap '' TERM HUP; while :; do sleep 60; done) >/dev/null 2>&1 &");

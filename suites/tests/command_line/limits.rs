@@ -2,12 +2,9 @@
 
 use std::fs;
 
-use assert_cmd::assert::{Assert, OutputAssertExt};
-use predicates::prelude::*;
-use predicates::str::contains;
+use assert_cmd::assert::OutputAssertExt;
 
 use crate::bench::{Bench, QUICK};
-use crate::programs::RUNCERT;
 
 fn assert_all_inconclusive(scenario: &serde_json::Value, cause: &str) {
     for result in scenario["results"].as_array().unwrap() {
@@ -98,63 +95,4 @@ fn a_ledger_of_a_million_torn_lines_fails_with_a_short_list() {
     );
     bench.run(&["background-stop", "--bin", script]).code(1);
     assert_eq!(bench.result("ledger.readable")["violations"].as_array().unwrap().len(), 50);
-}
-
-/// Runs the quick scenario with `folder` on a disk of `size`. Mounting one takes namespaces.
-fn run_on_small_disk(folder: &str, size: &str, mischief: &str) -> Option<Assert> {
-    let bench = Bench::new();
-    if !bench.isolations().contains(&"namespaces") {
-        return None;
-    }
-    let mount = format!(r#"mount -t tmpfs -o size={size} tmpfs {folder} && exec "$@""#);
-    let mut command = bench.command("unshare");
-    command.args(["--map-root-user", "--mount", "sh", "-c", &mount, "sh"]);
-    command.args([
-        RUNCERT,
-        "run",
-        QUICK,
-        "--isolation=subreaper",
-        "--bin",
-        bench.wrapper(mischief),
-    ]);
-    Some(command.assert())
-}
-
-#[test]
-fn a_full_disk_under_the_output_folder_is_an_error_that_says_so() {
-    // Each size runs out at another point, from the first evidence to the last report.
-    for size in ["8k", "24k", "40k", "64k"] {
-        let Some(outcome) = run_on_small_disk("out", size, ":") else { return };
-        outcome.code(3).stderr(contains("No space left on device").and(contains("error: cannot")));
-    }
-}
-
-#[test]
-fn a_full_disk_costs_the_earlier_run_nothing_and_leaves_no_report() {
-    let bench = Bench::new();
-    if !bench.isolations().contains(&"namespaces") {
-        return;
-    }
-    let script = format!(
-        r#"mount -t tmpfs -o size=4m tmpfs out && "$1" run {QUICK} && cp -r out first || exit 9
-        for room in 0 16k 48k 56k 60k 64k; do
-            cat /dev/zero > out/filler; truncate -s "-$room" out/filler
-            "$1" run {QUICK} && break; [ $? = 3 ] || exit 10
-            [ -z "$(ls out | grep -v 'evidence\|filler')" ] || exit 11
-            diff -r -x .runcert-sentinel first out/.earlier-run || exit 12
-        done"#
-    );
-    let mut command = bench.command("unshare");
-    command.args(["--map-root-user", "--mount", "sh", "-c", &script, "sh", RUNCERT]);
-    command.assert().success().stderr(contains("No space left on device"));
-}
-
-#[test]
-fn a_full_disk_under_the_cells_is_not_the_runners_failure() {
-    let Some(outcome) = run_on_small_disk("tmp", "32m", r#"cat /dev/zero > "$HOME/filler""#) else {
-        return;
-    };
-    outcome
-        .code(3)
-        .stdout(contains("the disk that holds the cells is full").and(contains("FAIL").not()));
 }

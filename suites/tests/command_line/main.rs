@@ -1,17 +1,19 @@
 //! `runcert` as its users meet it.
 
+#[path = "../programs/bench.rs"]
 mod bench;
 mod broken_runners;
 mod confinement;
 mod crash_points;
+#[path = "../programs/home.rs"]
+mod home;
 mod hostile_runners;
 mod interruption;
 mod isolation;
 mod limits;
-mod live_model;
+mod misdescribed;
 #[path = "../programs/mod.rs"]
 mod programs;
 mod reach;
-mod relay;
 mod results;
 mod usage;

@@ -4,7 +4,9 @@ use predicates::prelude::*;
 use predicates::str::contains;
 use runcert_harness::cell::Isolation;
 use runcert_harness::manifest::Capability;
-use runcert_harness::report::{CrashPoints, Known, Report, RequirementResult, ScenarioReport};
+use runcert_harness::report::{
+    CrashPoints, Known, Member, Report, RequirementResult, ScenarioReport,
+};
 use runcert_harness::verdict::{Requirement, Verdict};
 use serde_json::json;
 
@@ -19,17 +21,18 @@ const SAMPLE: CrashPoints = CrashPoints { found: 237, tried: 8, reached: 8, miss
 fn whole_run(desk: &Desk) -> Report {
     desk.runcert(&format!("run {SCENARIO} --out real")).success();
     let real = desk.report("real");
-    let passed = |requirement: &&Requirement| RequirementResult {
+    let passed = |member: &Member, requirement: &Requirement| RequirementResult {
         requirement: requirement.id.into(),
-        level: requirement.level_under(real.contract),
+        level: member.level_of(requirement, real.contract),
         profile: requirement.profile,
         sentence: requirement.sentence.into(),
         ..real.scenarios[0].results[0].clone()
     };
     let scenarios = runcert::catalog::members().into_iter().map(|member| {
         let mut scenario = ScenarioReport {
-            name: member.name,
-            results: member.requirements.iter().map(passed).collect(),
+            name: member.name.clone(),
+            subject: Some(member.requirements[0].id.into()),
+            results: member.requirements.iter().map(|one| passed(&member, one)).collect(),
             timeline: Default::default(),
             evidence: Default::default(),
             ..real.scenarios[0].clone()
@@ -70,7 +73,7 @@ fn default_flags_certify_the_reference_and_every_form_says_on_what() {
     let (results, isolation) = (&coverage["results"]["of"], report["isolation"].as_str().unwrap());
     let said = format!(
         "certified, on {all} of {all} scenarios (0 unsupported), {results} of {results} results \
-         (0 unsupported), 8 of {found} crash points, {isolation} isolation, contract 1"
+         (0 unsupported), 8 of {found} crash points, {isolation} isolation, contract 2"
     );
     let says_it = || contains(&said).and(contains("workspace-record"));
     ran.stdout(says_it());

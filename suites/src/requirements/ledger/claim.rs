@@ -32,6 +32,7 @@ pub static OUTPUT: Requirement = rule(
         let polled = seen.results_for(start)?.only(ToolKind::Poll);
         let last_poll = polled.answered.last().map_or(0, |(step, _)| step.line);
         let written = seen.written_before(start, last_poll)?;
+        control(!seen.launches(start)?.is_empty(), "the probe was not launched")?;
         // Other lines may stand between them, such as a terminal's echo of the input.
         let mut rest = claimed.as_str();
         for line in written.lines() {

@@ -82,6 +82,7 @@ pub static PROJECT_PATH: Requirement = rule(
             }
         }
         let scanned = stays_off_public_surfaces(seen, check, &scanner)?;
+        control(!outputs.is_empty(), "no command's output was read")?;
         control(
             outputs.iter().all(|output| output.text.tail.is_none()),
             "a command wrote more than the 4 MiB that are kept",

@@ -174,3 +174,20 @@ fn a_read_of_one_event_refuses_a_second() {
     assert!(matches!(evidence.one::<ResultDue>(), Err(ReadError::Repeated { line: 3, .. })));
     assert_eq!(evidence.find(|due: &ResultDue| due.step == 2).unwrap().line, 3);
 }
+
+#[test]
+fn a_failure_that_differs_only_by_an_idle_word_is_no_pass() {
+    use runcert_scenarios::steps::{Fate, Fated};
+    const SUCCESS: &str = "The command completed successfully";
+    let cases =
+        [("", Verdict::Fail), (" (quietly)", Verdict::Inconclusive), (", exit 73", Verdict::Pass)];
+    for (more, verdict) in cases {
+        let mut log = Log::new();
+        for (fate, more) in [(Fate::Success, ""), (Fate::Success, ""), (Fate::ExitCode, more)] {
+            let step = log.launch(ToolKind::Run, Mode::Wait);
+            log.result(step, &format!("{SUCCESS}{more}"));
+            log.add(Fated { step, fate });
+        }
+        assert_eq!(log.judge(&process::FAILURE_VISIBLE).verdict(), verdict, "{more}");
+    }
+}

@@ -21,9 +21,13 @@ impl Log {
     }
 
     pub(super) fn with_daemon(daemon: Value) -> Self {
+        Self::declaring("daemon", daemon)
+    }
+
+    pub(super) fn declaring(key: &str, value: Value) -> Self {
         let manifest = json!({
-            "format": 1, "contract": 1, "name": "any", "program": "any", "daemon": daemon,
             "api": "chat-completions",
+            "format": 1, "contract": 1, "name": "any", "program": "any", key: value,
             "commands": { "resume": [], "session": { "regex": "session (\\w+)" } },
             "results": { "timed_out": { "regex": "timed out" } },
         });

@@ -30,6 +30,23 @@ fn every_answer_is_judged_with_the_requests_up_to_the_next_prompt() {
 }
 
 #[test]
+fn follows_up_excuses_one_request_for_each_background_command() {
+    let cases =
+        [(0, 0, true), (0, 1, false), (1, 1, true), (1, 2, false), (2, 2, true), (2, 3, false)];
+    for (started, further, passes) in cases {
+        let mut log = Log::declaring("behaviour", serde_json::json!({ "follows_up": true }));
+        log.prompt("run", "");
+        log.launch(ToolKind::Run, Mode::Brief);
+        (0..started).for_each(|_| _ = log.launch(ToolKind::Start, Mode::Brief));
+        log.add(Answer { text: None });
+        (0..further).for_each(|_| log.request(RequestKind::Main));
+        log.add(RunOver { failure: None });
+        let due = if passes { Verdict::Pass } else { Verdict::Fail };
+        assert_eq!(log.judge(&run::COMPLETES).verdict(), due, "{started} started, {further} more");
+    }
+}
+
+#[test]
 fn a_resume_is_compared_with_the_latest_run_before_it() {
     let sessions = std::cell::Cell::new(0);
     judges_each(&run::RESUME_IDENTITY, Breach::SessionChanged, |log, changes| {

@@ -1,5 +1,7 @@
 //! A scratch folder with its own temp and output folders, and runners made of shell scripts.
 
+#![allow(dead_code, reason = "each test target uses a part")]
+
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};

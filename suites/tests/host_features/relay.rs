@@ -20,6 +20,16 @@ use walkdir::WalkDir;
 
 use crate::bench::{Bench, stdout};
 
+pub const TESTS: &[crate::Test] = crate::tests![
+    Nothing: the_real_key_goes_where_the_api_wants_it_and_the_made_up_one_nowhere,
+    Nothing: a_base_url_that_takes_no_version_is_found_at_the_second_try,
+    Nothing: a_passing_failure_is_tried_again_when_the_provider_says,
+    Nothing: a_lasting_failure_a_redirect_or_a_wait_past_the_limit_is_not_tried_again,
+    Namespaces: a_key_that_is_streamed_back_in_pieces_reaches_no_file_and_no_terminal,
+    Namespaces: loopback_goes_through_no_proxy,
+    Namespaces: ssl_cert_file_says_whom_to_trust,
+];
+
 const KEY: &str = "sk-Zq7XwLm9RtVb8NcKd5HfJg6YpWsT2uQx";
 const MADE_UP: &str = "sk-made-up-5f1c9e7a3b2d";
 
@@ -96,12 +106,6 @@ fn exchange(
     stream.get_mut().flush()
 }
 
-/// A live model needs namespaces.
-fn live_bench() -> Option<Bench> {
-    Some(Bench::new()).filter(|bench| bench.isolations().contains(&"namespaces"))
-}
-
-#[test]
 fn the_real_key_goes_where_the_api_wants_it_and_the_made_up_one_nowhere() {
     let gemini = "/v1beta/models/mock:streamGenerateContent?key=@&alt=sse";
     let cases: [(_, _, &[_], _, _); 6] = [
@@ -147,14 +151,12 @@ fn the_real_key_goes_where_the_api_wants_it_and_the_made_up_one_nowhere() {
     }
 }
 
-#[test]
 fn a_base_url_that_takes_no_version_is_found_at_the_second_try() {
     let provider = Provider::serve(None, &[answer(404, "", ""), answer(200, "", "{}")]);
     assert_eq!(provider.forward("/compat", "/v1/responses", &[]).status, 200);
     assert!(provider.heard()[1].starts_with("POST /compat/responses "));
 }
 
-#[test]
 fn a_passing_failure_is_tried_again_when_the_provider_says() {
     let busy = answer(429, "retry-after: 2\r\n", "");
     let provider =
@@ -165,7 +167,6 @@ fn a_passing_failure_is_tried_again_when_the_provider_says() {
     assert_eq!(provider.heard().len(), 4);
 }
 
-#[test]
 fn a_lasting_failure_a_redirect_or_a_wait_past_the_limit_is_not_tried_again() {
     for (status, headers) in
         [(401, ""), (404, ""), (307, "location: /v2\r\n"), (429, "retry-after: 301\r\n")]
@@ -176,9 +177,8 @@ fn a_lasting_failure_a_redirect_or_a_wait_past_the_limit_is_not_tried_again() {
     }
 }
 
-#[test]
 fn a_key_that_is_streamed_back_in_pieces_reaches_no_file_and_no_terminal() {
-    let Some(bench) = live_bench() else { return };
+    let bench = Bench::new();
     let event = |delta, finish: Option<&str>| {
         format!(
             "data: {}\n\n",
@@ -203,9 +203,8 @@ fn a_key_that_is_streamed_back_in_pieces_reaches_no_file_and_no_terminal() {
     }
 }
 
-#[test]
 fn loopback_goes_through_no_proxy() {
-    let Some(bench) = live_bench() else { return };
+    let bench = Bench::new();
     let [provider, proxy] =
         ["the provider", "the proxy"].map(|who| Provider::serve(None, &[answer(403, "", who)]));
     let variables =
@@ -214,9 +213,8 @@ fn loopback_goes_through_no_proxy() {
     assert_eq!(proxy.heard().len(), 0);
 }
 
-#[test]
 fn ssl_cert_file_says_whom_to_trust() {
-    let Some(bench) = live_bench() else { return };
+    let bench = Bench::new();
     let pem = include_bytes!("tls/server.pem");
     let (chain, key) = (CertificateDer::from_pem_slice(pem), PrivateKeyDer::from_pem_slice(pem));
     let tls = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())

@@ -13,6 +13,13 @@ use serde_json::{Value, json};
 
 use crate::bench::{Bench, stdout};
 
+pub const TESTS: &[crate::Test] = crate::tests![
+    Namespaces: a_model_that_does_the_job_passes_both_scenarios_and_the_key_stays_with_runcert,
+    Namespaces: what_the_model_does_wrong_is_not_held_against_the_runner,
+    Nothing: a_task_that_gives_the_way_away_is_refused,
+    Nothing: a_live_model_is_refused_without_namespaces_or_for_other_scenarios,
+];
+
 const KEY: &str = "sk-real-0123456789abcdefghijklmnopqrstuvw";
 
 type Mind = fn(&[Item]) -> Reply;
@@ -99,20 +106,8 @@ fn assert_kept_secret(bench: &Bench, key: &str, printed: &str) {
     assert!(saved.files > 5 && saved.hits.is_empty() && !printed.contains(key), "{saved:?}");
 }
 
-fn has_namespaces(bench: &Bench) -> bool {
-    bench.isolations().contains(&"namespaces")
-}
-
-#[test]
 fn a_model_that_does_the_job_passes_both_scenarios_and_the_key_stays_with_runcert() {
     let bench = Bench::new();
-    if !has_namespaces(&bench) {
-        run_live(&bench, diligent, KEY, &[])
-            .0
-            .code(2)
-            .stderr(contains("a live model needs namespaces"));
-        return;
-    }
     let script = bench.wrapper(
         "cat /proc/*/environ /proc/*/cmdline 2>/dev/null | tr '\\0' '\\n' | grep sk-real >&2",
     );
@@ -130,7 +125,6 @@ fn a_model_that_does_the_job_passes_both_scenarios_and_the_key_stays_with_runcer
     assert_kept_secret(&bench, KEY, &printed);
 }
 
-#[test]
 fn what_the_model_does_wrong_is_not_held_against_the_runner() {
     let minds: [(Mind, &str, &str); 3] = [
         (|_| Reply::text("No."), KEY, "it said \"No.\" when a start of the service was due"),
@@ -146,7 +140,7 @@ fn what_the_model_does_wrong_is_not_held_against_the_runner() {
         ),
     ];
     let bench = Bench::new();
-    for (mind, key, reason) in minds.into_iter().filter(|_| has_namespaces(&Bench::new())) {
+    for (mind, key, reason) in minds {
         let printed = stdout(
             &run_live(&bench, mind, key, &["terminal-interaction"])
                 .0
@@ -158,7 +152,6 @@ fn what_the_model_does_wrong_is_not_held_against_the_runner() {
     }
 }
 
-#[test]
 fn a_task_that_gives_the_way_away_is_refused() {
     let tasks = [
         ("Use command.start on the service.", "a tool (`command.start`)"),
@@ -174,7 +167,6 @@ fn a_task_that_gives_the_way_away_is_refused() {
     }
 }
 
-#[test]
 fn a_live_model_is_refused_without_namespaces_or_for_other_scenarios() {
     let bench = Bench::new();
     run_live(&bench, diligent, KEY, &["--isolation", "subreaper"])
