@@ -19,7 +19,8 @@ jobs:
           node-version: 22
       - run: rustup update stable --no-self-update
       - run: .github/allow-namespaces.sh
-      - run: cargo xtask nightly
+      - name: Run the runners, the makers' SDKs (--sdks) and the defects
+        run: cargo xtask nightly
       - name: Show the comparison
         if: ${{ !cancelled() }}
         run: sed -n '/<!-- comparison -->/,/<!-- .comparison -->/p' docs/comparison.md >>"$GITHUB_STEP_SUMMARY"

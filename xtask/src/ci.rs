@@ -19,6 +19,7 @@ pub fn run() -> Result<()> {
     succeed(&mut cargo(&["test", "--workspace"]))?;
     succeed(crate::defects::checker()?.arg("--build-only"))?;
     crate::python::check()?;
+    crate::sdks::lint()?;
     drive_codex()
 }
 

@@ -8,6 +8,7 @@ mod e2e;
 mod nightly;
 mod python;
 mod runners;
+mod sdks;
 mod steady;
 mod workspace;
 
@@ -32,7 +33,7 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
-    /// Run the reference, every pinned runner against its baseline and the defects, then compare
+    /// Run the reference, every pinned runner against its baseline, the SDKs and the defects, then compare
     Nightly(nightly::Options),
     /// Measure runcert's own costs beside their baselines, in a release build
     #[command(disable_help_flag = true)]

@@ -1,5 +1,5 @@
-//! `cargo xtask nightly`: the reference in both modes, every pinned runner against its baseline, the defects,
-//! and the comparison. A part that fails does not stop the others.
+//! `cargo xtask nightly`: the reference in both modes, every pinned runner against its baseline, the SDKs,
+//! the defects and the comparison. A part that fails does not stop the others.
 
 use std::ffi::OsString;
 use std::fs;
@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::e2e::runcert_run;
 use crate::workspace::{build_runcert_with, root};
-use crate::{defects, runners};
+use crate::{defects, runners, sdks};
 
 const REFERENCE: &str = "reference";
 /// The same runner, so it has no column of its own in the comparison.
@@ -25,7 +25,9 @@ const END: &str = "<!-- /comparison -->";
 const BASELINE_SEED: &str = "1";
 
 #[derive(Args)]
-#[command(after_help = "With none of --runner, --suite, --defects and --comparison, all is run.")]
+#[command(
+    after_help = "With none of --runner, --suite, --sdks, --defects and --comparison, all is run."
+)]
 pub struct Options {
     /// Run this runner: `reference`, `reference-foreground` or a pinned one; may be given more than once
     #[arg(long = "runner", value_name = "NAME")]
@@ -33,6 +35,9 @@ pub struct Options {
     /// Run only this suite; may be given more than once
     #[arg(long = "suite", value_name = "NAME", conflicts_with = "comparison")]
     suites: Vec<String>,
+    /// Try the scripted model with the makers' SDKs
+    #[arg(long)]
+    sdks: bool,
     /// Check the defects
     #[arg(long)]
     defects: bool,
@@ -53,21 +58,27 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     for name in &options.runners {
         ensure!(all.contains(name), "no runner `{name}`; choose from {}", all.join(", "));
     }
-    let names_parts = !options.runners.is_empty() || options.defects || options.comparison;
+    let names_parts =
+        !options.runners.is_empty() || options.sdks || options.defects || options.comparison;
     let is_whole = !names_parts && options.suites.is_empty();
-    let runcert = build_runcert_with(&["--release"])?;
+    // Only the parts that use it wait for a release build.
+    let runcert = || build_runcert_with(&["--release"]);
 
     let mut outcomes: Vec<(&str, Result<()>)> = Vec::new();
     for name in if names_parts { &options.runners } else { &all } {
         eprintln!("\n== {name}");
-        outcomes.push((name, play(&runcert, name, options)));
+        outcomes.push((name, play(&runcert()?, name, options)));
+    }
+    if is_whole || options.sdks {
+        eprintln!("\n== sdks");
+        outcomes.push(("sdks", sdks::check()));
     }
     if is_whole || options.defects {
         eprintln!("\n== defects");
         outcomes.push(("defects", check_defects()));
     }
     if is_whole || options.comparison {
-        outcomes.push(("comparison", compare(&runcert, &all)));
+        outcomes.push(("comparison", compare(&runcert()?, &all)));
     }
     println!();
     for (part, outcome) in &outcomes {

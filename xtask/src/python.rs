@@ -1,4 +1,5 @@
 //! The Python runner's checks: its linter, its type checker, and the suite that it must pass.
+//! The tests in Python get the same linter.
 
 use std::process::Command;
 
@@ -15,8 +16,10 @@ pub fn check() -> Result<()> {
     };
     succeed(Command::new("python3").args(["-m", "venv"]).arg(&tools))?;
     tool("pip", &["install", "--quiet", "--requirement", "requirements-dev.txt"])?;
-    tool("ruff", &["format", "--check"])?;
-    tool("ruff", &["check"])?;
+    let tests = [crate::sdks::SOURCES, "suites/tests"].map(|folder| format!("../../{folder}"));
+    let sources = ["--config", "pyproject.toml", ".", &tests[0], &tests[1]];
+    tool("ruff", &[&["format", "--check"], &sources[..]].concat())?;
+    tool("ruff", &[&["check"], &sources[..]].concat())?;
     tool("mypy", &["--strict"])?;
 
     succeed(&mut cargo(&[

@@ -3,6 +3,8 @@
 
 mod handle;
 mod live;
+#[cfg(test)]
+mod sdk_tests;
 mod server;
 mod speaker;
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod bench;
 mod broken_runners;
 mod confinement;
 mod crash_points;
+mod finish_tool;
 #[path = "../programs/home.rs"]
 mod home;
 mod hostile_runners;
@@ -12,6 +13,7 @@ mod interruption;
 mod isolation;
 mod limits;
 mod misdescribed;
+mod polling;
 #[path = "../programs/mod.rs"]
 mod programs;
 mod reach;

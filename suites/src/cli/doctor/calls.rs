@@ -3,6 +3,7 @@
 use runcert_scenarios::checkup::Done;
 
 use super::finding::{Finding, Found};
+use super::finish;
 use super::observed::{arguments_of, halt, stdout_of};
 use super::offer::Offer;
 use crate::requirements::prelude::*;
@@ -116,10 +117,8 @@ pub(super) fn finishes(seen: &Evidence) -> Found {
         manifest if manifest.daemon.is_some() => "make `daemon.idle` match the status after a run",
         _ => "make `commands.run` a one-shot command that exits with 0, or add `[daemon]`",
     };
-    Ok(match failure {
-        Some(failure) => finding.saw("then", failure).change(advice),
-        None => finding,
-    })
+    let finding = finish::advise(seen, finding.saw_any("then", &failure), failure.is_some())?;
+    Ok(if failure.is_some() && !finding.is_problem() { finding.change(advice) } else { finding })
 }
 
 pub(super) fn resumes(seen: &Evidence) -> Found {

@@ -4,6 +4,7 @@
 mod calls;
 mod contact;
 mod finding;
+mod finish;
 mod host;
 mod observed;
 mod offer;

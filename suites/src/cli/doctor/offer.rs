@@ -6,7 +6,8 @@ use serde_json::Value;
 use crate::requirements::prelude::*;
 
 /// Where each wire API keeps the JSON Schema of a tool's arguments.
-const SCHEMA_KEYS: [&str; 3] = ["parameters", "input_schema", "parametersJsonSchema"];
+const SCHEMA_KEYS: [&str; 4] =
+    ["parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema"];
 
 /// The richest offer: a side request may come with fewer tools than the main loop.
 pub(super) struct Offer {
@@ -50,8 +51,12 @@ impl Offer {
 
     /// How a call departs from what the runner said that the tool takes.
     pub(super) fn misfit(&self, step: &ToolCall) -> Option<String> {
-        let (known, required) = self.parameters(&step.tool);
-        let (given, key) = (step.arguments.as_object()?, format!("tools.{}.arguments", step.kind));
+        self.misfit_of(&step.tool, &step.arguments, &format!("tools.{}.arguments", step.kind))
+    }
+
+    /// The same of the arguments that stand in the manifest under `key`.
+    pub(super) fn misfit_of(&self, tool: &str, arguments: &Value, key: &str) -> Option<String> {
+        let ((known, required), given) = (self.parameters(tool), arguments.as_object()?);
         let unknown =
             given.keys().find(|name| !known.is_empty() && !known.contains(&name.as_str()));
         if let Some(name) = unknown {
@@ -64,7 +69,7 @@ impl Offer {
 
 fn schema_within<'a>(value: &'a Value, tool: &str) -> Option<&'a Value> {
     match value {
-        Value::Object(members) if value["name"] == tool => {
+        Value::Object(members) if value["name"] == tool && value["type"] != "namespace" => {
             SCHEMA_KEYS.iter().find_map(|key| members.get(*key))
         }
         Value::Object(members) => members.values().find_map(|inner| schema_within(inner, tool)),
