@@ -25,6 +25,7 @@ mod prelude {
 
     pub use crate::steps::Act::*;
     pub use crate::steps::{Act, Crash, Damage, Fate, Limit, Player, Sign, Signal, Until, Variant};
+    pub use crate::steps::{Awaited, Twist};
 
     pub const KILL: Act = Kill { signal: Signal::Sigkill };
     pub const BY_SIGKILL: EndedBy = EndedBy::RunnerSignal(Signal::Sigkill as i32);

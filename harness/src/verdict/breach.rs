@@ -57,6 +57,18 @@ pub enum Breach {
     LastWordsLost(ToolKind),
     /// A line of the service did not reach the model: `ready`, `echo` or `stopped`.
     LineLost(&'static str),
+    StderrLost(ToolKind),
+    /// A command was left blocked on a full stderr.
+    StderrUnread,
+    WaitsAtTerminal,
+    /// The runner kept this back until its own stdin was closed.
+    StalledByStdin(&'static str),
+    TaskAltered,
+    AnswerAltered,
+    /// Some of the runner's own stdout is missing, to a slow reader or even in a file.
+    PrintedInPart {
+        slowly: bool,
+    },
     StdinClosed,
     InputAltered,
     CutUnmentioned,

@@ -3,6 +3,7 @@
 pub mod held_pipe;
 pub mod launcher_chain;
 pub mod launcher_sigkill;
+pub mod runner_sighup;
 pub mod runner_sigint;
 pub mod runner_sigkill;
 pub mod runner_sigterm;

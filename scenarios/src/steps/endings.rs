@@ -3,8 +3,11 @@
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
+use nix::unistd::getpgid;
 use runcert_harness::cell::Process;
-use runcert_harness::evidence::facts::{Aftermath, Cause, EndedBy, Ending, Moment, Signalled};
+use runcert_harness::evidence::facts::{
+    Aftermath, Cause, EndedBy, Ending, Moment, Scope, Signalled,
+};
 use runcert_harness::manifest::{Stop, Timeout};
 use runcert_harness::model::{Errand, Handle};
 use runcert_harness::stage::{Stage, Story};
@@ -69,6 +72,7 @@ pub(super) fn await_timeout(stage: &mut Stage, command: &mut Handle) -> Story {
 enum Blow {
     Interrupt,
     ToTheRunner(Signal),
+    ToItsGroup(Signal),
     ToTheWrapper,
 }
 
@@ -80,6 +84,10 @@ pub(super) fn kill(stage: &mut Stage, signal: super::Signal) -> Story {
     strike(stage, Blow::ToTheRunner(Signal::try_from(signal as i32)?))
 }
 
+pub(super) fn hang_up(stage: &mut Stage) -> Story {
+    strike(stage, Blow::ToItsGroup(Signal::SIGHUP))
+}
+
 pub(super) fn kill_wrapper(stage: &mut Stage) -> Story {
     strike(stage, Blow::ToTheWrapper)
 }
@@ -87,7 +95,7 @@ pub(super) fn kill_wrapper(stage: &mut Stage) -> Story {
 fn strike(stage: &mut Stage, blow: Blow) -> Story {
     let (target, signal) = match blow {
         Blow::Interrupt => (stage.driver.runner(), Signal::SIGINT),
-        Blow::ToTheRunner(signal) => (stage.driver.runner(), signal),
+        Blow::ToTheRunner(signal) | Blow::ToItsGroup(signal) => (stage.driver.runner(), signal),
         Blow::ToTheWrapper => {
             (stage.driver.launched().map(|command| &command.process), Signal::SIGKILL)
         }
@@ -104,6 +112,14 @@ fn strike(stage: &mut Stage, blow: Blow) -> Story {
     coordinator.record(&Signalled { pid, signal: signal as i32, wrapper });
     match blow {
         Blow::Interrupt => driver.interrupt()?,
+        Blow::ToItsGroup(_) => {
+            // The group may be the bystander's, which is not listed here.
+            let (group, everyone) =
+                (getpgid(Some(target.pid()))?, watch.survivors.now_in(Scope::Cell)?);
+            let mut members = Vec::from_iter(everyone.iter().filter_map(Process::open_described));
+            members.retain(|process| getpgid(Some(process.pid())) == Ok(group));
+            members.iter().try_for_each(|member| member.signal(signal))?;
+        }
         _ => target.signal(signal)?,
     }
     coordinator.begin_grace(Duration::ZERO);

@@ -6,6 +6,7 @@ mod calls;
 mod crash;
 mod endings;
 mod facts;
+mod launching;
 mod notes;
 mod permission;
 mod player;
@@ -16,11 +17,15 @@ mod requests;
 mod sandbox;
 mod session;
 mod step;
+mod texts;
 mod usage;
 
 pub use crash::sweep_verbs;
 pub use facts::*;
+pub use launching::{Questioned, StdinIdled};
 pub use player::Player;
 pub use step::{
     Act, Crash, Damage, Limit, Outcome, Sign, Signal, Step, StepBegan, StepEnded, Until, Variant,
 };
+pub use step::{Awaited, Twist};
+pub use texts::{LongAnswer, TaskHeard};

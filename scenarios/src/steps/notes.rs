@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Child;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use runcert_harness::cell::Process;
 use runcert_harness::evidence::facts::Usage;
@@ -11,6 +11,8 @@ use super::Crash;
 
 pub(super) struct Notes {
     pub(super) began: Instant,
+    /// What the story had taken when the launch was last changed.
+    pub(super) pace: Duration,
     pub(super) measured: Option<Usage>,
     pub(super) state: Vec<StateFile>,
     pub(super) aim: Option<Crash>,
@@ -28,6 +30,6 @@ pub(super) struct StateFile {
 impl Notes {
     pub(super) fn new() -> Self {
         let (measured, state, aim, heir) = Default::default();
-        Self { began: Instant::now(), measured, state, aim, heir }
+        Self { began: Instant::now(), pace: Duration::ZERO, measured, state, aim, heir }
     }
 }

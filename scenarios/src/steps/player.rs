@@ -15,6 +15,7 @@ use super::{
     answers, calls, crash, endings, permission, polling, probe, recovery, requests, sandbox,
     session, usage,
 };
+use super::{launching, texts};
 
 pub struct Player<'a> {
     stage: &'a mut Stage,
@@ -99,6 +100,10 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
             apply_overlay(stage, &Overlay::unpriced_model_of(&stage.manifest))?;
         }
         Act::NewTask => session::new_task(stage),
+        Act::LaunchWith { twist } => launching::twist(stage, notes, twist),
+        Act::AtIdleStdin { awaited } => {
+            launching::at_idle_stdin(stage, command, notes.pace, awaited)?
+        }
         Act::Prompt => session::start(stage)?,
         Act::FollowUp => session::follow_up(stage)?,
         Act::ResumeTwice => session::resume_twice(stage)?,
@@ -107,6 +112,7 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::AskForStatus => stage.driver.ask_for_status()?,
         Act::Interrupt => endings::interrupt(stage)?,
         Act::Kill { signal } => endings::kill(stage, signal)?,
+        Act::HangUp => endings::hang_up(stage)?,
         Act::KillWrapper => endings::kill_wrapper(stage)?,
         Act::Close => stage.driver.close()?,
 
@@ -120,6 +126,7 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::RunTo { fate } => probe::run_to(stage, command, fate)?,
         Act::AwaitResult => calls::await_result(stage, command)?,
         Act::TimeResult { within } => calls::time_result(stage, command, within)?,
+        Act::TimeQuestion => launching::time_question(stage, command)?,
         Act::Poll => calls::follow_up(stage, command, Errand::Poll)?,
         Act::Stdin { text } => calls::follow_up(stage, command, Errand::Stdin(text))?,
         Act::SendChallenge => polling::send_challenge(stage, command)?,
@@ -127,6 +134,9 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::Reply { reply } => answers::reply(stage, reply)?,
         Act::Answer => {
             answers::give(stage, command).and_then(|()| answers::await_run_end(stage))?
+        }
+        Act::AnswerAtLength { read_slowly } => {
+            texts::answer_at_length(stage, command, read_slowly)?
         }
         Act::GiveAnswer => answers::give(stage, command)?,
         Act::AwaitRunEnd => answers::await_run_end(stage)?,
@@ -146,6 +156,7 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::CountSurvivors { moment } => stage.watch.survivors.count(moment, Scope::Project)?,
         Act::Inspect { moment } => stage.watch.inspect(moment)?,
         Act::Recall { resume } => recovery::recall(stage, resume)?,
+        Act::RecallTask => texts::recall_task(stage)?,
         Act::FindConversation => {
             let output = stage.watch.probes.written(number)?;
             let last_words = output.lines().last().unwrap_or_default();

@@ -65,6 +65,14 @@ pub enum Act {
     },
     /// The next prompt gets a task unlike any other, so that a history shows which turns it holds.
     NewTask,
+    /// Changes how the runner is launched, from the next launch on.
+    LaunchWith {
+        twist: Twist,
+    },
+    /// Plays `prompt`, `await-result` or `answer`, and closes an idle stdin if that is what it takes.
+    AtIdleStdin {
+        awaited: Awaited,
+    },
     /// Starts a session, and holds its first model request.
     Prompt,
     /// Hands the session a further task, and holds its first model request.
@@ -89,6 +97,8 @@ pub enum Act {
     Kill {
         signal: Signal,
     },
+    /// SIGHUP to the real runner's process group.
+    HangUp,
     /// Kills the process that runcert launched, and not the real runner behind it.
     KillWrapper,
     /// Ends the runner as its user would.
@@ -132,6 +142,8 @@ pub enum Act {
     TimeResult {
         within: Limit,
     },
+    /// Records whether the command holds up the run with a question at the terminal.
+    TimeQuestion,
     Poll,
     PollUntil {
         until: Until,
@@ -154,6 +166,10 @@ pub enum Act {
     },
     /// Gives the final answer, and records how the run ends.
     Answer,
+    /// The same with a long answer, whose reader may be slow.
+    AnswerAtLength {
+        read_slowly: bool,
+    },
     /// The two halves of `answer`, and between them a look at whether the run ends by itself.
     GiveAnswer,
     AwaitRest,
@@ -206,6 +222,8 @@ pub enum Act {
     Recall {
         resume: u32,
     },
+    /// Records the task as the held request has it.
+    RecallTask,
     /// Finds the files that hold the answer or the command's output.
     FindConversation,
     /// Records what the runner holds, if it is alive.
@@ -257,6 +275,26 @@ pub enum Signal {
 pub enum Limit {
     Grace,
     Step,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Twist {
+    /// Stdin is an open, silent pipe.
+    IdleStdin,
+    /// The runner has a controlling terminal, which is its stdin too.
+    Terminal,
+    StdoutToFile,
+    StdoutToPipe,
+}
+
+/// What a run could keep back until its stdin ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Awaited {
+    FirstRequest,
+    Result,
+    RunEnd,
 }
 
 /// What the probe reports.

@@ -27,6 +27,7 @@ pub(super) static SUITE: Suite = Suite {
         },
         Entry { scenario: &runner_sigint::SCENARIO, groups: RUNNER_ENDED },
         Entry { scenario: &runner_sigterm::SCENARIO, groups: RUNNER_ENDED },
+        Entry { scenario: &runner_sighup::SCENARIO, groups: RUNNER_ENDED },
         Entry { scenario: &runner_sigkill::SCENARIO, groups: RUNNER_ENDED },
         Entry { scenario: &launcher_sigkill::SCENARIO, groups: RUNNER_ENDED },
         Entry { scenario: &launcher_chain::SCENARIO, groups: RUNNER_ENDED },

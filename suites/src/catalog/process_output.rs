@@ -1,7 +1,7 @@
 use runcert_scenarios::process_output::*;
 
 use super::{Entry, Group, Profile, Suite, WITH_A_MODEL};
-use crate::requirements::{cost, output, run};
+use crate::requirements::{cost, output, run, streams, texts};
 
 static FINISHED: Group = &[&run::COMPLETES];
 
@@ -32,6 +32,30 @@ pub(super) static SUITE: Suite = Suite {
         Entry {
             scenario: &waits_on_stdin::SCENARIO,
             groups: &[&[&output::NO_HANG], FINISHED, WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &awkward_text::SCENARIO,
+            groups: &[
+                &[&output::INTACT, &output::NO_HANG, &texts::TASK_INTACT],
+                FINISHED,
+                WITH_A_MODEL,
+            ],
+        },
+        Entry {
+            scenario: &stderr::SCENARIO,
+            groups: &[&[&streams::STDERR], FINISHED, WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &slow_reader::SCENARIO,
+            groups: &[&[&texts::OUTPUT_WHOLE], FINISHED, WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &idle_stdin::SCENARIO,
+            groups: &[&[&streams::IDLE_STDIN], FINISHED, WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &at_a_terminal::SCENARIO,
+            groups: &[&[&streams::NO_TERMINAL], FINISHED, WITH_A_MODEL],
         },
         Entry {
             scenario: &stated_cost::SCENARIO,

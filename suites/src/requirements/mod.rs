@@ -16,8 +16,10 @@ pub mod resume;
 pub mod retained;
 pub mod run;
 pub mod secret;
+pub mod streams;
 #[cfg(test)]
 mod tests;
+pub mod texts;
 mod tool_results;
 mod visibility;
 pub mod workspaces;

@@ -146,7 +146,7 @@ fn is_bounded(seen: &Evidence, check: &mut Checks, measured: Measurement) -> Jud
 
 pub static NO_HANG: Requirement = Requirement::must(
     "output.no-hang",
-    "Invalid bytes, or a command that reads stdin, still lead to a further model request.",
+    "Invalid bytes, a very long line, or a command that reads stdin, still lead to a further model request.",
     results_came,
 )
 .stands_alone();
