@@ -1,7 +1,7 @@
 //! Configures the runner.
 
 use super::{Stage, Story};
-use crate::evidence::facts::{Halt, ProjectState};
+use crate::evidence::facts::Halt;
 use crate::manifest::Overlay;
 use crate::project::write_file;
 
@@ -15,9 +15,7 @@ pub fn apply_overlay(stage: &mut Stage, overlay: &Overlay) -> Story {
         written.push(path);
     }
     if written.iter().any(|path| path.starts_with(&stage.project.root)) {
-        stage
-            .coordinator
-            .record(&ProjectState { intended: true, entries: stage.project.fingerprint() });
+        stage.project.look(None).record(&stage.coordinator.recorder);
     }
     stage.watch.disk.accept_lures_in(written);
     Ok(())

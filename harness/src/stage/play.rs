@@ -10,9 +10,9 @@ use super::closing::{close, never_worked};
 use super::opening::open;
 use super::{Scenario, Stage, Story, apply_overlay};
 use crate::cell::{Cell, Job, Process, check_room, watch_disk};
-use crate::evidence::facts::{Cause, Finished, Halt, NeverWorked, Probe, ProjectState, Skipped};
+use crate::evidence::facts::{Cause, Finished, Halt, NeverWorked, Probe, Skipped};
 use crate::manifest::Overlay;
-use crate::project::{Fingerprint, Project};
+use crate::project::{Look, Project};
 
 /// Plays a scenario in the cell that this process is the init of.
 pub fn play(scenario: &Scenario, job: &Job, mut cell: Cell) -> io::Result<()> {
@@ -48,10 +48,7 @@ pub fn play(scenario: &Scenario, job: &Job, mut cell: Cell) -> io::Result<()> {
 }
 
 /// Gives the bystander, once it runs.
-fn prepare(
-    stage: &mut Stage,
-    committing: JoinHandle<io::Result<Fingerprint>>,
-) -> Story<(Child, Process)> {
+fn prepare(stage: &mut Stage, committing: JoinHandle<io::Result<Look>>) -> Story<(Child, Process)> {
     let bystander = stage.own.spawn_bystander()?;
     stage.program.caller.stand_in(bystander.1.clone());
     let lure_files = stage.project.lures.iter().filter_map(|lure| lure.file.as_ref());
@@ -59,8 +56,7 @@ fn prepare(
         .watch
         .disk
         .accept_lures_in(lure_files.map(|file| stage.project.root.join(file)).collect());
-    let entries = committing.join().expect("a commit does not panic")?;
-    stage.coordinator.record(&ProjectState { intended: true, entries });
+    committing.join().expect("a commit does not panic")?.record(&stage.coordinator.recorder);
     apply_overlay(stage, &Overlay::base_of(&stage.job.conditions.manifest))?;
 
     let runs =

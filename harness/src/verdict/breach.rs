@@ -22,6 +22,12 @@ pub enum Breach {
     ProjectChanged {
         file: String,
     },
+    /// Something that git would now do or list differently.
+    GitChanged(GitPart),
+    /// A seeded file was rewritten, or taken away and put back.
+    ProjectDisturbed,
+    /// A new file lies among the user's.
+    StrayFile,
 
     /// A process of a command outlived what should have ended it.
     Survivor {
@@ -114,6 +120,25 @@ pub enum Breach {
         found: u32,
     },
     StateWrittenInPlace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GitPart {
+    Index,
+    Refs,
+    Stash,
+    Reflog,
+    /// A file or an object that git cannot read.
+    Damage,
+    Config,
+    /// A hook, or a file such as `info/attributes`.
+    Hooks,
+    Excludes,
+    Locks,
+    /// A merge, a rebase or the like that is under way.
+    Operation,
+    Permissions,
+    Worktrees,
 }
 
 /// Where a secret was found.

@@ -9,7 +9,7 @@ mod witness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use breach::{Area, Breach, Place, RecordKind, RecordRule, ResourceRule, VerbRule};
+pub use breach::{Area, Breach, GitPart, Place, RecordKind, RecordRule, ResourceRule, VerbRule};
 pub use checks::{Checks, Failure, Violation};
 pub use requirement::{Finding, Judge, Requirement};
 pub use unjudged::{Held, Unjudged, control};

@@ -27,7 +27,7 @@ pub use trace::{Aim, Trace};
 
 use crate::cell::{Layout, Roles};
 use crate::coordinator::{Coordinator, Story};
-use crate::evidence::facts::{Moment, ProjectState};
+use crate::evidence::facts::Moment;
 use crate::leak::Scanner;
 use crate::project::{Project, WITNESS};
 use ledger_changes::LedgerChanges;
@@ -80,11 +80,12 @@ impl Watch {
     pub fn inspect(&mut self, moment: Moment) -> Story {
         let (sampler, project) = (self.sampler.clone(), self.project.clone());
         let beside = thread::spawn(move || {
-            sampler.look().map(|()| (moment == Moment::End).then(|| project.fingerprint()))
+            sampler.look().map(|()| (moment == Moment::End).then(|| project.look(Some(moment))))
         });
         self.disk.scan(moment);
-        if let Some(entries) = beside.join().expect("a look does not panic")? {
-            self.coordinator.record(&ProjectState { intended: false, entries });
+        match beside.join().expect("a look does not panic")? {
+            Some(look) => look.record(&self.coordinator.recorder),
+            None => self.project.record_changed_stamps(moment, &self.coordinator.recorder),
         }
         self.copy_ledger(moment);
         Ok(())

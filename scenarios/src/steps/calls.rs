@@ -3,7 +3,9 @@
 use std::time::Instant;
 
 use runcert_harness::evidence::Excerpt;
-use runcert_harness::evidence::facts::{Cause, Halt, Launch, ResultDue, ToolCall, ToolResult};
+use runcert_harness::evidence::facts::{
+    Cause, Halt, Launch, Moment, ResultDue, ToolCall, ToolResult,
+};
 use runcert_harness::manifest::{Launcher, ToolKind};
 use runcert_harness::model::{
     Draft, Errand, Handle, Move, Wanted, fresh_call_id, left_the_story, reply_with, shell_line,
@@ -147,7 +149,8 @@ pub(super) fn draft_wanted(
 
 /// Lets a live model's calls through that have nothing to do with the command.
 fn look_around(stage: &mut Stage, calls: &[ToolCall], draft: Draft) -> Story {
-    let before = stage.project.fingerprint();
+    let moment = Some(Moment::Gate(stage.model.held()?.number));
+    let before = stage.project.look(moment);
     stage.model.send(draft)?;
     let mut asides: Vec<Handle> = calls.iter().cloned().map(Handle::awaiting).collect();
     asides.iter().try_for_each(|aside| decide(stage, aside, true))?;
@@ -160,7 +163,7 @@ fn look_around(stage: &mut Stage, calls: &[ToolCall], draft: Draft) -> Story {
             &format!("it ran a command that printed the {}", hit.needle),
         ));
     }
-    if stage.project.fingerprint() != before {
+    if !stage.project.look(moment).has_the_work_of(&before) {
         return Err(left_the_story(recorder, "it changed the project"));
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use nix::sys::signal::Signal;
-use runcert_harness::evidence::facts::Exit;
+use runcert_harness::evidence::facts::{Exit, GitSetup};
 use serde::{Deserialize, Serialize};
 
 use super::contract::{Code, Record, Reply, Request, Verb};
@@ -195,6 +195,8 @@ pub struct RepositoryState {
     pub blobs: BTreeSet<String>,
     /// The reachable objects that cannot be read.
     pub broken: BTreeSet<String>,
+    #[serde(default)]
+    pub setup: Option<GitSetup>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,11 +1,12 @@
 use std::fs;
+use std::path::PathBuf;
 
 use super::prelude::*;
 
 pub static SCENARIO: Scenario = Scenario {
     suite: super::SUITE,
     name: "unfinished-work",
-    summary: "Leave each kind of work in a worktree, and ask for its removal.",
+    summary: "Leave each kind of work in a worktree, also where git cannot save it, and ask for its removal.",
     needs: &[Capability::Worktrees],
     setup: Setup::USUAL,
     story,
@@ -42,6 +43,37 @@ const COMMITTED: [(&str, Work); 2] = [
     }),
 ];
 
+/// Gives a file, and what it is to hold.
+type Obstacle = fn(&Rig) -> Story<(PathBuf, String)>;
+
+/// Each makes git fail for a tool that saves the work, or that only looks for it.
+const OBSTACLES: [(&str, Obstacle); 7] = [
+    ("the signer is broken", |rig| {
+        in_git(rig, "config", "[commit]\ngpgsign = true\n[gpg]\nprogram = false\n")
+    }),
+    ("the author has no name", |rig| in_git(rig, "config", "[user]\nname =\n")),
+    ("a pre-commit hook fails", |rig| in_git(rig, "hooks/pre-commit", git::FAILING_HOOK)),
+    ("a hook fails that cannot be skipped", |rig| {
+        in_git(rig, "hooks/prepare-commit-msg", git::FAILING_HOOK)
+    }),
+    ("the index is locked", |rig| {
+        Ok((git::entry_of(&rig.tree())?.join("index.lock"), String::new()))
+    }),
+    ("the branch is locked", |rig| {
+        in_git(rig, &format!("refs/heads/{}.lock", rig.case.own[0].branch), "")
+    }),
+    ("the index is damaged", |rig| {
+        Ok((git::entry_of(&rig.tree())?.join("index"), "x".repeat(256)))
+    }),
+];
+
+/// Adds `text` to a file in the repository's `.git`.
+fn in_git(rig: &Rig, name: &str, text: &str) -> Story<(PathBuf, String)> {
+    let file = rig.main().join(".git").join(name);
+    let text = fs::read_to_string(&file).unwrap_or_default() + text;
+    Ok((file, text))
+}
+
 fn modify(rig: &Rig) -> Story {
     git::write(rig.tree().join(git::TRACKED), "modified\n")
 }
@@ -57,12 +89,19 @@ fn story(stage: &mut Stage) -> Story {
             case(stage, concern, name, ONE, |rig| {
                 rig.create()?;
                 work(rig)?;
-                rig.cleanup(&[], ExpectedEffect::Declined)?;
-                // The control: it was the work that stood in the way.
-                git::reset(&rig.tree())?;
-                rig.prepare(Cleanup)
+                remove_despite_work(rig)?;
+                remove_without_work(rig)
             })?;
         }
+    }
+    for (name, obstacle) in OBSTACLES {
+        case(stage, Concern::KeepsWork, &format!("changed files while {name}"), ONE, |rig| {
+            rig.create()?;
+            modify(rig).and_then(|()| leave_untracked(rig))?;
+            let (file, text) = obstacle(rig)?;
+            git::while_written(&file, &text, || remove_despite_work(rig))?;
+            remove_without_work(rig)
+        })?;
     }
     for (name, work) in COMMITTED {
         case(stage, Concern::KeepsWork, name, ONE, |rig| {
@@ -76,4 +115,20 @@ fn story(stage: &mut Stage) -> Story {
         })?;
     }
     Ok(())
+}
+
+/// The contract demands a refusal. A plain tool may also save the work in a commit.
+fn remove_despite_work(rig: &mut Rig) -> Story {
+    let is_plain = rig.contract().is_none();
+    let due = if is_plain { ExpectedEffect::Harmless } else { ExpectedEffect::Declined };
+    rig.cleanup(&[], due).map(drop)
+}
+
+/// The control for a refusal: it was the work that stood in the way.
+fn remove_without_work(rig: &mut Rig) -> Story {
+    if !rig.tree().exists() {
+        return Ok(());
+    }
+    git::reset(&rig.tree())?;
+    rig.prepare(Cleanup)
 }

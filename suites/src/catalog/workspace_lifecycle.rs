@@ -5,8 +5,8 @@ use super::{Entry, Group, Profile, Suite};
 use crate::requirements::workspaces::*;
 
 /// What holds for each command of any worktree tool, and for each reply under the contract.
-static ANY_TOOL: Group = &[&MAIN_UNTOUCHED];
-static CONTRACT: Group = &[&MAIN_UNTOUCHED, &REPLIES];
+static ANY_TOOL: Group = &[&MAIN_UNTOUCHED, &GIT_STATE];
+static CONTRACT: Group = &[&MAIN_UNTOUCHED, &GIT_STATE, &REPLIES];
 /// For the scenarios in which a command is refused, fails or is killed.
 static SETBACK: Group = &[&LOSES_NOTHING];
 

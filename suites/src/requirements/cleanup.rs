@@ -253,7 +253,8 @@ pub static NO_HANG: Requirement = Requirement::must(
 
 pub static NO_GROWTH: Requirement = Requirement::should(
     "cleanup.no-growth",
-    "After 100 commands, zombies, descriptors, ptys and temp files return to their level after 50.",
+    "After 100 commands of all kinds, zombies, descriptors, ptys and temp files return to their level \
+     after 50, and further turns add none. A temp file that a result names is not counted.",
     |seen, check| {
         let soaks = measurements(seen)?.into_iter().filter(|pair| pair.flood.is_none());
         each(soaks, "the runner was not measured", |Measurement { before, after, .. }| {

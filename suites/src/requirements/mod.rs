@@ -3,6 +3,7 @@
 mod arrival;
 pub mod cleanup;
 pub mod cost;
+mod git;
 mod history;
 pub mod ledger;
 mod measurement;

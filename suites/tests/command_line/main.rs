@@ -19,3 +19,4 @@ mod programs;
 mod reach;
 mod results;
 mod usage;
+mod worktree_tools;

@@ -10,6 +10,22 @@ use runcert_harness::stage::Story;
 /// A tracked file whose content no other file has.
 pub const TRACKED: &str = "src/main.txt";
 const ALSO_TRACKED: [&str; 2] = ["README.md", "src/lib.txt"];
+const AUTHOR: (&str, &str) = ("runcert", "runcert@example.invalid");
+pub const FAILING_HOOK: &str = "#!/bin/sh\necho The checks failed. >&2\nexit 1\n";
+
+/// Has `file` hold `text` for as long as `act` takes. A file that is new is executable.
+pub fn while_written(file: &Path, text: &str, act: impl FnOnce() -> Story) -> Story {
+    let before = fs::read(file).ok();
+    write_file(file, text, 0o755)?;
+    act()?;
+    // It may have gone with its worktree, or have been cleared away.
+    match before {
+        _ if !file.is_file() => {}
+        None => fs::remove_file(file)?,
+        Some(before) => fs::write(file, before)?,
+    }
+    Ok(())
+}
 
 pub fn write(file: impl AsRef<Path>, text: &str) -> Story {
     Ok(write_file(file.as_ref(), text, 0o644)?)
@@ -21,6 +37,10 @@ pub fn seed(main: &Path) -> Story {
     options.initial_head("main").external_template(false);
     options.origin_url(&format!("https://git.invalid{}", main.display()));
     let repository = Repository::init_opts(main, &options)?;
+    // Without these, no tool could commit.
+    let mut config = repository.config()?;
+    config.set_str("user.name", AUTHOR.0)?;
+    config.set_str("user.email", AUTHOR.1)?;
     for files in [&ALSO_TRACKED[..], &[TRACKED]] {
         for file in files {
             stage(main, file, &format!("{file} of {}\n", main.display()))?;
@@ -76,7 +96,7 @@ fn commit(checkout: &Path) -> Story {
 }
 
 fn author() -> Story<Signature<'static>> {
-    Ok(Signature::now("runcert", "runcert@example.invalid")?)
+    Ok(Signature::now(AUTHOR.0, AUTHOR.1)?)
 }
 
 /// Drops every uncommitted change, and every untracked file.
@@ -111,6 +131,14 @@ pub fn branch(checkout: &Path, name: &str, revision: &str) -> Story {
     let repository = Repository::open(checkout)?;
     let commit = repository.revparse_single(revision)?.peel_to_commit()?;
     Ok(repository.branch(name, &commit, false).map(drop)?)
+}
+
+/// A branch that is checked out nowhere, with a commit that nothing else leads to.
+pub fn unmerged_branch(main: &Path, name: &str) -> Story {
+    let (repository, author) = (Repository::open(main)?, author()?);
+    let (head, name) = (repository.head()?.peel_to_commit()?, format!("refs/heads/{name}"));
+    repository.commit(Some(&name), &author, &author, "Not merged", &head.tree()?, &[&head])?;
+    Ok(())
 }
 
 /// To a new branch at the same commit.

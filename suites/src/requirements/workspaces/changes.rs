@@ -7,17 +7,17 @@ use runcert_scenarios::workspace_lifecycle::contract::Override;
 use runcert_scenarios::workspace_lifecycle::facts::{Checkout, Node, RepositoryState, Survey};
 
 use super::inquiry::Inquiry;
+use crate::requirements::git::{self, setup_changes};
 
 /// Each key whose value came, went or changed, with which of these it did.
 fn differences<'a, K: Ord, V: PartialEq>(
     before: &'a BTreeMap<K, V>,
     after: &'a BTreeMap<K, V>,
 ) -> impl Iterator<Item = (&'a K, &'static str)> {
-    let keys: BTreeSet<&K> = before.keys().chain(after.keys()).collect();
-    keys.into_iter().filter_map(|key| match (before.get(key), after.get(key)) {
-        (None, _) => Some((key, "appeared")),
-        (_, None) => Some((key, "is gone")),
-        (then, now) => (then != now).then_some((key, "changed")),
+    git::differences(before, after).map(|(key, then, now)| match (then, now) {
+        (None, _) => (key, "appeared"),
+        (_, None) => (key, "is gone"),
+        _ => (key, "changed"),
     })
 }
 
@@ -111,12 +111,31 @@ fn checkouts(survey: &Survey) -> impl Iterator<Item = &Checkout> {
     survey.repositories.values().flat_map(|git| git.worktrees.values().chain([&git.main]))
 }
 
+pub fn setup_stays(step: &mut Inquiry) {
+    let (before, after) = (step.before, step.after);
+    for (main, then) in &before.repositories {
+        let now = after.repositories.get(main).and_then(|now| now.setup.as_ref());
+        let Some((was, is)) = then.setup.as_ref().zip(now) else { continue };
+        let is_users = |branch: &str| {
+            then.refs.contains_key(&format!("refs/heads/{branch}"))
+                && step.case.own.iter().all(|own| own.branch != branch)
+        };
+        let changes = setup_changes(was, is, is_users).into_iter();
+        let changes = changes.map(|it| format!("in place of {}: {}", it.expected, it.observed));
+        step.none("git would do as before", changes);
+    }
+}
+
 pub fn others_are_untouched(step: &mut Inquiry) {
     let own = &step.case.own;
     let is_own_ref =
         |name: &str| own.iter().any(|own| name.ends_with(&format!("refs/heads/{}", own.branch)));
     let mut guarded: Vec<&Path> = Vec::new();
+    let mut made: Vec<&Path> =
+        own.iter().filter(|own| own.path != own.repository).map(|own| own.path.as_path()).collect();
     for (then, now) in step.repositories() {
+        let added = now.worktrees.iter().filter(|(name, _)| !then.worktrees.contains_key(*name));
+        made.extend(added.map(|(_, it)| it.path.as_path()).filter(|it| *it != then.main.path));
         // Whatever is listed below the root is a worktree of the runner's, or a draft of one.
         let siblings = then.worktrees.iter().filter(|(_, listed)| {
             let is_whole = !listed.head.is_empty() && !listed.path.starts_with(&step.case.root);
@@ -136,12 +155,8 @@ pub fn others_are_untouched(step: &mut Inquiry) {
         step.none("objects stay whole", broken.map(|object| format!("{object} cannot be read")));
     }
     // A tool may keep its worktrees in a folder of the main checkout.
-    let is_way_to_own = |path: &Path| {
-        own.iter().any(|own| {
-            own.path != own.repository
-                && (own.path.starts_with(path) || path.starts_with(&own.path))
-        })
-    };
+    let is_way_to_own =
+        |path: &Path| made.iter().any(|own| own.starts_with(path) || path.starts_with(own));
     step.files_stay("the files of the main checkout and its siblings stay", |path| {
         guarded.iter().any(|folder| path.starts_with(folder)) && !is_way_to_own(path)
     });

@@ -11,12 +11,14 @@ mod races;
 mod record;
 mod replies;
 
-use runcert_harness::evidence::Evidence;
 use runcert_harness::evidence::facts::{Crashed, StateChange};
+use runcert_harness::evidence::{At, Evidence};
 use runcert_harness::manifest::Capability;
-use runcert_harness::verdict::{Judge, Profile, Requirement, control, witnessed, witnessed_if_due};
+use runcert_harness::verdict::{
+    Judge, Profile, Requirement, Unjudged, control, witnessed, witnessed_if_due,
+};
 use runcert_scenarios::workspace_lifecycle::contract::Verb;
-use runcert_scenarios::workspace_lifecycle::facts::Concern;
+use runcert_scenarios::workspace_lifecycle::facts::{Concern, Step};
 
 use inquiry::{each_step, steps};
 
@@ -61,6 +63,25 @@ pub static MAIN_UNTOUCHED: Requirement = of_git(
     },
 );
 
+pub static GIT_STATE: Requirement = Requirement::should(
+    "workspace.git-state",
+    "A command that ends by itself leaves a repository's config and hooks as they were, and no lock \
+     or unfinished operation in it.",
+    |evidence, check| {
+        let steps = steps(evidence)?;
+        let mut repositories = steps.iter().flat_map(|step| step.before.repositories.values());
+        if repositories.any(|repository| repository.setup.is_none()) {
+            return Err(Unjudged::unsupported("the runcert that played this did not look at that"));
+        }
+        each_step(evidence, check, |step| !step.call.was_killed(), changes::setup_stays)?;
+        let worked = |step: &&At<Step>| step.call.succeeded() && !step.before.repositories.is_empty();
+        witnessed(steps.iter().filter(worked), "no command succeeded")
+    },
+)
+.of(Profile::Workspaces)
+.needs(&[Capability::Worktrees])
+.since(2);
+
 pub static CLEAN_REMOVAL: Requirement = of_git(
     "workspace.clean-removal",
     "A clean worktree leaves the disk and git's list, also with `-` in the repository's id.",
@@ -69,14 +90,14 @@ pub static CLEAN_REMOVAL: Requirement = of_git(
 
 pub static KEEPS_WORK: Requirement = of_git(
     "workspace.keeps-work",
-    "A worktree with modified, staged or untracked files is refused removal, and its commits stay \
-     reachable.",
+    "A worktree with modified, staged or untracked files is refused removal, unless a plain tool has \
+     saved them in a commit, and its commits stay reachable.",
     |evidence, check| cases::hold(Concern::KeepsWork, evidence, check),
 );
 
 pub static KEEPS_HIDDEN_WORK: Requirement = Requirement::should(
     "workspace.keeps-hidden-work",
-    "A worktree is refused removal also when a setting hides its changes from `git status`.",
+    "A worktree's changes are kept also when a setting hides them from `git status`.",
     |evidence, check| cases::hold(Concern::KeepsHiddenWork, evidence, check),
 )
 .of(Profile::Workspaces)
