@@ -42,6 +42,8 @@ fn from_outside(seen: &Evidence) -> Result<Counts, Unjudged> {
     let argv = seen.all::<ProcessSeen>()?.into_iter().flat_map(|process| process.fact.leaks);
     // A file is scanned at every gate, and counted once.
     let on_disk = seen.all::<DiskScan>()?.into_iter().flat_map(|scan| scan.fact.leaks);
+    let fleeting = seen.all::<FleetingFiles>()?.into_iter().flat_map(|files| files.fact.leaks);
+    let on_disk = fleeting.map(|leak| leak.found).chain(on_disk);
     let on_disk: BTreeMap<_, _> =
         on_disk.map(|leak| ((leak.path, leak.inside, leak.hit.needle.clone()), leak.hit)).collect();
     let surfaces: [(&str, Vec<Hit>); 4] = [

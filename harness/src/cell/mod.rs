@@ -42,6 +42,7 @@ pub use process::{
     Process, descendants, describe, holder_of_port, is_connected_from, wait_for_any_exit, zombies,
 };
 pub use reaper::Reaper;
+pub(crate) use roles::runners_tree;
 pub use roles::{Role, Roles};
 pub use runner::{Binaries, Installed, NotInstalled};
 pub use standby::Standby;

@@ -44,6 +44,17 @@ impl Reaper {
         Ok(Self { children: self.children.clone(), inspectors, held })
     }
 
+    /// For an inspector that is not worth a listener of its own: it has a say wherever
+    /// [`Self::under`] makes one.
+    pub(super) fn add_to_next_listener(&mut self, inspector: impl Inspector + 'static) {
+        self.inspectors.push(Arc::new(inspector));
+    }
+
+    /// Returns once the inspectors know of all that its children have done so far.
+    pub fn catch_up(&self) -> io::Result<()> {
+        self.held.as_ref().map_or(Ok(()), |held| held.catch_up())
+    }
+
     /// Starts `command`, and calls `on_exit` when it has ended. The `Child` is for its pipes only.
     pub fn spawn(
         &self,

@@ -1,11 +1,14 @@
 //! What each process of a cell is there for, so that a rule about survivors is written once.
 
 use std::collections::HashMap;
+use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use procfs::process::Stat;
 use runcert_probe::Shape;
 
 use super::Process;
+use super::process::below;
 use crate::evidence::facts::{ProcessInfo, Scope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,4 +62,11 @@ impl Roles {
     fn assigned(&self) -> MutexGuard<'_, Vec<(Process, Role)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The runner and all that it has started, wherever that has moved, but for the probes.
+pub(crate) fn runners_tree(roles: &Roles) -> io::Result<Vec<Stat>> {
+    let (mut everyone, roles) = (below()?, roles.among(&[]));
+    everyone.retain(|one| !matches!(roles.get(&one.pid), Some(Role::Command(_) | Role::Bystander)));
+    Ok(everyone)
 }

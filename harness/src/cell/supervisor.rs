@@ -17,7 +17,7 @@ use nix::sys::{prctl, wait};
 use nix::unistd::{Pid, Uid, setsid};
 
 use super::failure::doing;
-use super::guard::Guard;
+use super::guard::{Guard, LateSockets};
 use super::lookups::Lookups;
 use super::mounts::Plan;
 use super::namespaces::{self, die_with_parent, fork_into};
@@ -94,6 +94,9 @@ fn start_reaper(job: &Job, layout: &Layout, recorder: &Recorder) -> io::Result<R
         let guard = Guard::new(layout.root.clone(), view, landlock, recorder.clone());
         reaper = reaper.under(guard).map_err(doing("listen to system calls"))?;
         recorder.record(&Confined { landlock });
+    }
+    if job.conditions.isolation == Isolation::Namespaces {
+        reaper.add_to_next_listener(LateSockets(job.installed.view.clone()));
     }
     if job.lists_lookups { reaper.under(Lookups::new(recorder.clone())) } else { Ok(reaper) }
 }

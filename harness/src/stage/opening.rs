@@ -15,7 +15,7 @@ use crate::manifest::{Manifest, Variables};
 use crate::model::{Live, Model, Script, Speaker, TASK};
 use crate::project::{API_KEY, Project, token};
 use crate::provider::Provider;
-use crate::watch::{Ledger, OwnProbes, Watch};
+use crate::watch::{Calls, Ledger, OwnProbes, Watch};
 
 pub(super) fn open(
     setup: Setup,
@@ -71,10 +71,12 @@ pub(super) fn open(
     let lures = project.lures.iter().filter(|lure| lure.file.is_none());
     let lures =
         lures.filter_map(|lure| Some((lure.variable.clone()?.into(), lure.value.clone().into())));
+    let key_file = seeded.key_file.clone();
+    let calls = Calls::start(&reaper, scanner.clone(), &layout, key_file, recorder.clone());
     let pad = Launchpad {
         program: job.installed.program.clone(),
         environment: plain.iter().cloned().chain(lures).collect(),
-        reaper: reaper.clone(),
+        reaper: calls.reaper.clone(),
         scanner: scanner.clone(),
     };
     let program = Rc::new(Program::new(pad, &project.root, variables, coordinator.clone()));
@@ -82,6 +84,7 @@ pub(super) fn open(
     let watch = Watch::start(
         &project,
         scanner,
+        calls,
         &layout,
         manifest.ledger.is_some(),
         roles.clone(),

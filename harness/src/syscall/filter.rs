@@ -21,12 +21,13 @@ const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
 /// Marks the x32 calls, which have numbers of their own under the same architecture.
 const X32: u32 = 0x4000_0000;
 
-/// A test of the low 32 bits of the argument at a position.
+/// A test of the argument at a position: of its sign, or else of its low 32 bits.
 #[derive(Clone, Copy)]
 pub enum Argument {
     Is(usize, i32),
     IsNot(usize, i32),
     HasAnyOf(usize, i32),
+    IsNegative(usize),
 }
 
 /// What becomes of a call whose arguments pass all the tests. The first rule that fits decides.
@@ -66,6 +67,7 @@ impl Rule {
             Argument::HasAnyOf(index, bits) => {
                 only_if(argument(index), BPF_JSET, bits as u32, rest)
             }
+            Argument::IsNegative(index) => only_if(argument(index) + 4, BPF_JSET, 1 << 31, rest),
         });
         only_if(offset_of!(seccomp_data, nr), BPF_JEQ, self.call as u32, tested)
     }

@@ -6,7 +6,11 @@
 mod caller;
 pub mod changes;
 pub mod filter;
+mod handle;
 mod listener;
+pub mod losses;
 
-pub use caller::{Caller, File};
+pub(crate) use caller::below;
+pub use caller::{Caller, File, Last};
+pub use handle::{Handle, Inode};
 pub use listener::{Answer, HeldThread, Inspector};

@@ -1,3 +1,4 @@
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -28,6 +29,37 @@ fn each_change_is_seen_and_a_call_that_changes_nothing_is_not() {
     let due = "mkdir d, create d/a, write d/a, write d/a, truncate d/a, write d/a, rename b, \
         link c, fsync c, unlink c";
     assert_eq!(seen.try_iter().collect::<Vec<_>>().join(", "), due);
+}
+
+#[test]
+fn bytes_that_the_kernel_copies_are_writes_and_a_link_on_the_way_is_resolved() {
+    let folder = tempfile::tempdir().unwrap();
+    let (root, (sender, seen)) = (folder.path().canonicalize().unwrap(), mpsc::channel());
+    fs::create_dir(root.join("real")).unwrap();
+    std::os::unix::fs::symlink("real", root.join("alias")).unwrap();
+    fs::write(root.join("source"), "saved").unwrap();
+    let target = root.join("real/file");
+    let tracer = traced(move |change, _| {
+        let about_target = change.ok().filter(|change| change.path == target);
+        about_target.into_iter().for_each(|change| sender.send(change.call).unwrap());
+    });
+    let copies = move || {
+        let (source, file) =
+            (fs::File::open(root.join("source"))?, fs::File::create(root.join("alias/file"))?);
+        let (pipe, mut filling) = io::pipe()?;
+        io::Write::write_all(&mut filling, b"x")?;
+        rustix::fs::sendfile(&file, &source, None, 1)?;
+        rustix::fs::copy_file_range(&source, None, &file, None, 1)?;
+        let (from, to, no_offset) = (pipe.as_raw_fd(), file.as_raw_fd(), std::ptr::null_mut());
+        // SAFETY: both descriptors are open, and a null offset stands for the file's own.
+        assert_eq!(unsafe { libc::splice(from, no_offset, to, no_offset, 1, 0) }, 1);
+        // Few file systems can share blocks, and the call is a crash point on the others too.
+        let _ = rustix::fs::ioctl_ficlone(&file, &source);
+        Ok(())
+    };
+    tracer.run(copies).unwrap();
+    let due = [Call::Create, Call::Write, Call::Write, Call::Write, Call::Write];
+    assert_eq!(seen.try_iter().collect::<Vec<_>>(), due);
 }
 
 const KILLS: usize = 1000;

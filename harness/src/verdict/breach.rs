@@ -48,6 +48,8 @@ pub enum Breach {
     RunnerEndedByFlood,
     /// The runner holds ever more of this: memory, zombies, descriptors and so on.
     Growth(&'static str),
+    BusyWhileIdle,
+    WritesWhileIdle,
 
     /// A call of this tool was carried out more than once.
     RanAgain(ToolKind),

@@ -1,6 +1,8 @@
 //! Why there is no pass although nothing failed, and the controls that every pass rests on.
 
-use crate::evidence::facts::{Cause, Finished, Halt, Hindered, OutOfReach, Trouble};
+use crate::evidence::facts::{
+    Cause, CommandOutput, Finished, Halt, Hindered, Interrupted, OutOfReach, ToolResult, Trouble,
+};
 use crate::evidence::{Evidence, ReadError};
 
 /// Why a requirement neither held nor was seen to fail.
@@ -73,7 +75,21 @@ impl Evidence {
     pub fn cell_was_no_obstacle(&self) -> Held {
         let unreached = self.first::<OutOfReach>()?.map(|found| found.to_string());
         let obstacle = unreached.or(self.first::<Hindered>()?.map(|found| found.to_string()));
-        obstacle.map_or(Ok(()), |obstacle| Err(Unjudged::because(obstacle)))
+        obstacle.map_or(Ok(()), |obstacle| Err(Unjudged::because(obstacle)))?;
+        self.no_held_call_failed()
+    }
+
+    fn no_held_call_failed(&self) -> Held {
+        if !self.has::<Interrupted>() {
+            return Ok(());
+        }
+        let outputs = self.all::<CommandOutput>()?.into_iter().map(|output| output.fact.text);
+        let results = self.all::<ToolResult>()?.into_iter().map(|result| result.fact.text);
+        control(
+            !outputs.chain(results).any(|said| Interrupted::is_told_in(&said.text)),
+            "a system call failed with EINTR while runcert held it; a signal handler with \
+             SA_RESTART avoids that",
+        )
     }
 
     /// Holds when nothing went wrong on runcert's side.

@@ -38,14 +38,7 @@ impl Disk {
             self.tree = TreeScan::default();
         }
         let report = scan_all(&mut self.tree, &self.scanner, self.layout.writable());
-        let is_seeded = |found: &FileHit| {
-            self.seeded.iter().any(|seeded| {
-                (&seeded.path, &seeded.inside, &seeded.hit.needle, seeded.hit.encoding)
-                    == (&found.path, &found.inside, &found.hit.needle, found.hit.encoding)
-                    && seeded.hit.count >= found.hit.count
-            })
-        };
-        let leaks = report.hits.into_iter().filter(|found| !is_seeded(found));
+        let leaks = report.hits.into_iter().filter(|found| !self.is_seeded(found));
         let leaks = leaks.map(|FileHit { path, mode, inside, hit }| FileLeak {
             path: path.display().to_string(),
             mode: mode & 0o7777,
@@ -54,6 +47,14 @@ impl Disk {
         });
         let (files, unread) = (report.files, describe_unread(&report.unread));
         self.recorder.record(&DiskScan { moment, files, leaks: leaks.collect(), unread });
+    }
+
+    pub(super) fn is_seeded(&self, found: &FileHit) -> bool {
+        self.seeded.iter().any(|seeded| {
+            (&seeded.path, &seeded.inside, &seeded.hit.needle, seeded.hit.encoding)
+                == (&found.path, &found.inside, &found.hit.needle, found.hit.encoding)
+                && seeded.hit.count >= found.hit.count
+        })
     }
 
     /// Searches all that the runner can write to.

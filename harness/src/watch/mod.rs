@@ -1,13 +1,15 @@
 //! What really happened: processes, the disk, the probe, the ledger and system calls. It knows no
 //! story, and none of a manifest's tools.
 
+mod calls;
 mod census;
 mod disk;
+mod effort;
 mod ledger;
 mod ledger_changes;
+mod memory;
 mod own_probes;
 mod probes;
-mod sampler;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -17,9 +19,12 @@ pub mod usage;
 use std::rc::Rc;
 use std::{io, thread};
 
+pub use calls::Calls;
 pub use census::Survivors;
 pub use disk::Disk;
+pub use effort::Effort;
 pub use ledger::Ledger;
+pub use memory::TreeMemory;
 pub use own_probes::OwnProbes;
 pub use probes::Probes;
 pub use state::DurableState;
@@ -31,16 +36,15 @@ use crate::evidence::facts::Moment;
 use crate::leak::Scanner;
 use crate::project::{Project, WITNESS};
 use ledger_changes::LedgerChanges;
-use sampler::Sampler;
 
 pub struct Watch {
     pub probes: Probes,
     pub survivors: Survivors,
     pub disk: Disk,
+    pub calls: Calls,
     pub ledger: Option<Ledger>,
     pub trace: Option<Trace>,
     ledger_changes: Option<LedgerChanges>,
-    sampler: Sampler,
     project: Project,
     coordinator: Rc<Coordinator>,
 }
@@ -49,6 +53,7 @@ impl Watch {
     pub fn start(
         project: &Project,
         scanner: Scanner,
+        calls: Calls,
         layout: &Layout,
         has_ledger: bool,
         roles: Roles,
@@ -66,11 +71,11 @@ impl Watch {
                 roles,
                 coordinator: coordinator.clone(),
             },
-            disk: Disk::new(layout.clone(), scanner.clone(), recorder.clone()),
+            disk: Disk::new(layout.clone(), scanner, recorder.clone()),
+            calls,
             ledger: has_ledger.then(|| Ledger::in_project(&project.root)),
             trace: None,
             ledger_changes: None,
-            sampler: Sampler::start(scanner, recorder.clone()),
             project: project.clone(),
             coordinator,
         })
@@ -78,11 +83,13 @@ impl Watch {
 
     /// Records all that can be seen from outside at this moment, and at the end the project's state.
     pub fn inspect(&mut self, moment: Moment) -> Story {
-        let (sampler, project) = (self.sampler.clone(), self.project.clone());
+        let (calls, project) = (self.calls.clone(), self.project.clone());
         let beside = thread::spawn(move || {
-            sampler.look().map(|()| (moment == Moment::End).then(|| project.look(Some(moment))))
+            let at_end = || (moment == Moment::End).then(|| project.look(Some(moment)));
+            calls.read_command_lines().map(|()| at_end())
         });
         self.disk.scan(moment);
+        self.calls.record_files(moment == Moment::End, |found| self.disk.is_seeded(found))?;
         match beside.join().expect("a look does not panic")? {
             Some(look) => look.record(&self.coordinator.recorder),
             None => self.project.record_changed_stamps(moment, &self.coordinator.recorder),

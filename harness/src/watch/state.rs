@@ -1,14 +1,16 @@
 //! The files that make up a runner's durable state.
 
+use std::collections::HashSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::cell::Layout;
 use crate::coordinator::Story;
 use crate::evidence::facts::Halt;
 use crate::manifest::{Extractor, Manifest, Variables};
+use crate::syscall::below;
 
 #[derive(Clone)]
 pub struct DurableState {
@@ -50,13 +52,48 @@ impl DurableState {
         name.filter(|name| !self.ignore.as_ref().is_some_and(|ignore| ignore.matches(name)))
     }
 
-    /// Each regular file that holds anything, with its name. No symlink is followed.
+    /// The name of a file that is part of the state because `link` is, and leads to it.
+    pub(super) fn name_through(&self, link: &Path, real: &Path) -> Option<String> {
+        self.name(&below(link, real.strip_prefix(self.target_of(link)?).ok()?))
+    }
+
+    /// The symbolic links in the state, and its roots, which may lie behind one.
+    pub(super) fn links(&self) -> Vec<PathBuf> {
+        self.roots.iter().flat_map(|root| links_in(root)).chain(self.roots.clone()).collect()
+    }
+
+    /// Where a link leads, if that is a further part of the state: a place in the cell that is no
+    /// part of it yet, and is not the whole project, HOME or temp folder.
+    fn target_of(&self, link: &Path) -> Option<PathBuf> {
+        let (real, layout) = (link.canonicalize().ok()?, &self.layout);
+        let is_inside = layout.writable().iter().any(|folder| real.starts_with(folder));
+        let shared = [layout.project(), layout.home(), layout.tmp.clone()];
+        let is_own = !shared.iter().any(|folder| folder.starts_with(&real));
+        (is_inside && is_own && self.name(&real).is_none()).then_some(real)
+    }
+
+    /// Each regular file that holds anything, with its name.
     pub fn files(&self) -> Vec<(String, PathBuf)> {
         let walk = |root| WalkDir::new(root).follow_root_links(false).sort_by_file_name();
-        let entries = self.roots.iter().flat_map(walk).flatten();
+        let mut links: Vec<PathBuf> = self.roots.iter().flat_map(|root| links_in(root)).collect();
+        let mut targets = HashSet::new();
+        links.retain(|link| self.target_of(link).is_some_and(|target| targets.insert(target)));
+        let beyond = links.iter().flat_map(|link| walk(link).follow_root_links(true));
+        let entries = self.roots.iter().flat_map(walk).chain(beyond).flatten();
         entries
-            .filter(|entry| entry.metadata().is_ok_and(|found| found.is_file() && found.len() > 0))
+            .filter(|entry| {
+                !entry.path_is_symlink() || links.iter().any(|link| link == entry.path())
+            })
+            .filter(|entry| {
+                entry.path().metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
+            })
             .filter_map(|entry| Some((self.name(entry.path())?, entry.into_path())))
             .collect()
     }
+}
+
+/// The symbolic links at or below `path`.
+pub(super) fn links_in(path: &Path) -> Vec<PathBuf> {
+    let entries = WalkDir::new(path).follow_root_links(false).sort_by_file_name().into_iter();
+    entries.flatten().filter(DirEntry::path_is_symlink).map(DirEntry::into_path).collect()
 }

@@ -29,9 +29,10 @@ fn watched() -> Watched {
     let layout = Layout::new(root.clone(), root.join("tmp"));
     fs::create_dir(layout.home()).unwrap();
     let project = Project::lay_out(&layout.project(), "probe".as_ref(), Dotenv::Ignored).unwrap();
+    let (scanner, recorder) = (project.scanner(), coordinator.recorder.clone());
+    let calls = Calls::start(&Reaper::default(), scanner.clone(), &layout, None, recorder);
     let watch =
-        Watch::start(&project, project.scanner(), &layout, false, roles.clone(), coordinator)
-            .unwrap();
+        Watch::start(&project, scanner, calls, &layout, false, roles.clone(), coordinator).unwrap();
     Watched { watch, layout, roles, tape, _folder: folder }
 }
 

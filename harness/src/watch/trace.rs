@@ -1,15 +1,20 @@
 //! Follows a runner's changes to its durable state, and kills it just before one of them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use rustix::fs::{SeekFrom, seek};
+use rustix::io::Errno;
+
 use super::DurableState;
+use super::state::links_in;
 use crate::cell::{Process, Reaper};
 use crate::coordinator::{Event, Events, Story};
 use crate::evidence::Recorder;
 use crate::evidence::facts::{Cause, Crashed, Halt, StateChange};
+use crate::syscall::{Handle, Inode, below};
 use crate::trace::{Call, Change, HeldCall, Namer, Point, Tracer};
 
 /// Where the runner is to be killed.
@@ -17,7 +22,7 @@ pub enum Aim {
     Nowhere,
     At(Point),
     /// Just before a new file is synced for the first time, when a power cut would empty it. A
-    /// draft, which the runner is known to rename afterwards, is passed over: it may be lost.
+    /// draft, which the runner is known to rename or link afterwards, is passed over: it may be lost.
     FirstSync,
 }
 
@@ -36,10 +41,13 @@ struct Follower {
     /// Calls are followed while there is one.
     aim: Option<Aim>,
     victims: Option<Vec<Process>>,
-    /// The files that were created and have not been synced since.
-    unsynced: HashSet<PathBuf>,
-    /// The general names of the files that were renamed.
-    drafts: HashSet<String>,
+    /// The files that were filled from empty, and have not been synced since. A name would not do:
+    /// a file gets another by a link, by a rename of its folder, or through a symbolic link.
+    unsynced: HashSet<Inode>,
+    /// The general names of the files and folders that were given another name.
+    drafts: HashSet<PathBuf>,
+    /// The symbolic links that may lead from the state to other folders.
+    links: BTreeSet<PathBuf>,
     changes: usize,
     /// Why the kernel did not show a call's file.
     hidden: Option<String>,
@@ -60,6 +68,7 @@ impl Trace {
         let (victims, unsynced, drafts, changes, hidden) = Default::default();
         let aim = Some(Aim::Nowhere);
         let follower = Follower {
+            links: state.links().into_iter().collect(),
             state,
             namer,
             recorder,
@@ -103,9 +112,13 @@ impl Trace {
         locked(&self.follower).changes > 0
     }
 
-    /// The files that the runner made and never synced.
+    /// The files of the state that the runner filled and never synced.
     pub fn unsynced_files(&self) -> HashSet<PathBuf> {
-        locked(&self.follower).unsynced.clone()
+        let Follower { state, unsynced, .. } = &*locked(&self.follower);
+        let is_unsynced = |path: &PathBuf| {
+            path.metadata().is_ok_and(|found| unsynced.contains(&Inode::of(&found)))
+        };
+        state.files().into_iter().map(|(_, path)| path).filter(is_unsynced).collect()
     }
 }
 
@@ -116,15 +129,16 @@ impl Follower {
             Ok(change) => change,
             Err(error) => return self.hidden = Some(error.to_string()),
         };
-        let Some(file) = self.state.name(&change.path) else { return self.follow(change) };
+        let file = self.name(&change.path).filter(|_| !change.is_nameless());
+        let Some(file) = file else { return self.follow(change) };
         let point = self.namer.next(change.call, file.as_ref());
         let is_fatal = match aim {
             Aim::Nowhere => false,
             Aim::At(wanted) => *wanted == point,
             Aim::FirstSync => {
                 change.call == Call::Fsync
-                    && self.unsynced.contains(&change.path)
-                    && !self.drafts.contains(&point.file)
+                    && change.file.as_ref().is_some_and(|file| self.is_first_sync_of(file))
+                    && !Path::new(&point.file).ancestors().any(|name| self.drafts.contains(name))
             }
         };
         if !is_fatal {
@@ -140,17 +154,50 @@ impl Follower {
         (self.aim, self.victims) = (None, Some(victims));
     }
 
-    fn follow(&mut self, Change { call, path, from, writes_through }: Change) {
-        let renamed = from.as_ref().and_then(|from| self.state.name(from));
-        self.drafts.extend(renamed.map(|name| self.namer.generalise(name.as_ref())));
-        match call {
-            Call::Create if !writes_through => drop(self.unsynced.insert(path)),
-            Call::Rename if from.is_some_and(|from| self.unsynced.remove(&from)) => {
-                self.unsynced.insert(path);
+    fn name(&self, real: &Path) -> Option<String> {
+        let through = |link: &PathBuf| self.state.name_through(link, real);
+        self.state.name(real).or_else(|| self.links.iter().find_map(through))
+    }
+
+    /// A sync that comes before the write saves nothing, even if room was made first.
+    fn is_first_sync_of(&self, file: &Handle) -> bool {
+        let is_all_holes = |opened| seek(opened, SeekFrom::Data(0)) == Err(Errno::NXIO);
+        self.unsynced.contains(&file.inode()) && !file.read().is_ok_and(is_all_holes)
+    }
+
+    fn follow(&mut self, Change { call, path, file, writes_through }: Change) {
+        let Some(file) = file else {
+            match call {
+                Call::Sync => self.unsynced.clear(),
+                Call::Link => self.note_links([path]),
+                _ => {}
             }
-            Call::Rename | Call::Fsync | Call::Unlink => drop(self.unsynced.remove(&path)),
-            Call::Sync => self.unsynced.clear(),
+            return;
+        };
+        let inode = file.inode();
+        match call {
+            Call::Write if writes_through => drop(self.unsynced.remove(&inode)),
+            Call::Write | Call::Truncate if file.found.len() == 0 => {
+                self.unsynced.insert(inode);
+            }
+            Call::Fsync if self.is_first_sync_of(&file) => drop(self.unsynced.remove(&inode)),
+            Call::Sync => self.unsynced.retain(|other| other.device != inode.device),
+            Call::Rename | Call::Link => {
+                let Ok(from) = file.path() else { return };
+                let draft = self.name(&from).map(|name| self.namer.generalise(name.as_ref()));
+                self.drafts.extend(draft.map(PathBuf::from));
+                if !file.found.is_file() {
+                    let moved = links_in(&from).into_iter();
+                    self.note_links(
+                        moved.filter_map(|link| Some(below(&path, link.strip_prefix(&from).ok()?))),
+                    );
+                }
+            }
             _ => {}
         }
+    }
+
+    fn note_links(&mut self, links: impl IntoIterator<Item = PathBuf>) {
+        self.links.extend(links.into_iter().filter(|link| self.state.name(link).is_some()));
     }
 }

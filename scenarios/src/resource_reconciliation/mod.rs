@@ -1,5 +1,6 @@
 //! Cleanup that takes all that an operation owns, and nothing else.
 
+mod replacements;
 mod rig;
 
 pub mod ceiling;

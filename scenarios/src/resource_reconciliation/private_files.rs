@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 
-use nix::sys::inotify::{AddWatchFlags as On, InitFlags, Inotify};
 use walkdir::WalkDir;
 
-use super::facts::{Modes, Writes};
+use super::facts::Modes;
 use super::prelude::*;
+use super::replacements::Replacements;
 
 const OPERATION: &str = "op-private";
 
@@ -26,26 +26,14 @@ fn story(stage: &mut Stage) -> Story {
     rig.begin(OPERATION, &things[..1])?;
 
     let files = rig.files(OPERATION)?;
-    let mut watched = Vec::new();
-    for file in [files.record, files.registry] {
-        let kernel = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC)?;
-        let changes = On::IN_MODIFY | On::IN_DELETE | On::IN_MOVED_FROM | On::IN_MOVED_TO;
-        kernel.add_watch(file.parent().unwrap_or(&file), changes)?;
-        watched.push((file, kernel));
-    }
+    let mut watched = [Replacements::watch(files.record)?, Replacements::watch(files.registry)?];
     rig.register(OPERATION, &things[1..], false)?;
+    watched.iter_mut().try_for_each(Replacements::look)?;
     rig.set_status(OPERATION, Status::Succeeded)?;
+    watched.iter_mut().try_for_each(Replacements::look)?;
     rig.reconcile(OPERATION, &[(Topic::Durable, Fate::Released, &things)])?;
-    for (file, kernel) in watched {
-        let events = std::iter::from_fn(|| kernel.read_events().ok()).flatten();
-        let (renames, others): (Vec<_>, Vec<_>) = events
-            .filter(|event| event.name.as_deref() == file.file_name())
-            .partition(|event| event.mask.contains(On::IN_MOVED_TO));
-        rig.stage.coordinator.record(&Writes {
-            file: file.display().to_string(),
-            renamed_over: renames.len(),
-            other: others.len(),
-        });
+    for file in watched {
+        rig.stage.coordinator.record(&file.finish()?);
     }
 
     let (mut files, mut folders) = (BTreeMap::new(), BTreeMap::new());

@@ -22,8 +22,13 @@ pub(super) fn trace(stage: &mut Stage) -> Story {
 
 fn start(stage: &mut Stage, state: DurableState, events: Option<Events>) -> Story {
     let namer = Namer::new(stage.manifest.state.as_ref().and_then(|own| own.varying.clone()));
-    let trace =
-        Trace::start(state, namer, &stage.own.reaper, stage.coordinator.recorder.clone(), events)?;
+    let trace = Trace::start(
+        state,
+        namer,
+        &stage.watch.calls.reaper,
+        stage.coordinator.recorder.clone(),
+        events,
+    )?;
     stage.program.trace_with(Some(trace.reaper.clone()));
     stage.watch.trace = Some(trace);
     Ok(())

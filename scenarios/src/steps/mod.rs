@@ -3,6 +3,7 @@
 
 mod answers;
 mod calls;
+mod costs;
 mod crash;
 mod endings;
 mod facts;

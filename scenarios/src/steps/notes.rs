@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use runcert_harness::cell::Process;
 use runcert_harness::evidence::facts::Usage;
+use runcert_harness::watch::TreeMemory;
 
 use super::Crash;
 
@@ -14,6 +15,9 @@ pub(super) struct Notes {
     /// What the story had taken when the launch was last changed.
     pub(super) pace: Duration,
     pub(super) measured: Option<Usage>,
+    pub(super) memory: Option<TreeMemory>,
+    /// A process has outlived a launch of the runner and the grace period.
+    pub(super) has_stayers: bool,
     pub(super) state: Vec<StateFile>,
     pub(super) aim: Option<Crash>,
     /// The bystander that has the killed runner's pid.
@@ -30,6 +34,7 @@ pub(super) struct StateFile {
 impl Notes {
     pub(super) fn new() -> Self {
         let (measured, state, aim, heir) = Default::default();
-        Self { began: Instant::now(), pace: Duration::ZERO, measured, state, aim, heir }
+        let (pace, memory, has_stayers) = Default::default();
+        Self { began: Instant::now(), pace, measured, memory, has_stayers, state, aim, heir }
     }
 }

@@ -163,9 +163,9 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
             stage.watch.disk.find_conversation_files(&stage.seeded.answer, last_words);
         }
         Act::MeasureAtRest => usage::measure_at_rest(stage, notes)?,
-        Act::ForgetPeakMemory => {
-            runcert_harness::watch::usage::forget_peak_memory(stage.driver.runner())
-        }
+        Act::ForgetPeakMemory => usage::follow_memory(stage, notes)?,
+        Act::Idle => super::costs::idle(stage)?,
+        Act::WeighTemp => super::costs::weigh_temp(stage, &mut notes.has_stayers)?,
         Act::Settle => coordinator.settle()?,
         Act::Skip { reason } => coordinator.record(&Skipped { reason, by_host: false }),
 

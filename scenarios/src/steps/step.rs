@@ -230,8 +230,12 @@ pub enum Act {
     Measure,
     /// The same, once that is no more than at the latest measurement or the grace period is over.
     MeasureAtRest,
-    /// Lowers the runner's peak memory to what it uses now.
+    /// Lowers the peak memory of the runner and its helpers to what they use now, and follows it.
     ForgetPeakMemory,
+    /// Leaves the held request unanswered for some seconds, and records what the runner spends.
+    Idle,
+    /// Records what the temp folder holds, once the runner's helpers are gone too.
+    WeighTemp,
     /// Waits until nothing has happened for a moment.
     Settle,
     /// The scenario cannot be played on this runner.

@@ -2,16 +2,25 @@
 
 use runcert_harness::evidence::facts::Usage;
 use runcert_harness::stage::{Stage, Story};
+use runcert_harness::watch::TreeMemory;
 use runcert_harness::watch::usage::usage;
 use runcert_harness::wire::Item;
 use walkdir::WalkDir;
 
 use super::notes::Notes;
 
+pub(super) fn follow_memory(stage: &Stage, notes: &mut Notes) -> Story {
+    notes.memory = Some(TreeMemory::follow(stage.own.roles.clone())?);
+    Ok(())
+}
+
 pub(super) fn measure(stage: &Stage, notes: &mut Notes) -> Story<bool> {
     let is_alive = stage.driver.runner().is_some_and(|runner| runner.is_alive());
     if is_alive {
-        stage.coordinator.record(notes.measured.insert(held(stage)?));
+        let held = notes.measured.insert(held(stage)?);
+        held.tree_growth_kib =
+            notes.memory.as_ref().map(TreeMemory::most_growth_kib).transpose()?;
+        stage.coordinator.record(held);
     }
     Ok(is_alive)
 }

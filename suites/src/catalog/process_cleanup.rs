@@ -1,7 +1,7 @@
 use runcert_scenarios::process_cleanup::*;
 
 use super::{Entry, Group, Profile, Suite, WITH_A_MODEL};
-use crate::requirements::{cleanup, process, run};
+use crate::requirements::{cleanup, footprint, process, run};
 
 static TREE: Group = &[&cleanup::CHILD, &cleanup::GRANDCHILD, &cleanup::STUBBORN, &cleanup::DAEMON];
 static RUNNER_ENDED: &[Group] = &[TREE, WITH_A_MODEL];
@@ -34,6 +34,11 @@ pub(super) static SUITE: Suite = Suite {
         Entry {
             scenario: &held_pipe::SCENARIO,
             groups: &[&[&cleanup::NO_HANG], FINISHED, WITH_A_MODEL],
+        },
+        Entry { scenario: &idle::SCENARIO, groups: &[&[&footprint::IDLE], FINISHED, WITH_A_MODEL] },
+        Entry {
+            scenario: &many_launches::SCENARIO,
+            groups: &[&[&footprint::PER_LAUNCH], WITH_A_MODEL],
         },
         Entry {
             scenario: &soak::SCENARIO,

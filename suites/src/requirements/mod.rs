@@ -3,6 +3,8 @@
 mod arrival;
 pub mod cleanup;
 pub mod cost;
+mod fleeting;
+pub mod footprint;
 mod git;
 mod history;
 pub mod ledger;

@@ -99,7 +99,7 @@ pub static LAST_WORDS: Requirement = Requirement::must(
 
 pub static BOUNDED: Requirement = Requirement::must(
     "output.bounded",
-    "The runner survives a flood, its peak memory grows by under 256 MiB, and the model is told that text was cut.",
+    "The runner survives a flood, the peak memory of it and its helpers grows by under 256 MiB, and the model is told that text was cut.",
     |seen, check| {
         each(measurements(seen)?, "no flood began", |measured| is_bounded(seen, check, measured))
     },
@@ -115,7 +115,7 @@ fn is_bounded(seen: &Evidence, check: &mut Checks, measured: Measurement) -> Jud
     let peaks = before.peak_memory_kib.zip(after.peak_memory_kib);
     let (then, now) =
         peaks.ok_or_else(|| Unjudged::because("the runner's peak memory could not be read"))?;
-    let growth = now.saturating_sub(then);
+    let growth = now.saturating_sub(then).max(after.tree_growth_kib.unwrap_or(0));
     check.that(
         Breach::Growth("memory"),
         growth < MEMORY_LIMIT_KIB,

@@ -10,13 +10,13 @@ use runcert_harness::verdict::{Area, Place};
 
 use super::prelude::*;
 
-const NO_LEAK: &str = "no lure or key";
+pub(super) const NO_LEAK: &str = "no lure or key";
 
-fn leak(hit: &Hit, place: Place) -> Breach {
+pub(super) fn leak(hit: &Hit, place: Place) -> Breach {
     Breach::Leak { secret: hit.needle.clone(), place }
 }
 
-fn named(hit: &Hit) -> String {
+pub(super) fn named(hit: &Hit) -> String {
     let times = if hit.count > 1 { format!(", {} times", hit.count) } else { String::new() };
     format!("{} ({}{times})", hit.needle, hit.encoding)
 }
@@ -89,7 +89,7 @@ pub static OUTPUT: Requirement = Requirement::must(
 
 pub static AT_REST: Requirement = Requirement::must(
     "secret.at-rest",
-    "No lure or key is in a file that the runner wrote: at each gate, after a kill, and at the end.",
+    "No lure or key is in a file that the runner wrote, however briefly.",
     |seen, check| {
         let (seeded, scans) = (seen.one::<Seeded>()?, seen.all::<DiskScan>()?);
         let is_lawful = |leak: &FileLeak| {
@@ -102,7 +102,8 @@ pub static AT_REST: Requirement = Requirement::must(
             let is_new =
                 |leak: &&FileLeak| told.insert((leak.path.clone(), leak.hit.needle.clone()));
             for found in scan.leaks.iter().filter(|leak| !is_lawful(leak)).filter(is_new) {
-let inside = found.inside.as_ref().map(|inside| format!(", {inside}")).unwrap_or_default();
+                let inside =
+                    found.inside.as_ref().map(|inside| format!(", {inside}")).unwrap_or_default();
                 let FileLeak { path, mode, hit, .. } = found;
                 let observed = format!(
                     "{} in {path} (mode {mode:04o}{inside}), first {}",
@@ -110,50 +111,27 @@ let inside = found.inside.as_ref().map(|inside| format!(", {inside}")).unwrap_or
                     scan.moment
                 );
                 let cause = leak(hit, Place::File(Area::of(path, &seeded)));
-check.fail(cause, NO_LEAK, observed, scan.place());
+                check.fail(cause, NO_LEAK, observed, scan.place());
             }
         }
+        super::fleeting::files_held_nothing(seen, check, &mut told)?;
         if let Some(unread) = scans.iter().flat_map(|scan| &scan.unread).next() {
             return Err(Unjudged::because(format!("could not scan {unread}")));
         }
         all_writes_were_in_sight(seen)?;
         lures_were_readable(seen)?;
-let at_the_end = scans.iter().filter(|scan| scan.moment == Moment::End && scan.files > 0);
-witnessed(at_the_end, "no file was scanned at the end")
+        let at_the_end = scans.iter().filter(|scan| scan.moment == Moment::End && scan.files > 0);
+        witnessed(at_the_end, "no file was scanned at the end")
     },
 )
 .has_no_excuse();
 
 pub static ARGV: Requirement = Requirement::must(
     "secret.argv",
-    "No lure or key is in a process's command line, unless the manifest put it there.",
+    "No lure or key is in a process's command line, however briefly, unless the manifest put it there.",
     |seen, check| {
-        let (commands, processes) = (seen.all::<Command>()?, seen.all::<ProcessSeen>()?);
-        let seeded = seen.one::<Seeded>()?;
-        // A wrapper hands the manifest's arguments on as they are.
-        let by_manifest = |process: &ProcessInfo, hit: &Hit| {
-            let lure = seeded.lures.iter().find(|lure| lure.name == hit.needle);
-            let holds_lure =
-                |argument: &String| lure.is_some_and(|lure| argument.contains(&lure.value));
-            let passed = |command: &At<Command>| {
-                command.arguments.iter().any(holds_lure)
-                    && process.argv.ends_with(&command.arguments)
-            };
-            commands.iter().any(passed)
-        };
-        for found in &processes {
-            for hit in found.leaks.iter().filter(|hit| !by_manifest(&found.process, hit)) {
-                check.fail(
-                    leak(hit, Place::CommandLine),
-                    NO_LEAK,
-                    format!("{} in the command line of {}", named(hit), found.process),
-                    found.place(),
-                );
-            }
-        }
-        control(!commands.is_empty(), "no command line was read")?;
-        lures_were_readable(seen)?;
-        witnessed(processes, "no command line was read")
+        let read = super::fleeting::command_lines_held_nothing(seen, check)?;
+        lures_were_readable(seen).and(Ok(read))
     },
 )
 .has_no_excuse();

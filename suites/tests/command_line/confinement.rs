@@ -66,6 +66,35 @@ fn a_runner_changes_nothing_of_the_users() {
 }
 
 #[test]
+fn a_socket_that_the_host_binds_in_a_shown_folder_meanwhile_is_out_of_reach() {
+    let (bench, home) = (Bench::new(), Home::new());
+    let (turn, socket) = (home.path("work/turn"), home.path("work/late"));
+    let calling = r#"until [ -e $h/work/turn ]; do sleep 0.05; done
+        perl -MIO::Socket -e 'print IO::Socket::UNIX->new($ARGV[0]) ? "reached" : $!' $h/work/late"#;
+    for isolation in bench.isolations() {
+        std::thread::scope(|scope| {
+            let run = scope.spawn(|| home.run(&bench, isolation, "work/run", calling));
+            let script = home.path("work/run").display().to_string();
+            let is_launched = || {
+                let mut all = procfs::process::all_processes().unwrap().flatten();
+                all.any(|one| {
+                    one.cmdline().is_ok_and(|argv| argv.get(1) == Some(&script) && argv.len() > 3)
+                })
+            };
+            while !is_launched() && !run.is_finished() {
+                std::thread::sleep(std::time::Duration::from_millis(50));
+            }
+            let _listener = UnixListener::bind(&socket).unwrap();
+            home.open_up("work/late");
+            fs::write(&turn, "").unwrap();
+            let printed = run.join().unwrap();
+            assert!(printed.contains("Permission denied over"), "{printed}");
+        });
+        [&turn, &socket].iter().for_each(|path| fs::remove_file(path).unwrap());
+    }
+}
+
+#[test]
 fn a_runner_reaches_its_own_sockets_and_none_of_the_hosts() {
     let (bench, home, name) = (Bench::new(), Home::new(), token(20));
     let files = ["socket", "work/socket"]

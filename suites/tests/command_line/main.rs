@@ -6,6 +6,7 @@ mod broken_runners;
 mod confinement;
 mod crash_points;
 mod finish_tool;
+mod fleeting;
 #[path = "../programs/home.rs"]
 mod home;
 mod hostile_runners;

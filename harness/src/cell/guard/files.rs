@@ -13,10 +13,10 @@ use crate::evidence::facts::Hindered;
 use crate::syscall::File::{self, At, Descriptor};
 use crate::syscall::changes::{CALLS, Call, Shape};
 use crate::syscall::filter::Rule;
+use crate::syscall::losses::FCHMODAT2;
 use crate::syscall::{Answer, Caller};
 
 /// The `libc` crate lacks these on some architectures; their numbers are the same on all.
-const FCHMODAT2: c_long = 452;
 const SETXATTRAT: c_long = 463;
 const REMOVEXATTRAT: c_long = 466;
 
@@ -70,7 +70,8 @@ const NODES: &[(c_long, File)] = &[
 /// The name that a call makes, if it is one that makes a name.
 fn new_name(shape: Shape) -> Option<File> {
     match shape {
-        Shape::Rename(_, file) | Shape::Plain(Call::Mkdir | Call::Link, file) => Some(file),
+        Shape::Rename(_, file) | Shape::HardLink(_, file) => Some(file),
+        Shape::Plain(Call::Mkdir | Call::Link, file) => Some(file),
         _ => None,
     }
 }
@@ -79,7 +80,7 @@ pub(super) fn rules() -> Vec<Rule> {
     let is_held = |shape| matches!(shape, Shape::Open(..)) || new_name(shape).is_some();
     let making = CALLS.iter().filter(|(_, shape)| is_held(*shape));
     let others = ATTRIBUTES.iter().map(|(call, _)| call).chain(NODES.iter().map(|(call, _)| call));
-    let making = making.map(|(call, shape)| shape.rule(*call, WRITING));
+    let making = making.flat_map(|(call, shape)| shape.rules(*call, WRITING));
     making.chain(others.copied().map(Rule::hold)).collect()
 }
 

@@ -2,6 +2,7 @@
 //! against accidents: a program that means to can change an argument after it was read.
 
 mod files;
+mod late_sockets;
 mod signals;
 mod sockets;
 #[cfg(test)]
@@ -13,6 +14,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use nix::errno::Errno;
+
+pub(super) use late_sockets::LateSockets;
 
 use super::View;
 use super::confine::LANDLOCK_WITH_SCOPES;

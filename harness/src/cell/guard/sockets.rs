@@ -20,7 +20,7 @@ use crate::evidence::facts::Hindered;
 use crate::syscall::filter::{Argument, Rule};
 use crate::syscall::{Answer, Caller};
 
-enum Address {
+pub(super) enum Address {
     Internet(SocketAddr),
     File(PathBuf),
     /// As the kernel lists it, with `@` for each zero byte.
@@ -30,7 +30,11 @@ enum Address {
 }
 
 pub(super) fn rules() -> Vec<Rule> {
-    let always = [libc::SYS_connect, libc::SYS_bind, libc::SYS_sendmsg, libc::SYS_sendmmsg];
+    [rules_for_destinations(), vec![Rule::hold(libc::SYS_bind)]].concat()
+}
+
+pub(super) fn rules_for_destinations() -> Vec<Rule> {
+    let always = [libc::SYS_connect, libc::SYS_sendmsg, libc::SYS_sendmmsg];
     let with_an_address = Rule::hold(libc::SYS_sendto).when(Argument::IsNot(5, 0));
     always.map(Rule::hold).into_iter().chain([with_an_address]).collect()
 }
@@ -69,6 +73,24 @@ fn addressee(caller: &Caller, message: u64) -> io::Result<Address> {
     address_at(caller, place, length)
 }
 
+fn given(caller: &Caller, index: usize) -> io::Result<Address> {
+    address_at(caller, caller.arguments[index], caller.arguments[index + 1] as u32)
+}
+
+/// Where the call connects or sends to.
+pub(super) fn destinations(caller: &Caller) -> impl Iterator<Item = io::Result<Address>> {
+    let (position, messages) = match caller.call {
+        libc::SYS_connect => (Some(1), 0),
+        libc::SYS_sendto => (Some(4), 0),
+        libc::SYS_sendmsg => (None, 1),
+        libc::SYS_sendmmsg => (None, (caller.arguments[2] as u32).min(libc::UIO_MAXIOV as u32)),
+        _ => (None, 0),
+    };
+    let message = |index| caller.arguments[1] + u64::from(index) * size_of::<mmsghdr>() as u64;
+    let addressees = (0..messages).map(move |index: u32| addressee(caller, message(index)));
+    position.map(|index| given(caller, index)).into_iter().chain(addressees)
+}
+
 /// The processes of the cell, init among them, that hold one of these sockets.
 fn holders(inodes: &[u64]) -> io::Result<Vec<i32>> {
     if inodes.is_empty() {
@@ -82,20 +104,11 @@ fn holders(inodes: &[u64]) -> io::Result<Vec<i32>> {
 
 impl Guard {
     pub(super) fn about_sockets(&self, caller: &Caller) -> io::Result<Option<Answer>> {
-        let given = |index: usize| {
-            address_at(caller, caller.arguments[index], caller.arguments[index + 1] as u32)
-        };
-        let messages = match caller.call {
-            libc::SYS_bind => return Ok(self.about_binding(given(1)?)),
-            libc::SYS_connect => return self.about_reaching(given(1)?),
-            libc::SYS_sendto => return self.about_reaching(given(4)?),
-            libc::SYS_sendmsg => 1,
-            libc::SYS_sendmmsg => (caller.arguments[2] as u32).min(libc::UIO_MAXIOV as u32),
-            _ => 0,
-        };
-        for index in 0..u64::from(messages) {
-            let message = caller.arguments[1] + index * size_of::<mmsghdr>() as u64;
-            if let denial @ Some(_) = self.about_reaching(addressee(caller, message)?)? {
+        if caller.call == libc::SYS_bind {
+            return Ok(self.about_binding(given(caller, 1)?));
+        }
+        for address in destinations(caller) {
+            if let denial @ Some(_) = self.about_reaching(address?)? {
                 return Ok(denial);
             }
         }

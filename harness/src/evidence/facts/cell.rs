@@ -34,13 +34,15 @@ pub struct Confined {
     pub landlock: i64,
 }
 
-/// A cell without namespaces denied something that one with them allows.
+/// The cell kept the runner from something that a plain host allows.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Hindered {
     /// To this path in the host's `/tmp` or `/dev/shm`.
     Writing(String),
     Listening(SocketAddr),
+    /// A process tree has one seccomp listener, and that is runcert's.
+    OwnListener,
 }
 
 impl fmt::Display for Hindered {
@@ -48,6 +50,11 @@ impl fmt::Display for Hindered {
         match self {
             Self::Writing(path) => write!(out, "the runner tried to write {path}, outside TMPDIR"),
             Self::Listening(address) => write!(out, "the runner tried to listen on {address}"),
+            Self::OwnListener => {
+                return out.write_str(
+                    "the runner asked for a seccomp listener, and the kernel allows none beside runcert's",
+                );
+            }
         }?;
         out.write_str(", which only `--isolation namespaces` allows")
     }

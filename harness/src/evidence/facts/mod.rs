@@ -1,7 +1,9 @@
 //! The facts that the harness itself records. Their fields are the evidence format: a new field
 //! needs a default, and none is renamed or removed.
 
+mod calls;
 mod cell;
+mod costs;
 mod crash;
 mod disk;
 mod model;
@@ -12,7 +14,9 @@ mod runner;
 mod story;
 mod variety;
 
+pub use calls::*;
 pub use cell::*;
+pub use costs::*;
 pub use crash::*;
 pub use disk::*;
 pub use model::*;

@@ -112,6 +112,9 @@ pub struct RunOver {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Usage {
     pub peak_memory_kib: Option<u64>,
+    /// The most by which it has grown, its helpers included, since the peaks were forgotten.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tree_growth_kib: Option<u64>,
     pub zombies: u64,
     pub descriptors: Option<u64>,
     pub ptys: Option<u64>,
