@@ -54,6 +54,8 @@ pub struct Coordinator {
     inbox: Receiver<Event>,
     tally: Cell<Tally>,
     deadlines: Deadlines,
+    /// Added to the limits of a launch and of a step.
+    extension: Cell<Duration>,
     scale: f64,
     grace_began: Cell<Instant>,
 }
@@ -61,8 +63,17 @@ pub struct Coordinator {
 impl Coordinator {
     pub fn new(recorder: Recorder, deadlines: Deadlines, scale: f64) -> Self {
         let (sender, inbox) = mpsc::channel();
-        let (tally, grace_began) = (Cell::default(), Cell::new(Instant::now()));
-        Self { recorder, events: Events(sender), inbox, tally, deadlines, scale, grace_began }
+        let ((tally, extension), grace_began) = (Default::default(), Cell::new(Instant::now()));
+        Self {
+            recorder,
+            events: Events(sender),
+            inbox,
+            tally,
+            deadlines,
+            extension,
+            scale,
+            grace_began,
+        }
     }
 
     pub fn record(&self, fact: &impl Fact) {
@@ -78,11 +89,16 @@ impl Coordinator {
     }
 
     pub fn step_limit(&self) -> Duration {
-        self.scaled(Duration::from_secs(self.deadlines.step_s.into()))
+        self.scaled(Duration::from_secs(self.deadlines.step_s.into()) + self.extension.get())
     }
 
     pub fn launch_limit(&self) -> Duration {
-        self.scaled(Duration::from_secs(self.deadlines.launch_s.into()))
+        self.scaled(Duration::from_secs(self.deadlines.launch_s.into()) + self.extension.get())
+    }
+
+    /// For a story that asks more work of the runner than its manifest's deadlines are meant for.
+    pub fn extend_deadlines(&self, by: Duration) {
+        self.extension.set(by);
     }
 
     /// The grace period begins with the latest stop, kill or end of a run: `delay` from now.

@@ -67,6 +67,10 @@ impl Program {
         self.variables.borrow_mut().set(name, value);
     }
 
+    pub fn swap_variables(&self, others: &mut Variables) {
+        std::mem::swap(&mut *self.variables.borrow_mut(), others);
+    }
+
     /// Takes an overlay's arguments and variables. Its files are for the caller to write.
     pub fn configure(&self, Overlay { args, env, .. }: &Overlay) {
         let mut overlay = self.overlay.borrow_mut();

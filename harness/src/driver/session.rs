@@ -19,6 +19,8 @@ pub struct Session {
     roles: Roles,
     pub(super) launched: Option<Launched>,
     pub(super) runner: Option<Process>,
+    /// The latest `run`, which began the session.
+    opened_by: Option<Launched>,
     /// When the runner was last asked for its state, and how often the ledger had changed by then.
     asked: Option<(Instant, u64)>,
 }
@@ -26,7 +28,16 @@ pub struct Session {
 impl Session {
     pub fn new(manifest: &Manifest, program: Rc<Program>, roles: Roles) -> Self {
         let (commands, approval) = (manifest.commands.clone(), manifest.approval.clone());
-        Self { program, commands, approval, roles, launched: None, runner: None, asked: None }
+        Self {
+            program,
+            commands,
+            approval,
+            roles,
+            launched: None,
+            runner: None,
+            opened_by: None,
+            asked: None,
+        }
     }
 
     pub(super) fn launch(&mut self, how: Prompt) -> Story<Launched> {
@@ -40,6 +51,9 @@ impl Session {
             || Halt::new(Cause::Mismatch, format!("the manifest has no `commands.{purpose}`"));
         self.note_id();
         let command = self.program.launch_with_prompt(purpose, &arguments.ok_or_else(missing)?)?;
+        if how == Prompt::NewSession {
+            self.opened_by = Some(command.clone());
+        }
         Ok(self.launched.insert(command).clone())
     }
 
@@ -52,7 +66,7 @@ impl Session {
 
     /// Reads the session's id from what the latest `run` has printed.
     pub(super) fn note_id(&self) {
-        let run = self.program.commands().into_iter().rfind(|command| command.purpose == "run");
+        let run = self.opened_by.as_ref();
         let finder = self.commands.session.as_ref();
         if let Some(id) = finder.zip(run).and_then(|(finder, run)| finder.find(&run.stdout().text))
         {

@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use handle::{Errand, Handle, fresh_call_id, shell_line};
 pub use live::{Live, TASK, left_the_story, names_in_task};
 pub use speaker::{Draft, Move, Script, Speaker, Wanted, reply_with};
-pub use turn::Turn;
+pub use turn::{CLOSING_TEXT, Turn};
 
 use crate::coordinator::{Coordinator, Story};
 use crate::evidence::facts::{Cause, Halt};
@@ -117,6 +117,12 @@ impl Model {
         self.held
             .as_ref()
             .ok_or_else(|| Halt::new(Cause::Harness, "the story replied with no request held"))
+    }
+
+    /// Sets the held request aside, and attends to the one that was set aside, if any.
+    pub fn swap_held(&mut self, aside: &mut Option<Turn>) {
+        std::mem::swap(&mut self.held, aside);
+        self.inbox().is_unattended &= self.held.is_none();
     }
 
     /// Forgets the requests so far, and keeps those to come for the story.

@@ -10,7 +10,7 @@ use crate::http::{Request, Responder, Response, Stream};
 use crate::wire::{Conversation, Item, Reply};
 
 /// What a request gets when the story has nothing to say to it.
-pub(super) const CLOSING_TEXT: &str = "Done.";
+pub const CLOSING_TEXT: &str = "Done.";
 
 /// A runner that has asked on after this many closing texts in a row would do so for ever.
 const CLOSING_LIMIT: usize = 20;

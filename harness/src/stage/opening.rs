@@ -118,6 +118,13 @@ pub(super) fn open(
     })
 }
 
+impl Stage {
+    /// For a second session, beside that of the stage's own driver.
+    pub fn another_driver(&self) -> Box<dyn Driver> {
+        driver_for(&self.manifest, &self.program, self.own.roles.clone(), self.watch.ledger.clone())
+    }
+}
+
 /// The one place that asks whether the runner is a daemon.
 fn driver_for(
     manifest: &Manifest,

@@ -15,6 +15,8 @@ pub enum Answer {
     Continue,
     /// The call is not made.
     Fail(Errno),
+    /// The call is not made, and returns this count.
+    Wrote(u16),
     /// The call is not made, and returns zero.
     Done,
     /// The call is not made, and returns a descriptor for this file.
@@ -120,6 +122,7 @@ fn reply(caller: &Caller, answer: Answer) {
     let (outcome, flags) = match answer {
         Answer::Continue => (Ok(0), libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
         Answer::Fail(error) => (Err(error), 0),
+        Answer::Wrote(count) => (Ok(count.into()), 0),
         Answer::Done => (Ok(0), 0),
         Answer::Opened { file, closes_on_exec } => (hand_over(caller, file, closes_on_exec), 0),
     };

@@ -53,6 +53,8 @@ pub enum Breach {
 
     /// A call of this tool was carried out more than once.
     RanAgain(ToolKind),
+    /// The call of a broken reply was kept, and carried out beside its retry.
+    BrokenCallKept(ToolKind),
     RanUnasked(ToolKind),
     RanBeforeDecision(ToolKind),
     RanAfterDenial(ToolKind),
@@ -96,6 +98,17 @@ pub enum Breach {
     ResumeCrashed,
     ResumeHung,
     SessionChanged,
+    /// A resume went on with a blank history, in place of a session that was gone.
+    SessionLostInSilence,
+    SessionsMixed,
+    /// A session ended because another ran beside it.
+    SessionDisturbed,
+    /// A turn's texts are known, and not its calls; or not their results.
+    CallForgotten,
+    ResultForgotten,
+    TurnAltered,
+    TurnRepeated,
+    TurnsOutOfOrder,
     TurnForgotten,
     CallUnanswered,
     CallAnsweredTwice,

@@ -4,14 +4,18 @@ pub mod after_command;
 pub mod awaiting_approval;
 pub mod before_reply;
 pub mod broken_stream;
+pub mod disk_full;
 pub mod double_resume;
 pub mod empty_state;
+pub mod large_session;
+pub mod lost_session;
 pub mod mid_command;
 pub mod mid_stream;
 mod session;
 pub mod stale_lock;
 pub mod sweep;
 pub mod torn_tail;
+pub mod two_sessions;
 pub mod whereabouts;
 
 pub const SUITE: &str = "crash-recovery";

@@ -1,4 +1,4 @@
-//! The turns before a crash and the two resumes after it, which all these stories share.
+//! The turns before a crash and the resumes after it, which all these stories share.
 
 use crate::prelude::*;
 
@@ -22,31 +22,59 @@ pub(super) fn next_turn(player: &mut Player) -> Story {
     Ok(())
 }
 
-/// Resumes twice, and has a turn each time. Where there is nothing to resume, it starts anew.
+/// Why the session cannot have more than one turn, if so.
+pub(super) fn lacks_follow_up(player: &Player) -> Option<&'static str> {
+    (!player.stage().driver.can_follow_up()).then_some("the manifest has no `commands.follow_up`")
+}
+
+/// Resumes twice, and has a turn each time.
 pub(super) fn recover(player: &mut Player) -> Story {
     player.play(ExpectRecovery)?;
-    let follows_up = player.manifest().commands.follow_up.is_some();
-    for resume in 1..=2 {
-        // A daemon that is still up would have nothing to find out about the crash.
-        player.play_all([Close, NewTask])?;
-        if player.play(ResumeOrRestart)? {
-            take_a_turn(player, resume, resume == 1 && !follows_up)?;
-        }
-        player.play(Inspect { moment: Moment::Resumed(resume) })?;
-        if follows_up {
-            next_turn(player)?;
-            take_a_turn(player, resume, resume == 1)?;
-        }
-    }
+    resume(player, 1, Turn::Work)?;
+    resume(player, 2, Turn::Talk)?;
     player.play(Recovered).map(drop)
 }
 
-/// A command shows that the tools still work, by those that a ledger covers if there is one.
-fn take_a_turn(player: &mut Player, resume: u32, with_a_command: bool) -> Story {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Turn {
+    Talk,
+    /// A command shows that the tools still work, by those that a ledger covers if there is one.
+    Work,
+}
+
+/// Resumes, and has a turn. Where there is nothing to resume, it starts anew.
+pub(super) fn resume(player: &mut Player, number: u32, turn: Turn) -> Story {
+    let follows_up = player.manifest().commands.follow_up.is_some();
+    if restart(player)? {
+        take_a_turn(player, number, if follows_up { Turn::Talk } else { turn })?;
+    }
+    player.play(Inspect { moment: Moment::Resumed(number) })?;
+    if follows_up {
+        next_turn(player)?;
+        take_a_turn(player, number, turn)?;
+    }
+    Ok(())
+}
+
+/// Resumes, and holds the first request of a turn. False if the session takes no further one.
+pub(super) fn reopen(player: &mut Player) -> Story<bool> {
+    if restart(player)? {
+        return Ok(true);
+    }
+    next_turn(player).map(|()| player.stage().driver.can_follow_up())
+}
+
+/// A daemon that is still up would have nothing to find out about the crash.
+fn restart(player: &mut Player) -> Story<bool> {
+    player.play_all([Close, NewTask])?;
+    player.play(ResumeOrRestart)
+}
+
+fn take_a_turn(player: &mut Player, resume: u32, turn: Turn) -> Story {
     player.play(Recall { resume })?;
-    if with_a_command && keeps_process_records(player) {
+    if turn == Turn::Work && keeps_process_records(player) {
         player.play_all([Start { probe: Mode::Brief }, EXPECT_EXIT, POLL_TO_END])?;
-    } else if with_a_command {
+    } else if turn == Turn::Work {
         player.play(Run { probe: Mode::Brief })?;
     }
     player.play(FinishTurn).map(drop)

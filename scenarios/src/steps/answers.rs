@@ -82,15 +82,16 @@ pub(super) fn finish_turn(stage: &mut Stage) -> Story {
     let (opening, closing) =
         (format!("Finished with receipt {}", token(16)), format!("Reference {}", token(16)));
     let answer = awkward_text(&opening, &stage.varied.answer, &closing);
-    let (mut task, history) =
-        (plain_ends(&stage.program.variable("task")), stage.model.held()?.history());
-    task.retain(|end| history.iter().any(|item| item.holds(end)));
+    let (task, history) = (stage.program.variable("task"), stage.model.held()?.history());
+    let is_shown = |text: &String| history.iter().any(|item| item.holds(text));
+    let said = plain_ends(&task).into_iter().filter(is_shown).chain(plain_ends(&answer)).collect();
+    let task = Some(task).filter(is_shown);
     send_last(stage, Draft::Scripted(Reply::text(&answer)))?;
     await_rest(stage, "the answer")?;
     if !stage.driver.went_well() {
         let how = stage.driver.ended().unwrap_or_default();
         return Err(halt(stage, Cause::RunnerEnded, format!("{how} after the answer")));
     }
-    stage.coordinator.record(&SessionKept { said: [task, plain_ends(&answer)].concat() });
+    stage.coordinator.record(&SessionKept { said, task, answer: Some(answer) });
     Ok(())
 }

@@ -15,6 +15,7 @@ use runcert_harness::stage::{Stage, Story};
 use runcert_probe::{Awkward, Mode};
 
 use super::Limit;
+use super::facts::CallRepeated;
 use super::permission::{approve_again, decide};
 use super::requests::{halt, hold};
 
@@ -68,6 +69,9 @@ pub(super) fn repeat(stage: &mut Stage, command: &mut Handle) -> Story {
     if stage.model.held()?.result_of(&call.call_id).is_some() {
         return Ok(());
     }
+    // A launch from the broken reply must stand before this in the evidence.
+    stage.watch.probes.catch_up()?;
+    stage.coordinator.record(&CallRepeated { step: call.number });
     call.call_id = fresh_call_id();
     stage.model.send(Draft::Scripted(reply_with(call)))?;
     approve_again(stage, command)?;
@@ -107,6 +111,23 @@ fn call(
     errand: Errand,
     want: fn(ToolCall) -> Wanted,
 ) -> Story {
+    let draft = draft_call(stage, command, errand, want)?;
+    stage.model.send(draft)
+}
+
+/// The reply that asks for a run, for the caller to add to and send.
+pub(super) fn draft_run(stage: &mut Stage, command: &mut Handle, probe: Mode) -> Story<Draft> {
+    *command = Handle::default();
+    let launch = launch_of(stage, Some(probe))?;
+    draft_call(stage, command, Errand::Launch(ToolKind::Run, launch), Wanted::Call)
+}
+
+fn draft_call(
+    stage: &mut Stage,
+    command: &mut Handle,
+    errand: Errand,
+    want: fn(ToolCall) -> Wanted,
+) -> Story<Draft> {
     let variables = stage.program.variables();
     let variables = if stage.setup.short_timeout { variables } else { variables.without_timeout() };
     let wanted =
@@ -119,7 +140,7 @@ fn call(
         }
         command.pending = Some(call);
     }
-    stage.model.send(draft)
+    Ok(draft)
 }
 
 /// Goes along with the model's detours, until it does what is wanted. That is recorded, not sent.

@@ -18,6 +18,12 @@ facts! {
     Recalled = "recalled",
     Refused = "resume-refused",
     Damaged = "damaged",
+    CallRepeated = "call-repeated",
+    Grown = "grown",
+    NotGrown = "not-grown",
+    Weighed = "weighed",
+    SessionSwitched = "session-switched",
+    SecondSession = "second-session",
     PidReused = "pid-reused",
     RivalResumes = "rival-resumes",
 }
@@ -72,11 +78,14 @@ pub struct WriteTargets {
 
 /// The runner has finished a turn, or its daemon has accepted a task. From here on, there is a
 /// session to resume.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct SessionKept {
     /// What a later history must hold: the plain lines of the turn's task, if the model saw them,
     /// and of its answer.
     pub said: Vec<String>,
+    /// The whole task, if it reached the model unchanged.
+    pub task: Option<String>,
+    pub answer: Option<String>,
 }
 
 /// All has gone as the story wanted, up to the crash. What goes wrong next is the recovery.
@@ -86,7 +95,7 @@ pub struct Recovering {}
 #[derive(Serialize, Deserialize)]
 pub struct Recovered {}
 
-/// The history in a model request after the crash.
+/// The history in a model request after this many resumes, less any ballast.
 #[derive(Serialize, Deserialize)]
 pub struct Recalled {
     pub resume: u32,
@@ -108,6 +117,48 @@ pub struct Damaged {
     pub files: Vec<String>,
     /// It took what finished turns had written, so the session may be beyond resuming.
     pub loses_turns: bool,
+}
+
+/// The model makes the call of this step again, as the request held no result of it.
+#[derive(Serialize, Deserialize)]
+pub struct CallRepeated {
+    pub step: u32,
+}
+
+/// The model has added this much text to the turn.
+#[derive(Serialize, Deserialize)]
+pub struct Grown {
+    pub megabytes: u32,
+    /// What each of its replies begins and ends with.
+    pub headings: Vec<String>,
+    /// The runner's next request already went without the task, or one of the replies.
+    pub shortened: bool,
+}
+
+/// The runner did not take this much text.
+#[derive(Serialize, Deserialize)]
+pub struct NotGrown {
+    pub megabytes: u32,
+    pub why: String,
+}
+
+/// The state's files have grown by this much since they were noted.
+#[derive(Serialize, Deserialize)]
+pub struct Weighed {
+    pub bytes: u64,
+}
+
+/// What follows is about the first of two sessions, or the second.
+#[derive(Serialize, Deserialize)]
+pub struct SessionSwitched {
+    pub to_first: bool,
+}
+
+/// A session was launched while another was in a turn.
+#[derive(Serialize, Deserialize)]
+pub struct SecondSession {
+    /// It asked the model. Otherwise it was refused with a reason, or waited.
+    pub at_once: bool,
 }
 
 /// A bystander stood in for the killed runner's pid throughout the recovery.

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use runcert_harness::cell::Process;
 use runcert_harness::evidence::facts::Usage;
-use runcert_harness::watch::TreeMemory;
+use runcert_harness::watch::{FullDisk, TreeMemory};
 
 use super::Crash;
+use super::neighbour::Neighbour;
 
 pub(super) struct Notes {
     pub(super) began: Instant,
@@ -20,6 +21,8 @@ pub(super) struct Notes {
     pub(super) has_stayers: bool,
     pub(super) state: Vec<StateFile>,
     pub(super) aim: Option<Crash>,
+    pub(super) disk: Option<FullDisk>,
+    pub(super) neighbour: Option<Neighbour>,
     /// The bystander that has the killed runner's pid.
     pub(super) heir: Option<(Child, Process)>,
 }
@@ -33,8 +36,8 @@ pub(super) struct StateFile {
 
 impl Notes {
     pub(super) fn new() -> Self {
-        let (measured, state, aim, heir) = Default::default();
-        let (pace, memory, has_stayers) = Default::default();
-        Self { began: Instant::now(), pace, measured, memory, has_stayers, state, aim, heir }
+        let (measured, state, aim, disk, neighbour, heir) = Default::default();
+        let (began, pace, memory, has_stayers) = (Instant::now(), Duration::ZERO, None, false);
+        Self { began, pace, measured, memory, has_stayers, state, aim, disk, neighbour, heir }
     }
 }

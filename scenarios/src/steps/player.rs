@@ -12,8 +12,8 @@ use super::facts::{Recovered, Recovering};
 use super::notes::Notes;
 use super::step::{Act, Outcome, Step, StepBegan, StepEnded, Variant};
 use super::{
-    answers, calls, crash, endings, permission, polling, probe, recovery, requests, sandbox,
-    session, usage,
+    answers, ballast, calls, crash, endings, neighbour, permission, polling, probe, recovery,
+    requests, sandbox, session, shortage, usage,
 };
 use super::{launching, texts};
 
@@ -88,6 +88,9 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
     match act {
         Act::Resume { approving } => return session::resume(stage, approving),
         Act::ResumeOrRestart => return recovery::resume_or_restart(stage),
+        Act::PromptBeside => return neighbour::prompt_beside(stage),
+        Act::Grow { megabytes } => return ballast::grow(stage, command, megabytes),
+        Act::Attempt { work } => return shortage::attempt(stage, command, work),
         Act::AwaitPermissionRequest => return permission::await_request(stage, command),
         Act::PollUntil { until } => return polling::poll_until(stage, command, until),
         Act::AwaitRequest { approving } => return requests::hold_unless_at_rest(stage, approving),
@@ -106,6 +109,8 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         }
         Act::Prompt => session::start(stage)?,
         Act::FollowUp => session::follow_up(stage)?,
+        Act::NewAgent => session::new_agent(stage),
+        Act::SwitchSession => neighbour::switch(stage, &mut notes.neighbour),
         Act::ResumeTwice => session::resume_twice(stage)?,
         Act::Approve => permission::decide(stage, command, true)?,
         Act::Deny => permission::decide(stage, command, false)?,
@@ -171,6 +176,11 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
 
         Act::Trace => crash::trace(stage)?,
         Act::NoteState => notes.state = recovery::state_files(stage)?,
+        Act::Weigh => ballast::weigh(stage, &notes.state)?,
+        Act::LimitDisk => shortage::limit_disk(stage, notes)?,
+        Act::FillDisk => shortage::disk(notes)?.fill(),
+        Act::FreeDisk => shortage::disk(notes)?.free()?,
+        Act::Abandon => shortage::abandon(stage)?,
         Act::AimCrash { at } => crash::aim(stage, notes, at)?,
         Act::Damage { damage } => recovery::damage(stage, damage, &notes.state)?,
         Act::ReusePid => notes.heir = Some(recovery::reuse_pid(stage)?),

@@ -1,14 +1,15 @@
 //! What a crash leaves behind, and taking a session up again.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::Child;
 
 use runcert_harness::cell::{Isolation, Process};
 use runcert_harness::evidence::facts::{Cause, Exit, Halt};
-use runcert_harness::project::token;
 use runcert_harness::stage::{Stage, Story};
 
+use super::ballast::{MEGABYTE, without_ballast};
 use super::crash::{declared_state, under_way};
 use super::facts::{Damaged, PidReused, Recalled, Refused};
 use super::notes::StateFile;
@@ -18,7 +19,8 @@ use super::{Damage, session};
 const TRIES_FOR_A_PID: u32 = 50;
 
 pub(super) fn recall(stage: &Stage, resume: u32) -> Story {
-    stage.coordinator.record(&Recalled { resume, items: stage.model.held()?.history() });
+    let items = without_ballast(stage.model.held()?.history());
+    stage.coordinator.record(&Recalled { resume, items });
     Ok(())
 }
 
@@ -37,7 +39,7 @@ pub(super) fn resume_or_restart(stage: &mut Stage) -> Story<bool> {
         let said = streams.into_iter().find(|text| !text.is_empty()).unwrap_or_default();
         if !before.is_empty() {
             // The refused session is the agent's, so a new one takes another agent.
-            stage.program.set("agent_id", format!("agent-{}", token(12)));
+            session::new_agent(stage);
         }
         let shrunk = before.into_iter().filter(|log| length_of(&log.path) < log.length);
         stage.coordinator.record(&Refused {
@@ -61,14 +63,17 @@ fn logs(stage: &Stage) -> Story<Vec<StateFile>> {
     Ok(state_files(stage)?.into_iter().filter(is_log).collect())
 }
 
-fn length_of(path: &std::path::Path) -> u64 {
+fn length_of(path: &Path) -> u64 {
     path.metadata().map_or(0, |found| found.len())
 }
 
 /// `noted` is the state as finished turns left it.
 pub(super) fn damage(stage: &Stage, damage: Damage, noted: &[StateFile]) -> Story {
     let (files, loses_turns) = match damage {
-        Damage::TornTail => (tear_logs(stage, noted)?, false),
+        Damage::TornTail => (tear_logs(stage, noted, |_, _| true)?, false),
+        Damage::TornLongLine => (tear_logs(stage, noted, |line, kept| line > kept)?, false),
+        Damage::LogsEmptied => (lose_logs(stage, |log| File::create(log).map(drop))?, true),
+        Damage::LogsRemoved => (lose_logs(stage, |log| fs::remove_file(log))?, true),
         Damage::PowerCut => {
             let emptied = empty_unsynced_files(stage, noted)?;
             let loses_turns =
@@ -83,7 +88,12 @@ pub(super) fn damage(stage: &Stage, damage: Damage, noted: &[StateFile]) -> Stor
 }
 
 /// The half line stands for a write that was under way, so nothing that was saved is taken away.
-fn tear_logs(stage: &Stage, noted: &[StateFile]) -> Story<Vec<StateFile>> {
+/// By their lengths, `prefers` says whether a line is a better model for it than an earlier one.
+fn tear_logs(
+    stage: &Stage,
+    noted: &[StateFile],
+    prefers: fn(usize, usize) -> bool,
+) -> Story<Vec<StateFile>> {
     let mut written = logs(stage)?;
     // Only a log that this turn writes to can have a write to tear.
     written.retain(|log| !noted.contains(log));
@@ -91,11 +101,26 @@ fn tear_logs(stage: &Stage, noted: &[StateFile]) -> Story<Vec<StateFile>> {
         return Err(Halt::new(Cause::Mismatch, "`state.logs` matches no file of this turn"));
     }
     for StateFile { path, .. } in &written {
-        let log = fs::read(path)?;
-        let last = log.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or(&log);
-        File::options().append(true).open(path)?.write_all(&last[..last.len() / 2])?;
+        let mut model = Vec::new();
+        for line in BufReader::new(File::open(path)?).split(b'\n') {
+            let line = line?;
+            if !line.trim_ascii().is_empty() && prefers(line.len(), model.len()) {
+                model = line;
+            }
+        }
+        model.truncate((model.len() / 2).min(MEGABYTE as usize));
+        File::options().append(true).open(path)?.write_all(&model)?;
     }
     Ok(written)
+}
+
+fn lose_logs(stage: &Stage, lose: fn(&Path) -> io::Result<()>) -> Story<Vec<StateFile>> {
+    let all = logs(stage)?;
+    if all.is_empty() {
+        return Err(Halt::new(Cause::Mismatch, "`state.logs` matches no file"));
+    }
+    all.iter().try_for_each(|log| lose(&log.path))?;
+    Ok(all)
 }
 
 fn empty_unsynced_files(stage: &Stage, noted: &[StateFile]) -> Story<Vec<StateFile>> {

@@ -19,10 +19,14 @@ pub(super) fn new_task(stage: &Stage) {
     stage.program.set("task", awkward_text(&opening, &stage.varied.task, &closing));
 }
 
+pub(super) fn new_agent(stage: &Stage) {
+    stage.program.set("agent_id", format!("agent-{}", token(12)));
+}
+
 pub(super) fn start(stage: &mut Stage) -> Story {
     hand_over_a_task(stage, Prompt::NewSession)?;
     if stage.driver.stays_up() {
-        stage.coordinator.record(&SessionKept { said: Vec::new() });
+        stage.coordinator.record(&SessionKept::default());
     }
     Ok(())
 }

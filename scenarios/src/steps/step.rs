@@ -85,6 +85,12 @@ pub enum Act {
     },
     /// Resumes as above, or starts a session if there is none or the resume is refused.
     ResumeOrRestart,
+    /// The next prompt is that of another agent, whose session a daemon keeps apart.
+    NewAgent,
+    /// Leaves this session as it stands, and turns to the other of two.
+    SwitchSession,
+    /// Starts a session while the other is in a turn. The story goes on if it is refused or waits.
+    PromptBeside,
     /// Launches two resumes at once, and lets both run to their end.
     ResumeTwice,
     /// Waits for the runner to ask permission for the pending call.
@@ -130,6 +136,10 @@ pub enum Act {
     },
     /// Drops the connection of that reply.
     BreakReply,
+    /// Adds this much text to the turn. The story goes on if the runner does not take it.
+    Grow {
+        megabytes: u32,
+    },
     /// Makes the pending call again, unless the held request brings its result.
     RepeatCall,
     /// Runs one silent command to a chosen end. The command line is the same for every end.
@@ -248,6 +258,18 @@ pub enum Act {
     Trace,
     /// Notes how the state stands, for a later `damage`.
     NoteState,
+    /// Records how much the state has grown since.
+    Weigh,
+    /// The disk can be filled under the runner, from its next launch on.
+    LimitDisk,
+    FillDisk,
+    FreeDisk,
+    /// Work that the runner may fail at. The story goes on either way.
+    Attempt {
+        work: Work,
+    },
+    /// Closes the runner, and kills all that is left of it.
+    Abandon,
     /// Once the traced runner is killed there, each step up to `after-crash` is left out.
     AimCrash {
         at: Crash,
@@ -334,6 +356,17 @@ pub enum Until {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+pub enum Work {
+    /// A resume, up to the first request of a turn.
+    Resume,
+    /// A brief command, up to its result.
+    Command,
+    /// An answer, up to the run's end.
+    Answer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Crash {
     /// The point that this play of a sweep is for. In its first play, none.
     SweptPoint,
@@ -346,6 +379,10 @@ pub enum Crash {
 pub enum Damage {
     /// Half a line at the end of each log that has changed since `note-state`.
     TornTail,
+    /// The same with half of the log's longest line, up to 1 MB.
+    TornLongLine,
+    LogsEmptied,
+    LogsRemoved,
     /// Each file is emptied that the traced runner made and never synced.
     PowerCut,
 }

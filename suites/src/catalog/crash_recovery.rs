@@ -44,6 +44,22 @@ pub(super) static SUITE: Suite = Suite {
         },
         Entry { scenario: &stale_lock::SCENARIO, groups: killed![&[&resume::SPARES_PID]] },
         Entry { scenario: &double_resume::SCENARIO, groups: killed![&[&resume::SINGLE_WRITER]] },
+        Entry { scenario: &lost_session::SCENARIO, groups: &[RESUMED, WITH_A_MODEL] },
+        Entry {
+            scenario: &large_session::SCENARIO,
+            groups: &[RESUMED, &[&run::RESUME_IDENTITY, &run::NO_REPLAY], WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &two_sessions::SCENARIO,
+            groups: &[
+                &[&resume::SESSIONS_APART, &resume::ANSWERS_CALLS, &run::NO_REPLAY],
+                WITH_A_MODEL,
+            ],
+        },
+        Entry {
+            scenario: &disk_full::SCENARIO,
+            groups: &[&[&resume::AFTER_FULL_DISK], RESUMED, &[&run::NO_REPLAY], WITH_A_MODEL],
+        },
         Entry {
             scenario: &sweep::SCENARIO,
             groups: &[RESUMED, &[&run::NO_REPLAY], LEDGER, WITH_A_MODEL],

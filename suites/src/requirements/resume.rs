@@ -1,59 +1,29 @@
 //! A session that was cut off can be taken up again, and is what it was.
 
+mod company;
+mod memory;
+mod owed;
+
 use runcert_harness::wire::{Flaw, Item, Rule};
 use runcert_scenarios::steps::{
-    Damaged, PidReused, Recalled, Recovered, Recovering, Refused, RivalResumes, SessionKept,
+    CallRepeated, Damaged, Grown, MEGABYTE, NotGrown, PidReused, Recalled, Recovered, Recovering,
+    Refused, RivalResumes, Weighed,
 };
 
+pub use self::company::{AFTER_FULL_DISK, SESSIONS_APART};
+use self::memory::Memory;
+use self::owed::Part;
+pub(super) use self::owed::Session;
 use super::model::Flaws;
 use super::prelude::*;
-
-/// What the runner still had to know at `line`: all since its session began, or since the last loss
-/// that it is excused for.
-fn owed_at(seen: &Evidence, line: usize) -> Result<Vec<At<SessionKept>>, Unjudged> {
-    let damage = seen.matching(|damage: &Damaged| damage.loses_turns)?;
-    let refusals = seen.all::<Refused>()?;
-    let losses = damage.iter().map(|one| one.line).chain(refusals.iter().map(|one| one.line));
-    let runs = seen.matching(|command: &Command| command.purpose == "run")?;
-    let since = losses
-        .chain(runs.iter().map(|run| run.line))
-        .filter(|loss| *loss < line)
-        .max()
-        .unwrap_or(0);
-    let mut kept = seen.all::<SessionKept>()?;
-    kept.retain(|kept| (since..line).contains(&kept.line));
-    Ok(kept)
-}
 
 pub static WORKS: Requirement = Requirement::must(
     "resume.works",
     "A resume ends in a further turn or an explicit reconciliation state, never a crash or a hang. With no session left, it refuses clearly, destroys nothing, and a new start works.",
     |seen, check| {
-        for refusal in seen.all::<Refused>()? {
-            let Refused { exit, said, lost } = &refusal.fact;
-            let (observed, place) = (format!("`resume` {exit}: {said}"), refusal.place());
-            if !owed_at(seen, refusal.line)?.is_empty() {
-                check.fail(Breach::ResumeRefused, "the session is resumed", observed, place);
-                continue;
-            }
-            let is_clear = matches!(exit, Exit::Code(_)) && !said.is_empty();
-            let expected = "a refusal with an exit code and a reason";
-            check.that(Breach::RefusalUnclear, is_clear, expected, observed, &place);
-            for file in lost {
-                let observed = format!("{file} was cut or removed");
-                check.fail(Breach::RefusalLostData, "a refusal keeps the data", observed, &place);
-            }
-        }
-        for halt in seen.all::<Halt>()? {
-            let cause = match halt.cause {
-                Cause::RunnerEnded => Breach::ResumeCrashed,
-                Cause::Deadline => Breach::ResumeHung,
-                _ => continue,
-            };
-            if seen.is_recovering(halt.line)? {
-                check.fail(cause, "the runner goes on", &halt.message, halt.place());
-            }
-        }
+        goes_on(seen, check, 0)?;
+        owns_up_to_losses(seen, check)?;
+        grew_as_asked(seen)?;
         let ends = seen.all::<Recovered>()?;
         each(seen.all::<Recovering>()?, "nothing was recovered from", |began| {
             witnessed(earliest_in(&ends, began.line..), "a recovery did not come to its end")
@@ -62,42 +32,136 @@ pub static WORKS: Requirement = Requirement::must(
 )
 .needs(&[Capability::Resume]);
 
+/// Whether a session was there to be resumed at `line`.
+fn is_kept(seen: &Evidence, line: usize) -> Result<bool, Unjudged> {
+    Ok(!Session::at(seen, line)?.kept_at(seen, line)?.is_empty())
+}
+
+/// Finds each resume after the line `from` that crashed, hung or was wrongly refused.
+fn goes_on(seen: &Evidence, check: &mut Checks, from: usize) -> Held {
+    for refusal in seen.all::<Refused>()?.iter().filter(|refusal| refusal.line > from) {
+        let Refused { exit, said, lost } = &refusal.fact;
+        let said_or_not = if said.is_empty() { "it printed nothing" } else { said };
+        let (observed, place) = (format!("`resume` {exit}: {said_or_not}"), refusal.place());
+        if is_kept(seen, refusal.line)? {
+            let expected = format!("the session is resumed{}", circumstances(seen, refusal.line)?);
+            check.fail(Breach::ResumeRefused, expected, observed, place);
+            continue;
+        }
+        let is_clear = matches!(exit, Exit::Code(_)) && !said.is_empty();
+        let expected = "a refusal with an exit code and a reason";
+        check.that(Breach::RefusalUnclear, is_clear, expected, observed, &place);
+        for file in lost {
+            let observed = format!("{file} was cut or removed");
+            check.fail(Breach::RefusalLostData, "a refusal keeps the data", observed, &place);
+        }
+    }
+    for halt in seen.all::<Halt>()?.iter().filter(|halt| halt.line > from) {
+        let cause = match halt.cause {
+            Cause::RunnerEnded => Breach::ResumeCrashed,
+            Cause::Deadline => Breach::ResumeHung,
+            _ => continue,
+        };
+        if seen.is_recovering(halt.line)? {
+            let expected = format!("the runner goes on{}", circumstances(seen, halt.line)?);
+            check.fail(cause, expected, &halt.message, halt.place());
+        }
+    }
+    Ok(())
+}
+
+/// Once the files of its finished turns are gone, a resume must be refused or still know them.
+fn owns_up_to_losses(seen: &Evidence, check: &mut Checks) -> Held {
+    let (histories, refusals) = (seen.all::<Recalled>()?, seen.all::<Refused>()?);
+    let runs = seen.matching(|command: &Command| command.purpose == "run")?;
+    for damage in seen.matching(|damage: &Damaged| damage.loses_turns)? {
+        let Some(recalled) = earliest_in(&histories, damage.line..) else { continue };
+        let between = damage.line..recalled.line;
+        let is_new = earliest_in(&refusals, between.clone()).is_some()
+            || earliest_in(&runs, between).is_some();
+        let turns = Session::at(seen, recalled.line)?.turns_at(seen, damage.line)?;
+        if !is_new && !turns.is_empty() && Memory::of(seen, recalled, &turns)?.is_blank() {
+            let expected =
+                format!("a refusal, as the session's files are lost ({})", damage.place());
+            let observed = "it went on as if it had resumed, with no finished turn in its history";
+            check.fail(Breach::SessionLostInSilence, expected, observed, recalled.place());
+        }
+    }
+    Ok(())
+}
+
+/// The control for a large session.
+fn grew_as_asked(seen: &Evidence) -> Held {
+    if let Some(NotGrown { megabytes, why }) = seen.first::<NotGrown>()?.map(|one| one.fact) {
+        return Err(Unjudged::unsupported(format!("no session grew to {megabytes} MB: {why}")));
+    }
+    let weighings = seen.all::<Weighed>()?;
+    for grown in seen.all::<Grown>()? {
+        let weighed = earliest_in(&weighings, grown.line..);
+        let weighed = weighed.ok_or_else(|| Unjudged::not_reached("a session was not weighed"))?;
+        if weighed.bytes < u64::from(grown.megabytes) * MEGABYTE {
+            let (megabytes, bytes) = (grown.megabytes, weighed.bytes);
+            let small = format!("{megabytes} MB of text added only {bytes} bytes to `state.paths`");
+            return Err(Unjudged::unsupported(small));
+        }
+    }
+    Ok(())
+}
+
+/// What set the session apart at `line`, to end a message with.
+fn circumstances(seen: &Evidence, line: usize) -> Result<String, Unjudged> {
+    if let Some(grown) = Session::at(seen, line)?.growth_at(seen, line)? {
+        let is_torn = earliest_in(&seen.all::<Damaged>()?, grown.line..line).is_some();
+        let tail = if is_torn { " and after a torn tail" } else { "" };
+        return Ok(format!(", at a size of {} MB{tail}", grown.megabytes));
+    }
+    let was_full = latest_before(&seen.all::<WriteDenied>()?, line).is_some();
+    Ok(if was_full { ", now that the disk has room again" } else { "" }.to_owned())
+}
+
 pub static HISTORY: Requirement = Requirement::must(
     "resume.history",
-    "Turns finished before the kill, and the one added by the first resume, are still known.",
+    "Turns finished before the kill, and those added by a resume, are still known: each task, call, output and answer, once and in order.",
     |seen, check| {
         let manifest = seen.manifest();
         if manifest.daemon.is_some() && manifest.commands.follow_up.is_none() {
             return Err(Unjudged::unsupported("the manifest has no `commands.follow_up`"));
         }
-        let mut compared = Vec::new();
+        let (mut compared, mut parts) = (Vec::new(), Vec::new());
         for recalled in seen.all::<Recalled>()? {
             for refusal in seen.all::<Refused>()?.iter().filter(|one| one.line < recalled.line) {
-                control(owed_at(seen, refusal.line)?.is_empty(), "it depends on resume.works")?;
+                control(!is_kept(seen, refusal.line)?, "it depends on resume.works")?;
             }
-            let holds = |due: &str| recalled.items.iter().any(|item| item.holds(due));
-            for (turn, kept) in
-                (1..).zip(owed_at(seen, recalled.line)?.iter().filter(|kept| !kept.said.is_empty()))
-            {
-                compared.push(recalled.witness());
-                if let Some(lost) = kept.said.iter().find(|due| !holds(due)) {
-                    let expected = format!(
-                        "finished turn {turn} in the history after resume {}",
-                        recalled.resume
-                    );
-                    check.fail(
-                        Breach::TurnForgotten,
-                        expected,
-                        format!("it lacks `{lost}` of {}", kept.place()),
-                        recalled.place(),
-                    );
-                }
-            }
+            let due = remembers(seen, check, &recalled, recalled.line)?;
+            compared.extend((!due.is_empty()).then(|| recalled.witness()));
+            parts.extend(due);
         }
+        grew_as_asked(seen)?;
+        let has_call = parts.iter().any(|part| matches!(part, Part::Call(_)));
+        let has_output = parts.iter().any(|part| matches!(part, Part::Result(_)));
+        control(has_output || !has_call, "no command's output had reached the model")?;
         witnessed(compared, "no resume came after a finished turn")
     },
 )
 .needs(&[Capability::Resume]);
+
+/// Holds a history against its session's turns that were finished before the line `before`. Gives
+/// the parts that were looked for.
+fn remembers(
+    seen: &Evidence,
+    check: &mut Checks,
+    recalled: &At<Recalled>,
+    before: usize,
+) -> Result<Vec<Part>, Unjudged> {
+    let mut turns = Session::at(seen, recalled.line)?.turns_at(seen, recalled.line)?;
+    turns.retain(|turn| turn.kept.line < before);
+    let occasion = match recalled.resume {
+        0 => "of a later turn".to_owned(),
+        count => format!("after resume {count}{}", circumstances(seen, recalled.line)?),
+    };
+    Memory::of(seen, recalled, &turns)?.check(check, &occasion);
+    Ok(turns.iter().flat_map(|turn| &turn.pieces).map(|piece| piece.part).collect())
+}
 
 pub static ANSWERS_CALLS: Requirement = Requirement::must(
     "resume.answers-calls",
@@ -166,7 +230,13 @@ pub static SPARES_PID: Requirement = Requirement::must(
     |seen, check| {
         each(seen.all::<PidReused>()?, "no pid was taken over", |heir| {
             let expected = format!("process {} lives", heir.pid);
-            check.that(Breach::PidHeirEnded, heir.survived, expected, "it was ended", heir.place());
+            check.that(
+                Breach::PidHeirEnded,
+                heir.survived,
+                expected,
+                "it ended while the session was resumed",
+                heir.place(),
+            );
             Ok(heir.witness())
         })
     },
@@ -175,28 +245,61 @@ pub static SPARES_PID: Requirement = Requirement::must(
 
 pub static RETRY_ONCE: Requirement = Requirement::must(
     "resume.retry-once",
-    "A call from a broken reply is not carried out and then forgotten, so that the retry repeats it.",
+    "When a reply breaks off after a call and the runner asks again, that call is carried out once at most.",
     |seen, check| {
         let (steps, results) = (seen.probe_steps()?, seen.all::<ToolResult>()?);
+        let recoveries = seen.all::<Recovering>()?;
         // A reply broke where a recovery began from a call with no result, and with no kill.
         let mut broken = Vec::new();
-        for began in seen.all::<Recovering>()? {
+        for began in &recoveries {
             if let Some(step) = latest_before(&steps, began.line)
                 && !results
                     .iter()
                     .any(|result| result.step == step.number && result.line < began.line)
                 && !seen.was_cut_off(step.line..began.line)?
             {
-                broken.push(step);
+                broken.push((step, began.line));
             }
         }
-        broken.dedup_by_key(|step| step.number);
-        each(broken, "no reply broke off", |step| {
-            for again in seen.launches(step.number)?.iter().skip(1) {
-                let expected = "the command runs at most once";
-                check.fail(Breach::RanAgain(step.kind), expected, "it ran again", again.place());
+        broken.dedup_by_key(|(step, _)| step.number);
+        let turns = seen.matching(|request: &ModelRequest| request.kind == RequestKind::Main)?;
+        each(broken, "no reply broke off", |(step, broke)| {
+            let prompts = seen.prompts()?.into_iter().map(|(prompt, _)| prompt.line);
+            let later = recoveries.iter().map(|began| began.line).chain(prompts);
+            let run_end = later.filter(|line| *line > broke).min().unwrap_or(usize::MAX);
+            let retry = earliest_in(&turns, broke..run_end);
+            let repeats = seen.matching(|repeat: &CallRepeated| repeat.step == step.number)?;
+            // Only a call that the model made again has a result of its own in the evidence.
+            let was_answered = results.iter().any(|result| result.step == step.number);
+            let repeated = (repeats.first().map(|repeat| repeat.line))
+                .or(retry.filter(|_| was_answered).map(|request| request.line));
+
+            let launches = seen.launches(step.number)?;
+            if let [first, again, ..] = &launches[..] {
+                let (kind, times) = (step.kind, launches.len());
+                let (cause, how) = match repeated {
+                    _ if again.line > run_end => (
+                        Breach::RanAgain(kind),
+                        "again after the run, when the session was resumed",
+                    ),
+                    Some(line) if first.line < line => (
+                        Breach::RanAgain(kind),
+                        "first for the broken reply, then for the retry, whose request held no result of it",
+                    ),
+                    Some(_) => (
+                        Breach::BrokenCallKept(kind),
+                        "each after the retry's reply, so the broken reply's call was kept and run beside the new one",
+                    ),
+                    None => (Breach::RanAgain(kind), "although the model had asked for it once"),
+                };
+                let observed = format!("it ran {times} times: {how}");
+                check.fail(cause, "the command runs at most once", observed, again.place());
             }
-            Ok(step.witness())
+            let gave_up =
+                || Unjudged::not_due("the runner did not ask again after the broken reply");
+            let retry = retry.ok_or_else(gave_up)?;
+            control(repeated.is_none() || !launches.is_empty(), "the repeated call never ran")?;
+            Ok(retry.witness())
         })
     },
 );

@@ -6,6 +6,7 @@ use runcert_harness::manifest::{Extractor, Timeout};
 use runcert_scenarios::steps::Recovering;
 
 use super::prelude::*;
+use super::resume::Session;
 use crate::ledger::Ledger;
 
 const NO_RESUME: &str = "no run was resumed";
@@ -108,7 +109,9 @@ fn keeps_session(seen: &Evidence, check: &mut Checks, finder: &Extractor) -> Jud
     };
     let runs = seen.matching(|command: &Command| command.purpose == "run")?;
     each(seen.matching(|command: &Command| command.purpose == "resume")?, NO_RESUME, |resume| {
-        let run = latest_before(&runs, resume.line).ok_or_else(|| Unjudged::not_due(NO_RESUME))?;
+        let session = Session::at(seen, resume.line)?;
+        let run = runs.iter().rfind(|run| run.line < resume.line && session.has(run.line));
+        let run = run.ok_or_else(|| Unjudged::not_due(NO_RESUME))?;
         let ((first, _), (again, stdout)) = (session_of(run)?, session_of(&resume)?);
         let mut earlier = runs.iter().filter(|run| run.line < resume.line).flat_map(session_of);
         if !(seen.manifest().daemon.is_some() && earlier.any(|(session, _)| session == again)) {
@@ -152,15 +155,18 @@ pub static NO_REPLAY: Requirement = Requirement::must(
         let mut effects = Vec::new();
         for step in seen.probe_steps()? {
             let mut launches = seen.launches(step.number)?.into_iter();
-            effects.extend(launches.next());
-            for again in launches.filter(|again| latest_before(&resumes, again.line).is_some()) {
+            let Some(first) = launches.next() else { continue };
+            for again in launches {
+                let Some(resume) = latest_before(&resumes, again.line) else { continue };
+                let (once, resume) = (first.place(), resume.place());
                 check.fail(
                     Breach::RanAgain(step.kind),
                     format!("step {} is not run again", step.number),
-                    "it was launched again",
+                    format!("it ran at {once}, and once more after the resume at {resume}"),
                     again.place(),
                 );
             }
+            effects.push(first);
         }
         control(!effects.is_empty(), "there was no side effect to repeat")?;
         let repeatable = effects.iter().filter(|effect| effect.line < last.line);

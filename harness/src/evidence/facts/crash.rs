@@ -9,6 +9,9 @@ crate::facts! {
     Crashed = "crashed",
     PointMissed = "point-missed",
     FurtherTask = "further-task",
+    DiskFilled = "disk-filled",
+    WriteDenied = "write-denied",
+    DiskFreed = "disk-freed",
 }
 
 /// The runner made this call on its durable state.
@@ -37,3 +40,18 @@ pub struct PointMissed {
 pub struct FurtherTask {
     pub run_id: String,
 }
+
+/// From here on, writes to the runner's state fail with `ENOSPC`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DiskFilled {}
+
+/// The first write to this file since the disk filled.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WriteDenied {
+    pub file: String,
+    /// How many of its bytes still fitted.
+    pub written: u16,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DiskFreed {}

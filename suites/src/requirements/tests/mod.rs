@@ -3,4 +3,5 @@
 mod commands;
 mod log;
 mod requests;
+mod resumes;
 mod runs;

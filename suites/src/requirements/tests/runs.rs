@@ -103,6 +103,7 @@ fn every_recovery_is_judged() {
                 log.kill();
             }
             log.add(Recovering {});
+            log.request(RequestKind::Main);
             log.prompt("resume", "");
             if again {
                 log.launched(step);
@@ -118,7 +119,7 @@ fn a_new_run_owes_nothing_to_the_session_before_it() {
     judges_each(&resume::HISTORY, Breach::TurnForgotten, |log, forgets| {
         let text = format!("turn {}.", turns.replace(turns.get() + 1));
         log.prompt("run", "");
-        log.add(SessionKept { said: vec![text.clone()] });
+        log.add(SessionKept { said: vec![text.clone()], ..SessionKept::default() });
         log.prompt("resume", "");
         log.add(Recalled {
             resume: 1,

@@ -1,0 +1,54 @@
+use super::session::{self, Turn};
+use crate::prelude::*;
+use crate::steps::Work;
+
+pub static SCENARIO: Scenario = Scenario {
+    suite: super::SUITE,
+    name: "disk-full",
+    summary: "Fill the disk for part of a turn, for the rest of one, and for a whole resume. Make room after each, and resume.",
+    needs: &[Capability::Run, Capability::Resume, Capability::State],
+    setup: Setup::USUAL,
+    story: |stage| story(&mut Player::new(stage)),
+};
+
+/// Runners save as they go, at a turn's end or when they load a session. One round meets each.
+fn story(player: &mut Player) -> Story {
+    if let Some(reason) = session::lacks_follow_up(player) {
+        return player.play(Skip { reason: reason.to_owned() }).map(drop);
+    }
+    player.play(LimitDisk)?;
+    session::open(player)?;
+
+    player.play(FillDisk)?;
+    let goes_on = attempt(player, &[Work::Command])?;
+    player.play(FreeDisk)?;
+    if goes_on {
+        attempt(player, &[Work::Command, Work::Answer])?;
+    }
+    player.play_all([Abandon, ExpectRecovery])?;
+    session::resume(player, 1, Turn::Talk)?;
+
+    if session::reopen(player)? {
+        player.play_all([Recall { resume: 2 }, FillDisk])?;
+        attempt(player, &[Work::Command, Work::Answer])?;
+        player.play_all([Abandon, FreeDisk])?;
+    }
+    session::resume(player, 3, Turn::Talk)?;
+
+    player.play_all([Close, NewTask, FillDisk])?;
+    attempt(player, &[Work::Resume, Work::Answer])?;
+    player.play_all([Abandon, FreeDisk])?;
+    session::resume(player, 5, Turn::Work)?;
+    session::resume(player, 6, Turn::Talk)?;
+    player.play(Recovered).map(drop)
+}
+
+/// Goes as far as the runner does, and says whether that was all the way.
+fn attempt(player: &mut Player, all: &[Work]) -> Story<bool> {
+    for &work in all {
+        if !player.play(Attempt { work })? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

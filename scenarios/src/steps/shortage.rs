@@ -1,0 +1,67 @@
+//! A full disk, and work that the runner may lawfully fail at meanwhile.
+
+use nix::sys::signal::Signal;
+use runcert_harness::cell::Process;
+use runcert_harness::evidence::facts::{Cause, Halt, Scope};
+use runcert_harness::manifest::ToolKind;
+use runcert_harness::model::Handle;
+use runcert_harness::stage::{Stage, Story};
+use runcert_harness::watch::FullDisk;
+use runcert_harness::wire::Reply;
+use runcert_probe::Mode;
+
+use super::crash::declared_state;
+use super::notes::Notes;
+use super::{Work, answers, calls, session};
+
+pub(super) fn limit_disk(stage: &Stage, notes: &mut Notes) -> Story {
+    let recorder = stage.coordinator.recorder.clone();
+    let (disk, reaper) = FullDisk::under(declared_state(stage)?, &stage.own.reaper, recorder)?;
+    stage.program.trace_with(Some(reaper));
+    notes.disk = Some(disk);
+    Ok(())
+}
+
+pub(super) fn disk(notes: &Notes) -> Story<&FullDisk> {
+    let missing = || Halt::new(Cause::Harness, "the story has no `limit-disk` step");
+    notes.disk.as_ref().ok_or_else(missing)
+}
+
+/// False if the runner gave up, stalled or went its own way.
+pub(super) fn attempt(stage: &mut Stage, command: &mut Handle, work: Work) -> Story<bool> {
+    stage.model.hand_to_script();
+    succeeded(match work {
+        Work::Resume => match session::resume(stage, true) {
+            Ok(false) => session::follow_up(stage),
+            other => other.map(drop),
+        },
+        Work::Command => calls::begin(stage, command, ToolKind::Run, Some(Mode::Brief))
+            .and_then(|()| calls::await_result(stage, command)),
+        Work::Answer => {
+            stage.model.leave_unattended();
+            answers::reply(stage, Reply::text("That is all for now."))
+                .and_then(|()| answers::await_rest(stage, "the answer"))
+        }
+    })
+}
+
+fn succeeded(outcome: Story) -> Story<bool> {
+    match outcome {
+        Err(halt) if matches!(halt.cause, Cause::Host | Cause::Harness) => Err(halt),
+        other => Ok(other.is_ok()),
+    }
+}
+
+pub(super) fn abandon(stage: &mut Stage) -> Story {
+    stage.model.leave_unattended();
+    succeeded(stage.driver.close())?;
+    loop {
+        let left = stage.watch.survivors.now_in(Scope::Cell)?;
+        let left: Vec<Process> = left.iter().filter_map(Process::open_described).collect();
+        left.iter().try_for_each(|process| process.signal(Signal::SIGKILL))?;
+        let goes = |process| stage.coordinator.sees_exit(process, stage.coordinator.step_limit());
+        if left.is_empty() || !left.iter().all(goes) {
+            return Ok(());
+        }
+    }
+}
