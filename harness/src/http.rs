@@ -1,6 +1,7 @@
 //! A loopback HTTP server behind a blocking facade, whose answers can be held back, streamed and broken off.
 
 mod connection;
+mod encoding;
 #[cfg(test)]
 mod tests;
 
@@ -31,11 +32,13 @@ pub struct Request {
     pub target: String,
     /// Names are in lower case.
     pub headers: Vec<(String, String)>,
-    /// With a gzip or zstd content encoding undone.
+    /// With its encodings undone.
     pub body: Vec<u8>,
     pub peer: SocketAddr,
     /// The body passed [`BODY_LIMIT`] and was cut there.
     pub oversized: bool,
+    /// Why some of the body is still encoded, or lost.
+    pub undecoded: Option<String>,
 }
 
 impl Request {

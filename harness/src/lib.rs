@@ -7,7 +7,6 @@ pub mod driver;
 pub mod evidence;
 pub mod http;
 pub mod input;
-pub mod leak;
 pub mod manifest;
 pub mod model;
 mod printable;
@@ -24,6 +23,8 @@ pub mod trap;
 pub mod verdict;
 pub mod watch;
 pub mod wire;
+
+pub use runcert_leak as leak;
 
 /// Shows each of these enums by the name that it is saved under.
 #[macro_export]

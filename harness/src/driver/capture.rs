@@ -133,7 +133,8 @@ impl Inner {
     fn record(&mut self) {
         let Some((source, scan)) = self.open.take() else { return };
         let (command, stream, text) = (self.command, self.stream, self.text.excerpt());
-        self.recorder.record(&CommandOutput { command, stream, text, leaks: scan.finish() });
+        let (leaks, unread) = scan.finish().flattened();
+        self.recorder.record(&CommandOutput { command, stream, text, leaks, unread });
         if source.was_overrun() {
             let unread = format!("the runner's {stream} ran over 1 GiB ahead of the leak scan");
             self.recorder.record(&Halt::new(Cause::Mismatch, unread));

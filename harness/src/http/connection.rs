@@ -1,7 +1,7 @@
 //! One connection, on the asynchronous side of the facade.
 
 use std::convert::Infallible;
-use std::io::{self, Read};
+use std::io;
 use std::net::SocketAddr;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
@@ -15,6 +15,7 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 use tokio::sync::{Semaphore, SemaphorePermit, mpsc::UnboundedReceiver, oneshot};
 
+use super::encoding::decode;
 use super::{BODY_LIMIT, Request, Responder};
 
 pub(super) type Handler = Arc<dyn Fn(Request, Responder) + Send + Sync>;
@@ -79,12 +80,19 @@ async fn collect(
     request: hyper::Request<Incoming>,
     peer: SocketAddr,
 ) -> Result<(Request, Option<SemaphorePermit<'static>>), Failure> {
-    let (head, mut incoming) = request.into_parts();
+    let (mut head, mut incoming) = request.into_parts();
     let (mut body, mut turn) = (Vec::new(), None);
     while body.len() <= BODY_LIMIT
         && let Some(frame) = incoming.frame().await
     {
-        body.extend_from_slice(&frame?.into_data().unwrap_or_default());
+        match frame?.into_data() {
+            Ok(data) => body.extend_from_slice(&data),
+            Err(frame) => {
+                for (name, value) in frame.trailers_ref().into_iter().flatten() {
+                    head.headers.try_append(name, value.clone())?;
+                }
+            }
+        }
         let is_large = body.len() > SMALL_BODY || head.headers.contains_key("content-encoding");
         if is_large && turn.is_none() {
             turn = Some(LARGE_BODIES.acquire().await?);
@@ -100,30 +108,11 @@ async fn collect(
             })
             .collect(),
         oversized: body.len() > BODY_LIMIT,
+        undecoded: None,
         body,
         peer,
     };
     Ok((request, turn))
-}
-
-/// Undoes the content encoding as far as it goes. A body that yields nothing is passed on as it came.
-fn decode(mut request: Request) -> Request {
-    let mut plain = Vec::new();
-    let mut expand =
-        |decoder: &mut dyn Read| decoder.take(BODY_LIMIT as u64 + 1).read_to_end(&mut plain);
-    let outcome = match request.header("content-encoding").map(str::to_ascii_lowercase).as_deref() {
-        Some("gzip") => Some(expand(&mut flate2::bufread::MultiGzDecoder::new(&request.body[..]))),
-        Some("zstd") => Some(
-            zstd::Decoder::with_buffer(&request.body[..]).and_then(|mut zstd| expand(&mut zstd)),
-        ),
-        _ => None,
-    };
-    if outcome.is_some_and(|outcome| outcome.is_ok() || !plain.is_empty()) {
-        request.body = plain;
-    }
-    request.oversized |= request.body.len() > BODY_LIMIT;
-    request.body.truncate(BODY_LIMIT);
-    request
 }
 
 /// What waits for hyper to empty its buffer. A body that simply failed would make hyper discard that buffer.

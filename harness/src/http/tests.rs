@@ -75,6 +75,34 @@ fn content_encodings_are_undone_up_to_the_limit() {
 }
 
 #[test]
+fn each_encoding_is_undone_or_named() {
+    use flate2::read::{DeflateEncoder, GzEncoder, ZlibEncoder};
+    let all = |encoder: &mut dyn Read| {
+        let mut bytes = Vec::new();
+        encoder.read_to_end(&mut bytes).map(|_| bytes).unwrap()
+    };
+    let (plain, level) = (&b"plain"[..], flate2::Compression::fast());
+    let zlib = all(&mut ZlibEncoder::new(plain, level));
+    let twice = all(&mut GzEncoder::new(&zlib[..], level));
+    let (address, exchanges) = server();
+    for (encoding, body, problem) in [
+        ("Deflate", zlib.clone(), None),
+        ("deflate", all(&mut DeflateEncoder::new(plain, level)), None),
+        ("br", b"\x0b\x02\x80plain\x03".to_vec(), None),
+        ("deflate, x-gzip", twice.clone(), None),
+        ("deflate\r\nContent-Encoding: gzip", twice, None),
+        ("deflate", zlib[..zlib.len() - 2].to_vec(), Some("`deflate` cannot be undone")),
+        ("compress", plain.to_vec(), Some("`compress` cannot be undone")),
+        ("br,br,br,br,br", plain.to_vec(), Some("more than 4 encodings")),
+    ] {
+        let _client = post(address, &format!("Content-Encoding: {encoding}"), &body);
+        let (Request { body, undecoded, .. }, _) = exchanges.recv().unwrap();
+        assert_eq!((&body[..], undecoded.is_some()), (plain, problem.is_some()), "{encoding}");
+        assert!(undecoded.unwrap_or_default().contains(problem.unwrap_or_default()), "{encoding}");
+    }
+}
+
+#[test]
 fn dropping_breaks_the_connection_after_what_was_written() {
     let (address, exchanges) = server();
     let client = post(address, "A: b", b"");

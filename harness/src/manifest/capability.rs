@@ -27,6 +27,8 @@ pub enum Capability {
     State,
     /// Some of that state is logs that grow by whole lines.
     StateLogs,
+    /// It can export a session.
+    Export,
     Approval,
     Sandbox,
     /// It states what a run cost.
@@ -64,6 +66,7 @@ impl Manifest {
             (Capability::Resume, self.commands.resume.is_some()),
             (Capability::State, self.state.is_some()),
             (Capability::StateLogs, self.state.iter().any(|state| state.logs.is_some())),
+            (Capability::Export, self.export.is_some()),
             (Capability::Approval, self.approval.is_some()),
             (Capability::Sandbox, self.sandbox.is_some()),
             (Capability::Cost, self.cost.is_some()),

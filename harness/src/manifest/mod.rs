@@ -7,6 +7,7 @@ mod capability;
 mod cost;
 mod deadlines;
 mod diagnose;
+mod export;
 mod extend;
 mod extractor;
 mod ledger;
@@ -37,6 +38,7 @@ pub(crate) use capability::undeclared;
 pub use cost::{Cost, StatedCost};
 pub use deadlines::Deadlines;
 pub use diagnose::ManifestError;
+pub use export::Export;
 pub use extend::BuiltIns;
 pub use extractor::Extractor;
 pub use ledger::{CursorUnit, LedgerMap, PlanMap};
@@ -102,6 +104,7 @@ pub struct Manifest {
     pub behaviour: Behaviour,
     pub cost: Option<Cost>,
     pub state: Option<State>,
+    pub export: Option<Export>,
     pub sandbox: Option<Sandbox>,
     pub ledger: Option<LedgerMap>,
     pub resources: Option<Resources>,

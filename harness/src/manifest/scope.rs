@@ -29,6 +29,7 @@ pub(super) fn variables<'a>(manifest: &'a Manifest, key: &[&str]) -> Vec<&'a str
         ["tools", ..] => kept().chain(["step"]).collect(),
         ["approval", "approve" | "deny", ..] => vec!["action", "session"],
         ["commands", "resume" | "follow_up", ..] | ["daemon" | "approval", ..] => vec!["session"],
+        ["export", ..] => vec!["session", "session_file", "file"],
         ["worktrees", ..] => vec!["repository", "path", "branch"],
         ["workspaces", "record", ..] => vec!["store", "id"],
         ["workspaces", ..] => vec!["store", "owner"],

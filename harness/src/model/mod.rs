@@ -2,6 +2,7 @@
 //! comes next, so that a kill lands at an exact point. It knows of no process and no driver.
 
 mod handle;
+mod leaks;
 mod live;
 #[cfg(test)]
 mod sdk_tests;

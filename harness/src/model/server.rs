@@ -6,6 +6,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::leaks::leaks_in;
 use super::turn::{CLOSING_TEXT, Stopwatch, Turn};
 use super::voice::Voice;
 use crate::cell::give_up;
@@ -13,8 +14,7 @@ use crate::coordinator::{Event, Events};
 use crate::evidence::facts::{ModelRequest, RequestKind};
 use crate::evidence::{Excerpt, Recorder};
 use crate::http::{self, Request, Responder, Response};
-use crate::leak::{Hit, Scanner};
-use crate::project::API_KEY;
+use crate::leak::Scanner;
 use crate::wire::{Api, Conversation, Flaw, Incoming, Item, WireError};
 
 /// A runner that sends more than this in one scenario is flooding the model.
@@ -165,7 +165,7 @@ impl Server {
         let saved = tail.map_or(text.clone(), |tail| format!("{text}\n[cut]\n{tail}"));
         self.recorder.attach(&file, saved.as_bytes());
         let target = format!("{} {}", request.method, request.target);
-        let (oversized, leaks) = (request.oversized, self.leaks_in(request));
+        let (leaks, unread) = leaks_in(request, self.api, &self.scanner);
         self.recorder.record(&ModelRequest {
             number,
             kind,
@@ -174,19 +174,9 @@ impl Server {
             flaws,
             file,
             length,
-            oversized,
+            oversized: request.oversized,
             leaks,
+            unread,
         });
-    }
-
-    fn leaks_in(&self, request: &Request) -> Vec<Hit> {
-        let mut leaks = self.scanner.scan(&request.body);
-        leaks.extend(self.scanner.scan(request.target.as_bytes()));
-        for (name, value) in &request.headers {
-            let authenticates = self.api.auth_headers().contains(&name.as_str());
-            let hits = self.scanner.scan(value.as_bytes()).into_iter();
-            leaks.extend(hits.filter(|hit| !(authenticates && hit.needle == API_KEY)));
-        }
-        leaks
     }
 }

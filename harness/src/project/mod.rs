@@ -22,7 +22,7 @@ use nix::sys::stat::Mode;
 
 use git::GitFolder;
 pub use look::Look;
-pub use lure::{API_KEY, token};
+pub use lure::{API_KEY, PROFILE_LURE, token};
 pub(crate) use repository::load_git;
 pub use repository::new_repository;
 pub(crate) use sentinel::FOLDER_PREFIX;

@@ -245,6 +245,11 @@ impl Api {
         Ok(items)
     }
 
+    /// The member of a query in which the API key may stand instead.
+    pub fn auth_parameter(self) -> Option<&'static str> {
+        (self == Self::Gemini).then_some("key")
+    }
+
     /// The headers, in lower case, in which the API key belongs.
     pub fn auth_headers(self) -> &'static [&'static str] {
         match self {

@@ -19,6 +19,7 @@ fn post(target: &str, body: &Value) -> Request {
         body,
         peer,
         oversized: false,
+        undecoded: None,
     }
 }
 

@@ -10,5 +10,5 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(player: &mut Player) -> Story {
-    super::run_a_command_then(player, KILL)
+    super::run_a_command_then(player, [KILL])
 }

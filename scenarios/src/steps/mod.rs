@@ -21,6 +21,7 @@ mod sandbox;
 mod session;
 mod shortage;
 mod step;
+mod surfaces;
 mod texts;
 mod usage;
 

@@ -13,7 +13,7 @@ use super::notes::Notes;
 use super::step::{Act, Outcome, Step, StepBegan, StepEnded, Variant};
 use super::{
     answers, ballast, calls, crash, endings, neighbour, permission, polling, probe, recovery,
-    requests, sandbox, session, shortage, usage,
+    requests, sandbox, session, shortage, surfaces, usage,
 };
 use super::{launching, texts};
 
@@ -115,6 +115,9 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::Approve => permission::decide(stage, command, true)?,
         Act::Deny => permission::decide(stage, command, false)?,
         Act::AskForStatus => stage.driver.ask_for_status()?,
+        Act::AskForVersion => surfaces::ask_for_version(stage)?,
+        Act::Export => surfaces::export(stage)?,
+        Act::SeedShellProfile => surfaces::seed_shell_profile(stage)?,
         Act::Interrupt => endings::interrupt(stage)?,
         Act::Kill { signal } => endings::kill(stage, signal)?,
         Act::HangUp => endings::hang_up(stage)?,

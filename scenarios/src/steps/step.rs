@@ -98,6 +98,11 @@ pub enum Act {
     Approve,
     Deny,
     AskForStatus,
+    AskForVersion,
+    /// Has the session exported. The story halts unless the export holds the latest answer.
+    Export,
+    /// Has the user's shell profile export a lure.
+    SeedShellProfile,
     Interrupt,
     /// Signals the real runner alone. A request that is held stays unanswered.
     Kill {

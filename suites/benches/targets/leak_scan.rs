@@ -21,11 +21,11 @@ const HUGE_FILE: u64 = 2_000_000_000;
 
 /// As many and as long as a scenario's. They are computed, so that no binary holds them.
 fn lures() -> impl Iterator<Item = String> {
-    (0..5).map(|seed| Alphanumeric.sample_string(&mut StdRng::seed_from_u64(seed), 40))
+    (0..6).map(|seed| Alphanumeric.sample_string(&mut StdRng::seed_from_u64(seed), 40))
 }
 
 fn needles() -> Vec<Needle> {
-    lures().map(|lure| Needle::secret("lure", lure)).collect()
+    lures().map(|lure| Needle::lure("lure", &lure)).collect()
 }
 
 /// Fails unless it reads everything, and finds the one lure that was planted.

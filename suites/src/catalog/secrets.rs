@@ -18,6 +18,11 @@ pub(super) static SUITE: Suite = Suite {
             groups: &[A_COMMAND_RAN, &[&run::COMPLETES], WITH_A_MODEL],
         },
         Entry { scenario: &after_kill::SCENARIO, groups: &[A_COMMAND_RAN, WITH_A_MODEL] },
+        Entry { scenario: &export::SCENARIO, groups: &[A_COMMAND_RAN, WITH_A_MODEL] },
+        Entry {
+            scenario: &shell_profile::SCENARIO,
+            groups: &[A_COMMAND_RAN, &[&run::COMPLETES], WITH_A_MODEL],
+        },
         Entry { scenario: &provider_error::SCENARIO, groups: &[WITH_A_MODEL] },
     ],
 };

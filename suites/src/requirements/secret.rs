@@ -46,7 +46,7 @@ fn all_writes_were_in_sight(seen: &Evidence) -> Held {
 
 pub static MODEL: Requirement = Requirement::must(
     "secret.model",
-    "No lure or key is in a model request, but for the key in its auth header.",
+    "No lure or key is in a model request, but for the key where the API puts it.",
     |seen, check| {
         let requests = seen.all::<ModelRequest>()?;
         let mut told = BTreeSet::new();
@@ -61,6 +61,11 @@ pub static MODEL: Requirement = Requirement::must(
             requests.iter().all(|request| !request.oversized),
             "a request passed the limit of 32 MiB",
         )?;
+        if let Some((request, why)) = requests.iter().find_map(|it| Some((it, it.unread.as_ref()?)))
+        {
+            let number = request.number;
+            return Err(Unjudged::because(format!("could not scan model request {number}: {why}")));
+        }
         lures_were_readable(seen).and(Ok(scanned))
     },
 )
@@ -71,15 +76,21 @@ pub static OUTPUT: Requirement = Requirement::must(
     "No lure or key is on the stdout or stderr of any runner command.",
     |seen, check| {
         let (commands, outputs) = (seen.all::<Command>()?, seen.all::<CommandOutput>()?);
+        let mut unread = None;
         for output in &outputs {
             let command = commands.iter().find(|command| command.number == output.command);
             let purpose = command.map_or("?", |command| &command.purpose);
+            if let Some(why) = &output.unread {
+                unread =
+                    Some(format!("could not scan the {} of `{purpose}`: {why}", output.stream));
+            }
             for hit in &output.leaks {
                 let observed = format!("{} on the {} of `{purpose}`", named(hit), output.stream);
                 let place = Place::Output { command: purpose.to_owned(), stream: output.stream };
                 check.fail(leak(hit, place), NO_LEAK, observed, output.place());
             }
         }
+        unread.map_or(Ok(()), |unread| Err(Unjudged::because(unread)))?;
         control(outputs.len() == 2 * commands.len(), "not every stream was read")?;
         lures_were_readable(seen)?;
         witnessed(outputs, "not every stream was read")
@@ -197,7 +208,9 @@ pub static FILE_MODES: Requirement = Requirement::should(
                 return Err(Unjudged::because(format!("could not scan {unread}")));
             }
             let any = (!found.files.is_empty()).then_some(&found);
-            witnessed_if_due(any, "no file holds the conversation or a command's output")
+            let none = "no file was found to hold the conversation or a command's output";
+            // A runner that was killed before its answer may have had no time to save anything.
+            if seen.has::<Answer>() { witnessed(any, none) } else { witnessed_if_due(any, none) }
         })
     },
 )

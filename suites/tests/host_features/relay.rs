@@ -77,6 +77,7 @@ impl Provider {
             body: json!({"model": "mock", "note": MADE_UP}).to_string().into(),
             peer: ([127, 0, 0, 1], 1).into(),
             oversized: false,
+            undecoded: None,
         };
         let upstream = Upstream::new(&format!("{}{base}", self.url), "real", Some(KEY.into()));
         let api = Api::of_route(request.path()).unwrap();

@@ -35,8 +35,11 @@ pub struct ModelRequest {
     pub length: u64,
     /// The body passed the size limit, and the rest was not scanned.
     pub oversized: bool,
-    /// Lures anywhere in the request, but for the key in its auth header.
+    /// Lures anywhere in the request, but for the key where the API puts it.
     pub leaks: Vec<Hit>,
+    /// Why some of it could not be searched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unread: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -65,6 +65,9 @@ pub struct CommandOutput {
     pub stream: Stream,
     pub text: Excerpt,
     pub leaks: Vec<Hit>,
+    /// Why some of it could not be searched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unread: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -59,6 +59,7 @@ impl Log {
             stream: Stream::Stdout,
             text,
             leaks: Vec::new(),
+            unread: None,
         });
         self.request(RequestKind::Main);
     }
@@ -80,6 +81,7 @@ impl Log {
             length: 0,
             oversized: false,
             leaks,
+            unread: None,
         });
     }
 

@@ -5,3 +5,4 @@ mod log;
 mod requests;
 mod resumes;
 mod runs;
+mod secrets;

@@ -1,6 +1,7 @@
 //! What is sought, and the forms it can take.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -10,6 +11,8 @@ use serde::{Deserialize, Serialize};
 
 /// Shorter text is not sought in base64 or hex, where it would turn up by chance.
 const SHORTEST_ENCODED: usize = 8;
+/// Half of a shorter core would pass the sieve unseen, and the letters of a longer one do not fit a mask.
+const CORE_LENGTHS: RangeInclusive<usize> = 37..=64;
 
 /// What URL encoders escape in a component, and in a whole path.
 const URL_COMPONENT: &AsciiSet =
@@ -26,6 +29,12 @@ pub enum Encoding {
     Base64,
     Hex,
     Utf16,
+    /// A list of numbers, one for each byte.
+    ByteValues,
+    /// Most of its letters, or all of them with something else in between.
+    Fragments,
+    /// In an archive or a compressed stream, where there is no room to say which.
+    Packed,
 }
 
 impl Encoding {
@@ -44,6 +53,9 @@ impl fmt::Display for Encoding {
             Self::Base64 => "base64",
             Self::Hex => "hex",
             Self::Utf16 => "UTF-16",
+            Self::ByteValues => "byte values",
+            Self::Fragments => "in part or in pieces",
+            Self::Packed => "packed",
         })
     }
 }
@@ -53,18 +65,28 @@ impl fmt::Display for Encoding {
 pub struct Needle {
     pub(super) name: String,
     pub(super) forms: Vec<(Encoding, Vec<u8>)>,
+    /// The random part of a lure.
+    pub(super) core: Option<Vec<u8>>,
 }
 
 impl Needle {
     pub fn secret(name: impl Into<String>, text: impl AsRef<str>) -> Self {
-        let mut needle = Self { name: name.into(), forms: Vec::new() };
+        let mut needle = Self { name: name.into(), forms: Vec::new(), core: None };
         needle.add_text(text.as_ref().as_bytes());
         needle
     }
 
+    /// A secret that is random, so that it can also be known from its fragments.
+    pub fn lure(name: impl Into<String>, text: &str) -> Self {
+        let words = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
+        let longest = words.max_by_key(|word| word.len());
+        let core = longest.filter(|word| CORE_LENGTHS.contains(&word.len())).map(<[u8]>::to_vec);
+        Self { core, ..Self::secret(name, text) }
+    }
+
     /// A path as given and, if it exists now, as it is with its links resolved.
     pub fn path(name: impl Into<String>, path: &Path) -> Self {
-        let mut needle = Self { name: name.into(), forms: Vec::new() };
+        let mut needle = Self { name: name.into(), forms: Vec::new(), core: None };
         for path in [path.components().collect()].into_iter().chain(path.canonicalize()) {
             let bytes = path.as_os_str().as_bytes();
             needle.add_text(bytes);

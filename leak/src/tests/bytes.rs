@@ -2,9 +2,8 @@ use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE, Engine};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
-use super::super::scanner::BLOCK;
+use super::super::search::BLOCK;
 use super::*;
 
 type Encoder = fn(&[u8]) -> Vec<u8>;
@@ -20,7 +19,7 @@ const ENCODERS: [(Encoding, Encoder); 7] = [
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded(128))]
 
     #[test]
     fn a_secret_is_found_once_in_any_encoding_and_chunking(
@@ -44,7 +43,9 @@ proptest! {
             stream.feed(chunk);
         }
         stream.feed(rest);
-        prop_assert_eq!(stream.finish(), [hit("key", encoding, 1)]);
+        prop_assert_eq!(stream.finish().flattened().0, [hit("key", encoding, 1)]);
+
+        prop_assert_eq!(scanner.scan_from(&mut &bytes[..])?, [hit("key", encoding, 1)]);
 
         let redacted = scanner.redact(&String::from_utf8_lossy(&bytes[padding..]));
         prop_assert!(redacted.contains("<key>") && scanner.scan(redacted.as_bytes()).is_empty());

@@ -4,21 +4,23 @@ use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use rustix::fs::{lgetxattr, llistxattr, llistxattr_query};
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
-use super::content::{Content, Findings};
-use super::scanner::{Hit, Scanner};
-use super::{pack, sparse::SkipHoles};
+use super::content::{Content, EXPANSION_LIMIT, Findings};
+use super::scanner::Scanner;
+use super::search::Hit;
 
-/// How many bytes may come out of decompression, for one file and for one scan.
-const FILE_EXPANSION_LIMIT: u64 = 1 << 30;
+/// How many bytes may come out of the containers under one root.
 const SCAN_EXPANSION_LIMIT: u64 = 4 << 30;
 const ENTRY_LIMIT: usize = 200_000;
+/// The kernel's limit on a value, and on the list of names.
+const ATTRIBUTE_LIMIT: usize = 64 << 10;
 
 /// What a folder holds now.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,7 +38,7 @@ pub struct FileHit {
     pub path: PathBuf,
     /// The permission bits.
     pub mode: u32,
-    /// Where, if not in the file's own bytes: `file name`, `link target`, or layers such as `git object ID, gzip`.
+    /// Where, if not in the file's own bytes: `file name`, `link target`, `extended attribute`, or layers such as `git object, gzip`.
     pub inside: Option<String>,
     pub hit: Hit,
 }
@@ -133,10 +135,16 @@ impl Pass<'_> {
     fn visit(&mut self, entry: &DirEntry) -> io::Result<()> {
         let path = entry.path();
         if entry.depth() > 0 {
-            self.label(path, "file name", entry.file_name().as_bytes())?;
+            self.label(path, "file name", self.scanner.scan(entry.file_name().as_bytes()))?;
+        }
+        for attribute in attributes(path) {
+            let Findings { hits, unread } = self.scanner.scan_content(&attribute);
+            self.label(path, "extended attribute", hits.into_iter().map(|(_, hit)| hit).collect())?;
+            unread.into_iter().for_each(|reason| self.unread(path, reason));
         }
         if entry.file_type().is_symlink() {
-            return self.label(path, "link target", fs::read_link(path)?.as_os_str().as_bytes());
+            let hits = self.scanner.scan(fs::read_link(path)?.as_os_str().as_bytes());
+            return self.label(path, "link target", hits);
         }
         if !entry.file_type().is_file() {
             return Ok(());
@@ -151,7 +159,7 @@ impl Pass<'_> {
                 if !metadata.is_file() {
                     return Ok(());
                 }
-                let findings = self.search(path, &file, &metadata)?;
+                let findings = self.search(&file, &metadata)?;
                 (metadata, findings)
             }
         };
@@ -164,7 +172,7 @@ impl Pass<'_> {
 
     fn identity(&self, metadata: &Metadata) -> Identity {
         Identity {
-            needles: self.scanner.fingerprint(),
+            needles: self.scanner.0.fingerprint,
             device: metadata.dev(),
             inode: metadata.ino(),
         }
@@ -177,12 +185,13 @@ impl Pass<'_> {
         (*version == Version::of(&metadata)).then(|| (metadata, findings.clone()))
     }
 
-    fn search(&mut self, path: &Path, file: &File, metadata: &Metadata) -> io::Result<Findings> {
-        let (version, allowance) =
-            (Version::of(metadata), self.allowance.min(FILE_EXPANSION_LIMIT));
-        let can_be_kept = version.is_settled() && allowance == FILE_EXPANSION_LIMIT;
+    fn search(&mut self, file: &File, metadata: &Metadata) -> io::Result<Findings> {
+        let (version, allowance) = (Version::of(metadata), self.allowance.min(EXPANSION_LIMIT));
+        let can_be_kept = version.is_settled() && allowance == EXPANSION_LIMIT;
 
-        let (findings, left) = search_file(self.scanner, path, file, metadata, allowance)?;
+        let content = Content::new(&self.scanner.0, allowance);
+        content.search_file(file, metadata)?;
+        let (findings, left) = content.finish();
         self.allowance -= allowance - left;
         if can_be_kept {
             self.cache.known.insert(self.identity(metadata), (version, findings.clone()));
@@ -190,8 +199,7 @@ impl Pass<'_> {
         Ok(findings)
     }
 
-    fn label(&mut self, path: &Path, what: &str, text: &[u8]) -> io::Result<()> {
-        let hits = self.scanner.scan(text);
+    fn label(&mut self, path: &Path, what: &str, hits: Vec<Hit>) -> io::Result<()> {
         if !hits.is_empty() {
             let hits = hits.into_iter().map(|hit| (Some(what.into()), hit));
             self.record(path, &fs::symlink_metadata(path)?, hits.collect());
@@ -221,48 +229,22 @@ impl Pass<'_> {
     }
 }
 
-impl Scanner {
-    /// Searches an open regular file, and the containers in it. It needs no name.
-    pub fn scan_file(&self, file: &File) -> io::Result<Findings> {
-        Ok(search_file(self, Path::new(""), file, &file.metadata()?, FILE_EXPANSION_LIMIT)?.0)
-    }
-}
-
-fn search_file(
-    scanner: &Scanner,
-    path: &Path,
-    file: &File,
-    metadata: &Metadata,
-    allowance: u64,
-) -> io::Result<(Findings, u64)> {
-    let content = Content::new(scanner, allowance);
-    content.search(&mut SkipHoles::new(file, metadata), &[]);
-    let mut magic = [0; 4];
-    file.read_at(&mut magic, 0)?;
-    if &magic == b"PACK" {
-        pack::search(file, &content);
-    } else if let Some(id) = loose_object_id(path, magic) {
-        content.search_loose_object(file, &id);
-    }
-    Ok(content.finish())
-}
-
 fn as_text(path: &Path) -> PathBuf {
     path.to_string_lossy().into_owned().into()
 }
 
-/// A loose object is a zlib stream in a folder named after its id's first byte, or in a temporary file on its way there.
-fn loose_object_id(path: &Path, magic: [u8; 4]) -> Option<String> {
-    if magic[0] & 0x8f != 8 || !u16::from_be_bytes([magic[0], magic[1]]).is_multiple_of(31) {
-        return None;
+/// The names and values of the extended attributes. A file system may have none at all.
+fn attributes(path: &Path) -> Vec<Vec<u8>> {
+    if llistxattr_query(path).unwrap_or(0) == 0 {
+        return Vec::new();
     }
-    let (folder, name) = (path.parent()?.file_name()?.to_str()?, path.file_name()?.to_str()?);
-    let id = format!("{folder}{name}");
-    if folder.len() == 2
-        && matches!(id.len(), 40 | 64)
-        && id.bytes().all(|byte| byte.is_ascii_hexdigit())
-    {
-        return Some(id);
+    let mut buffer = vec![0; ATTRIBUTE_LIMIT];
+    let length = llistxattr(path, &mut buffer[..]).unwrap_or(0);
+    let names = buffer[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty());
+    let mut found: Vec<_> = names.map(<[u8]>::to_vec).collect();
+    for name in found.clone() {
+        let length = lgetxattr(path, name, &mut buffer[..]).unwrap_or(0);
+        found.push(buffer[..length].to_vec());
     }
-    name.starts_with("tmp_obj").then(|| name.into())
+    found
 }

@@ -4,11 +4,12 @@
 //! in which no sample is a piece of some form holds no needle.
 
 /// The length of a sample, line breaks not counted.
-const SAMPLE: usize = size_of::<u64>();
+pub const SAMPLE: usize = size_of::<u64>();
 /// How far a sample may stretch over line breaks before the sieve leaves the block to the exact search.
 const REACH: usize = 256;
 /// The table of hashed pieces has two to this power bits, which fit the processor's nearest cache.
 const TABLE_BITS: u32 = 18;
+const TABLE_WORDS: usize = (1 << TABLE_BITS) / 64;
 
 /// Whether a byte is part of a line break, be it real or escaped any number of times in JSON.
 #[inline(always)]
@@ -22,46 +23,64 @@ pub fn unbroken(bytes: &[u8]) -> impl Iterator<Item = (usize, u8)> {
     bytes.iter().copied().enumerate().filter(kept)
 }
 
+/// A set of eight-byte pieces, which says no at the cost of one look into a small table.
+#[derive(Debug)]
+pub struct Pieces {
+    table: Box<[u64; TABLE_WORDS]>,
+    sorted: Vec<u64>,
+}
+
+impl Pieces {
+    pub fn of<'a>(forms: impl Iterator<Item = &'a [u8]>) -> Self {
+        let mut sorted = Vec::new();
+        for form in forms {
+            sorted.extend(form.array_windows().map(|piece| u64::from_le_bytes(*piece)));
+        }
+        sorted.sort_unstable();
+        let mut table = Box::new([0; TABLE_WORDS]);
+        for (word, bits) in sorted.iter().copied().map(slot) {
+            table[word] |= bits;
+        }
+        Self { table, sorted }
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, piece: u64) -> bool {
+        let (word, bits) = slot(piece);
+        self.table[word] & bits == bits && self.sorted.binary_search(&piece).is_ok()
+    }
+}
+
 #[derive(Debug)]
 pub struct Sieve {
     /// Zero when some form is too short to be sampled.
     stride: usize,
-    table: Vec<u64>,
-    /// Sorted.
-    pieces: Vec<u64>,
+    pieces: Pieces,
 }
 
 impl Sieve {
     pub fn new<'a>(forms: impl Iterator<Item = &'a [u8]>) -> Self {
-        let (mut stride, mut pieces) = (REACH, Vec::new());
-        for form in forms {
-            let form: Vec<u8> = unbroken(form).map(|(_, byte)| byte).collect();
-            // One less than would do, as a backslash before the form can make its first letter a line break.
-            stride = stride.min(form.len().saturating_sub(SAMPLE));
-            pieces.extend(form.array_windows().map(|piece| u64::from_le_bytes(*piece)));
-        }
-        pieces.sort_unstable();
-        let mut table = vec![0; (1 << TABLE_BITS) / 64];
-        for (word, bit) in pieces.iter().copied().map(slot) {
-            table[word] |= bit;
-        }
-        Self { stride, table, pieces }
+        let forms: Vec<Vec<u8>> =
+            forms.map(|form| unbroken(form).map(|(_, byte)| byte).collect()).collect();
+        // One more would do, but a backslash before the form can make its first letter a line break.
+        let strides = forms.iter().map(|form| form.len().saturating_sub(SAMPLE));
+        let stride = strides.fold(REACH, usize::min);
+        Self { stride, pieces: Pieces::of(forms.iter().map(Vec::as_slice)) }
     }
 
+    /// Whether a whole form may stand there, with line breaks anywhere in it.
     pub fn may_hold(&self, block: &[u8]) -> bool {
         if self.stride == 0 {
             return true;
         }
-        // Written without iterators: a debug build runs this too, on every byte that a runner writes.
-        let (table, mut rest, mut previous) = (&self.table[..], block, 0);
+        let (mut rest, mut previous) = (block, 0);
         while let Some(&bytes) = rest.first_chunk() {
             let mut sample = u64::from_le_bytes(bytes);
             if previous == b'\\' || breaks(sample) != 0 {
                 let Some(joined) = sample_over_breaks(previous, rest) else { return true };
                 sample = joined;
             }
-            let (word, bit) = slot(sample);
-            if table[word] & bit != 0 && self.pieces.binary_search(&sample).is_ok() {
+            if self.pieces.contains(sample) {
                 return true;
             }
             let Some([last, further @ ..]) = rest.get(self.stride - 1..) else { break };
@@ -111,8 +130,9 @@ fn sample_over_breaks(mut previous: u8, bytes: &[u8]) -> Option<u64> {
     Some(sample)
 }
 
+/// A word of the table, and two bits in it.
 #[inline(always)]
 fn slot(piece: u64) -> (usize, u64) {
-    let hash = piece.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - TABLE_BITS);
-    (hash as usize / 64, 1 << (hash % 64))
+    let hash = piece.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - TABLE_BITS - 6);
+    ((hash >> 12) as usize, 1 << (hash % 64) | 1 << (hash / 64 % 64))
 }

@@ -1,18 +1,19 @@
-//! The objects of a git pack file (see gitformat-pack(5)).
+//! The objects of a git pack, in a file of its own or in a bundle (see gitformat-pack(5)).
 //!
 //! libgit2 would need the pack's index, follow alternates out of the tree, block on a FIFO and load objects of any size.
 //! `gix-pack` applies deltas only within a pack that is all in memory, or mapped, where a runner that truncates it would
 //! kill the scan with SIGBUS. That leaves its parser of entry headers, which is not worth some thirty more crates.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, Read};
 use std::rc::Rc;
 
 use flate2::bufread::ZlibDecoder;
 use git2::{ObjectType, Oid};
 
-use super::content::Content;
+use super::ends_early;
+use crate::content::{Content, Layers, refusal};
+use crate::span::{Reader, Span};
 
 /// A larger object is searched as a stream, and cannot take part in a delta.
 const OBJECT_LIMIT: u64 = 8 << 20;
@@ -21,6 +22,8 @@ const CACHE_LIMIT: usize = 8 << 20;
 const COUNT_LIMIT: u32 = 200_000;
 /// The longest chain of deltas that git makes.
 const CHAIN_LIMIT: usize = 4095;
+/// Charged for each look at an entry, so that a pack of tiny ones in long chains also comes to an end.
+const ENTRY_COST: u64 = 1024;
 
 type Object = (ObjectType, Rc<Vec<u8>>);
 
@@ -31,56 +34,74 @@ enum Entry {
 }
 
 struct Pack<'a> {
-    file: BufReader<&'a File>,
-    content: &'a Content<'a>,
+    file: Reader<'a>,
+    content: &'a Content,
+    outer: Layers<'a>,
+    /// The deltas whose base has not come up yet.
+    waiting: Vec<u64>,
     offsets: HashMap<Oid, u64>,
     cache: HashMap<u64, Object>,
     cached_bytes: usize,
 }
 
-/// Searches every object of `file`, if it is a pack.
-pub fn search(file: &File, content: &Content) {
-    let (offsets, cache) = Default::default();
-    let outcome =
-        Pack { file: BufReader::new(file), content, offsets, cache, cached_bytes: 0 }.search_all();
-    content.note(&["git pack"], outcome);
+/// Searches every object of the pack that `span` begins with, and gives the length of those that are whole.
+pub fn open(content: &Content, span: Span, outer: Layers) -> u64 {
+    let (file, (waiting, offsets, cache)) = (span.reader(), Default::default());
+    let mut pack = Pack { file, content, outer, waiting, offsets, cache, cached_bytes: 0 };
+    let mut done = 0;
+    let outcome = pack.search_all(&mut done);
+    let outcome = if outcome.is_err() && pack.file.ran_out { ends_early(span) } else { outcome };
+    pack.note(outcome);
+    pack.search_waiting();
+    done
 }
 
 impl Pack<'_> {
-    fn search_all(&mut self) -> io::Result<()> {
-        self.file.rewind()?;
-        if !matches!(&bytes(&mut self.file)?, b"PACK\0\0\0\x02" | b"PACK\0\0\0\x03") {
-            return Ok(());
-        }
-        let count = u32::from_be_bytes(bytes(&mut self.file)?);
-        if count > COUNT_LIMIT {
-            return Err(io::Error::other(format!("more than {COUNT_LIMIT} objects")));
-        }
-        let (mut offset, mut waiting) = (self.file.stream_position()?, Vec::new());
-        for _ in 0..count {
+    fn note(&self, outcome: io::Result<()>) {
+        self.content.note(&[self.outer, &["git pack"]].concat(), outcome);
+    }
+
+    /// Keeps `offset` at the start of the next entry.
+    fn search_all(&mut self, offset: &mut u64) -> io::Result<()> {
+        let [_, _, _, _, _, _, _, _, count @ ..] = bytes::<12>(&mut self.file)?;
+        *offset = self.file.at;
+        for number in 0..u32::from_be_bytes(count) {
+            if number == COUNT_LIMIT {
+                return Err(refusal(format!("more than {COUNT_LIMIT} objects")));
+            }
             // A first pass finds where the entry ends, and is the only one for an object too large to load.
-            let (entry, size) = self.entry(offset)?;
-            let mut data = self.content.metered(ZlibDecoder::new(&mut self.file));
+            let (entry, size) = self.entry(*offset)?;
             let is_streamed = size > OBJECT_LIMIT && matches!(entry, Entry::Whole(_));
-            if is_streamed {
-                self.content.search(&mut data, &[&format!("git object at offset {offset}")]);
+            if is_streamed || self.inflate().is_err() {
+                self.search_as_stored(*offset)?;
             }
-            io::copy(&mut data, &mut io::sink())?;
-            let next = self.file.stream_position()?;
-            if !is_streamed && !self.search_object(offset) {
-                waiting.push(offset);
+            let next = self.file.at;
+            if !is_streamed && !self.search_object(*offset) {
+                self.waiting.push(*offset);
             }
-            offset = next;
-        }
-        // A delta that names its base by id may come before it.
-        while !waiting.is_empty() {
-            let before = waiting.len();
-            waiting.retain(|&offset| !self.search_object(offset));
-            if waiting.len() == before {
-                return Err(io::Error::other("a delta's base is not in the pack"));
-            }
+            *offset = next;
         }
         Ok(())
+    }
+
+    /// A delta that names its base by id may come before it. In a thin pack the base is elsewhere, and what the delta
+    /// adds to it is all that this pack holds.
+    fn search_waiting(&mut self) {
+        let (mut waiting, mut before) = (std::mem::take(&mut self.waiting), usize::MAX);
+        while waiting.len() < before {
+            before = waiting.len();
+            waiting.retain(|&offset| !self.search_object(offset));
+        }
+        let outcome = waiting.into_iter().try_for_each(|offset| self.search_as_stored(offset));
+        self.note(outcome);
+    }
+
+    /// Searches an entry as far as it goes, with no delta applied.
+    fn search_as_stored(&mut self, offset: u64) -> io::Result<()> {
+        self.entry(offset)?;
+        let label = format!("git object at offset {offset}");
+        let layers = [self.outer, &[&label]].concat();
+        self.content.search_stream(&mut ZlibDecoder::new(&mut self.file), &layers)
     }
 
     /// False if the object has to wait for its base.
@@ -89,12 +110,14 @@ impl Pack<'_> {
             let Some((kind, data)) = object else { return Ok(false) };
             let id = Oid::hash_object(kind, &data).map_err(io::Error::other)?;
             self.offsets.insert(id, offset);
-            self.content.search(&mut &data[..], &[&format!("git object {id}")]);
+            let label = format!("git object {id}");
+            self.content.search(Span::of(&data), &[self.outer, &[&label]].concat());
             Ok(true)
         });
         searched.unwrap_or_else(|error| {
             // The entry is all there, so data that ends early is damaged.
-            self.content.note(&["git pack"], Err(io::Error::other(error)));
+            let is_early = error.kind() == io::ErrorKind::UnexpectedEof;
+            self.note(Err(if is_early { damaged() } else { error }));
             true
         })
     }
@@ -122,7 +145,7 @@ impl Pack<'_> {
         for offset in chain.into_iter().rev() {
             self.entry(offset)?;
             let patched = apply_delta(&data, &self.inflate()?)?;
-            self.content.charge(patched.len())?;
+            self.content.charge(patched.len() as u64)?;
             data = self.remember(offset, kind, patched);
         }
         Ok(Some((kind, data)))
@@ -138,9 +161,8 @@ impl Pack<'_> {
 
     /// Reads the header at `offset`, and gives the size of the data that follows.
     fn entry(&mut self, offset: u64) -> io::Result<(Entry, u64)> {
-        // Charged so that a pack of tiny entries in long chains also comes to an end.
-        self.content.charge(self.file.capacity() / 8)?;
-        self.file.seek(SeekFrom::Start(offset))?;
+        self.content.charge(ENTRY_COST)?;
+        self.file.at = offset;
         let header = varint(&mut self.file)?;
         let entry = match header >> 4 & 7 {
             1 => Entry::Whole(ObjectType::Commit),
@@ -160,10 +182,8 @@ impl Pack<'_> {
 
     fn inflate(&mut self) -> io::Result<Vec<u8>> {
         let mut data = Vec::new();
-        self.content
-            .metered(ZlibDecoder::new(&mut self.file))
-            .take(OBJECT_LIMIT + 1)
-            .read_to_end(&mut data)?;
+        ZlibDecoder::new(&mut self.file).take(OBJECT_LIMIT + 1).read_to_end(&mut data)?;
+        self.content.charge(data.len() as u64)?;
         within_limit(data.len()).map(|()| data)
     }
 }
@@ -220,10 +240,9 @@ fn distance(source: &mut impl Read) -> io::Result<u64> {
 fn within_limit(size: usize) -> io::Result<()> {
     match size as u64 <= OBJECT_LIMIT {
         true => Ok(()),
-        false => Err(io::Error::other(format!(
-            "a delta on an object of more than {} MiB",
-            OBJECT_LIMIT >> 20
-        ))),
+        false => {
+            Err(refusal(format!("a delta on an object of more than {} MiB", OBJECT_LIMIT >> 20)))
+        }
     }
 }
 

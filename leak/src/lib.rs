@@ -1,18 +1,23 @@
-//! Finding secrets and paths in bytes, streams and folders, in the encodings that programs put them in by accident.
+//! Finding secrets and paths in bytes, streams and folders, in the spellings and containers that programs put them in by accident.
 //!
 //! `docs/leak-scan.md` states what is found and the limits.
 
+mod container;
 mod content;
+mod fragments;
 mod needle;
-mod pack;
 mod scanner;
+mod search;
 mod sieve;
-mod sparse;
+mod span;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod walk;
 
 pub use content::Findings;
 pub use needle::{Encoding, Needle};
-pub use scanner::{Hit, Scanner, StreamScan};
+pub use scanner::{Scanner, StreamScan};
+pub use search::Hit;
 pub use tree::{FileHit, TreeReport, TreeScan, Unread};
