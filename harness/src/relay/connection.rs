@@ -21,14 +21,16 @@ pub(super) fn agent_for(base: &Uri) -> Result<Agent, UpstreamError> {
     if base.host().is_some_and(is_loopback) {
         config = config.proxy(None);
     }
+    // ring builds several times as fast as the provider that ureq would bring.
+    let provider = rustls::crypto::ring::default_provider();
+    let mut tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider.into());
     let bundle = env::var_os("SSL_CERT_FILE").filter(|file| !file.is_empty());
     if let Some(file) = bundle.filter(|_| base.scheme_str() == Some("https")) {
         let refused =
             |source| UpstreamError::Certificates { file: file.display().to_string(), source };
-        let roots = roots_in(file.as_ref()).map_err(refused)?;
-        config = config.tls_config(TlsConfig::builder().root_certs(roots).build());
+        tls = tls.root_certs(roots_in(file.as_ref()).map_err(refused)?);
     }
-    Ok(config.build().new_agent())
+    Ok(config.tls_config(tls.build()).build().new_agent())
 }
 
 fn roots_in(bundle: &Path) -> io::Result<RootCerts> {

@@ -11,7 +11,7 @@ use predicates::str::contains;
 use runcert_harness::http::Request;
 use runcert_harness::relay::{RelayReply, RelayRequest, Upstream};
 use runcert_harness::wire::Api;
-use rustls::crypto::aws_lc_rs;
+use rustls::crypto::ring;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
@@ -218,7 +218,7 @@ fn ssl_cert_file_says_whom_to_trust() {
     let bench = Bench::new();
     let pem = include_bytes!("tls/server.pem");
     let (chain, key) = (CertificateDer::from_pem_slice(pem), PrivateKeyDer::from_pem_slice(pem));
-    let tls = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+    let tls = ServerConfig::builder_with_provider(ring::default_provider().into())
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()
