@@ -21,7 +21,10 @@ pub(super) fn agent_for(base: &Uri) -> Result<Agent, UpstreamError> {
     if base.host().is_some_and(is_loopback) {
         config = config.proxy(None);
     }
-    // ring builds several times as fast as the provider that ureq would bring.
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, and builds minutes sooner"
+    )]
     let provider = rustls::crypto::ring::default_provider();
     let mut tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider.into());
     let bundle = env::var_os("SSL_CERT_FILE").filter(|file| !file.is_empty());

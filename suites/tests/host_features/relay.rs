@@ -218,6 +218,7 @@ fn ssl_cert_file_says_whom_to_trust() {
     let bench = Bench::new();
     let pem = include_bytes!("tls/server.pem");
     let (chain, key) = (CertificateDer::from_pem_slice(pem), PrivateKeyDer::from_pem_slice(pem));
+    #[expect(deprecated, reason = "it is the relay's own provider")]
     let tls = ServerConfig::builder_with_provider(ring::default_provider().into())
         .with_safe_default_protocol_versions()
         .unwrap()

@@ -94,7 +94,7 @@ impl Finds {
                 stream.feed(&piece[..length]);
                 at += length as u64;
             }
-            Ok(stream.finish().into_iter().map(|hit| (None, hit)).collect())
+            Ok(stream.finish().hits)
         });
         match hits {
             Ok(hits) => self.keep(path, file.found.mode(), hits, Occasion::Overwritten),

@@ -27,8 +27,10 @@ struct Watched {
 fn watched() -> Watched {
     let (folder, tape) = (tempfile::tempdir().unwrap(), Tape::default());
     let root = folder.path().canonicalize().unwrap();
-    let (layout, scanner) =
-        (Layout { tmp: root.join("tmp"), root }, Scanner::new(&[Needle::secret("key", SECRET)]));
+    let (layout, scanner) = (
+        Layout::new(root.clone(), root.join("tmp")),
+        Scanner::new(&[Needle::secret("key", SECRET)]),
+    );
     let recorder = Recorder::new(tape.clone(), Instant::now());
     Watched {
         calls: Calls::start(&Reaper::default(), scanner, &layout, None, recorder),
