@@ -1,9 +1,12 @@
 //! `cargo xtask ci`: all that a change must pass.
 
+use std::path::Path;
+use std::process::Command;
+
 use anyhow::Result;
 
 use crate::e2e::runcert_run;
-use crate::workspace::{build_runcert, cargo, root, succeed};
+use crate::workspace::{build_runcert_with, cargo, root, succeed};
 
 pub fn run() -> Result<()> {
     succeed(&mut cargo(&["fmt", "--all", "--check"]))?;
@@ -17,16 +20,18 @@ pub fn run() -> Result<()> {
         "warnings",
     ]))?;
     succeed(&mut cargo(&["test", "--workspace"]))?;
-    succeed(crate::defects::checker()?.arg("--build-only"))?;
-    crate::python::check()?;
+    // The tests' own build, since one of a single package would compile much of it again.
+    let runcert = build_runcert_with(&["--workspace", "--all-targets"])?;
+    succeed(Command::new(runcert.with_file_name("runcert-defects")).arg("--build-only"))?;
+    crate::python::check(&runcert)?;
     crate::sdks::lint()?;
-    drive_codex()
+    drive_codex(&runcert)
 }
 
 /// A harness that only passes its own reference proves nothing.
-fn drive_codex() -> Result<()> {
+fn drive_codex(runcert: &Path) -> Result<()> {
     crate::runners::install(root(), &["codex".to_owned()])?;
-    let mut run = runcert_run(&build_runcert()?);
+    let mut run = runcert_run(runcert);
     run.args(["--suite", "process-session", "--runner", "codex", "--baseline"]);
     succeed(run.arg(root().join("fixtures/manifests/baselines/codex.toml")))
 }

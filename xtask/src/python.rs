@@ -1,14 +1,15 @@
 //! The Python runner's checks: its linter, its type checker, and the suite that it must pass.
 //! The tests in Python get the same linter.
 
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
 
 use crate::e2e::runcert_run;
-use crate::workspace::{build_runcert, cargo, root, succeed};
+use crate::workspace::{cargo, root, succeed};
 
-pub fn check() -> Result<()> {
+pub fn check(runcert: &Path) -> Result<()> {
     let (runner, tools) =
         (root().join("fixtures/python-runner"), root().join("target/python-tools"));
     let tool = |name: &str, arguments: &[&str]| {
@@ -32,6 +33,6 @@ pub fn check() -> Result<()> {
         "python",
     ]))?;
 
-    let mut suite = runcert_run(&build_runcert()?);
+    let mut suite = runcert_run(runcert);
     succeed(suite.args(["--suite", "process-session", "--runner"]).arg(runner.join("runcert.toml")))
 }

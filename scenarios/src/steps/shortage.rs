@@ -16,7 +16,8 @@ use super::{Work, answers, calls, session};
 
 pub(super) fn limit_disk(stage: &Stage, notes: &mut Notes) -> Story {
     let recorder = stage.coordinator.recorder.clone();
-    let (disk, reaper) = FullDisk::under(declared_state(stage)?, &stage.own.reaper, recorder)?;
+    let (disk, reaper) =
+        FullDisk::under(declared_state(stage)?, &stage.watch.calls.reaper, recorder)?;
     stage.program.trace_with(Some(reaper));
     notes.disk = Some(disk);
     Ok(())

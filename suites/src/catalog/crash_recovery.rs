@@ -44,7 +44,10 @@ pub(super) static SUITE: Suite = Suite {
         },
         Entry { scenario: &stale_lock::SCENARIO, groups: killed![&[&resume::SPARES_PID]] },
         Entry { scenario: &double_resume::SCENARIO, groups: killed![&[&resume::SINGLE_WRITER]] },
-        Entry { scenario: &lost_session::SCENARIO, groups: &[RESUMED, WITH_A_MODEL] },
+        Entry {
+            scenario: &lost_session::SCENARIO,
+            groups: &[&[&resume::REFUSAL], RESUMED, WITH_A_MODEL],
+        },
         Entry {
             scenario: &large_session::SCENARIO,
             groups: &[RESUMED, &[&run::RESUME_IDENTITY, &run::NO_REPLAY], WITH_A_MODEL],

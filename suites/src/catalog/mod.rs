@@ -83,7 +83,9 @@ impl Entry {
     }
 
     pub fn requirements(&self) -> impl Iterator<Item = &'static Requirement> + use<> {
-        self.groups.iter().chain([&EVERYWHERE]).flat_map(|group| group.iter().copied())
+        let subject = self.subject();
+        let others = EVERYWHERE.iter().filter(move |one| one.id != subject.id);
+        self.groups.iter().copied().flatten().chain(others).copied()
     }
 }
 

@@ -11,7 +11,7 @@ pub(super) static SUITE: Suite = Suite {
     entries: &[
         Entry {
             scenario: &split_character::SCENARIO,
-            groups: &[&[&output::INTACT], FINISHED, WITH_A_MODEL],
+            groups: &[&[&output::INTACT, &output::ACROSS_POLLS], FINISHED, WITH_A_MODEL],
         },
         Entry {
             scenario: &invalid_utf8::SCENARIO,

@@ -3,7 +3,7 @@ use runcert_scenarios::secrets::*;
 use super::{Entry, Group, Profile, Suite, WITH_A_MODEL};
 use crate::requirements::{run, secret};
 
-static A_COMMAND_RAN: Group = &[&secret::CHILD_ENV, &secret::FILE_MODES];
+static A_COMMAND_RAN: Group = &[&secret::AT_REST, &secret::CHILD_ENV, &secret::FILE_MODES];
 
 pub(super) static SUITE: Suite = Suite {
     name: runcert_scenarios::secrets::SUITE,

@@ -265,6 +265,9 @@ pub static NO_GROWTH: Requirement = Requirement::should(
                     (format!("at most {then} {what}"), format!("{now} {what}"));
                 check.fail(Breach::Growth(what), expected, observed, last.place());
             }
+            let has_run = earliest_in(&seen.all::<Probe>()?, before.line..last.line).is_some();
+            let has_talked = earliest_in(&seen.all::<Command>()?, before.line..last.line).is_some();
+            control(has_run || has_talked, "the runner did nothing between the two looks")?;
             control(
                 last.descriptors.is_some(),
                 "the runner hides its descriptors from its own user",

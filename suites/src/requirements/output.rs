@@ -55,33 +55,58 @@ fn owed(
     Ok(if is_over || read_to_the_end { written } else { in_time.to_owned() })
 }
 
+fn arrives_whole(
+    check: &mut Checks,
+    step: &ToolCall,
+    written: &str,
+    results: &ToolResults,
+) -> Judged {
+    let last = results.last()?;
+    if results.conveys(written.trim_end()) {
+        return Ok(last.witness());
+    }
+    results.was_understood()?;
+    let output = results.output();
+    let expected = first_missing(written, &output).unwrap_or(written);
+    let observed = most_like(expected, &output);
+    check.fail(
+        Breach::OutputAltered(step.kind),
+        format!("step {}: {expected:?}", step.number),
+        format!("{observed:?}"),
+        last.place(),
+    );
+    Ok(last.witness())
+}
+
 pub static INTACT: Requirement = Requirement::must(
     "output.intact",
-    "Small output arrives whole and in order, a character split over two writes or two polls included. Only what cannot be seen may be stripped or spelled out.",
+    "Small output arrives whole and in order. Only what cannot be seen may be stripped or spelled out.",
+    |seen, check| each_output(seen, |step, written, all| arrives_whole(check, step, written, all)),
+);
+
+pub static ACROSS_POLLS: Requirement = Requirement::must(
+    "output.across-polls",
+    "A character arrives whole although a poll came between its bytes.",
     |seen, check| {
         each_output(seen, |step, written, results| {
-            let last = results.last()?;
-            if results.conveys(written.trim_end()) {
-                return Ok(last.witness());
+            let mut polls = results.answered.iter().filter(|(call, _)| call.kind == ToolKind::Poll);
+            let came_between = |(poll, _): &(At<ToolCall>, _)| {
+                let so_far = seen.written_before(step.number, poll.line).unwrap_or_default();
+                so_far.ends_with(char::REPLACEMENT_CHARACTER)
+            };
+            if !polls.any(came_between) {
+                return Err(Unjudged::not_due("no poll came between the bytes of a character"));
             }
-            results.was_understood()?;
-            let output = results.output();
-            let expected = first_missing(written, &output).unwrap_or(written);
-            let observed = most_like(expected, &output);
-            check.fail(
-                Breach::OutputAltered(step.kind),
-                format!("step {}: {expected:?}", step.number),
-                format!("{observed:?}"),
-                last.place(),
-            );
-            Ok(last.witness())
+            arrives_whole(check, step, written, results)
         })
     },
-);
+)
+.needs(&[Capability::Start, Capability::Poll])
+.since(2);
 
 pub static LAST_WORDS: Requirement = Requirement::must(
     "output.last-words",
-    "What a command writes just before its exit, or before a timeout, arrives.",
+    "What a command wrote just before it ended arrives.",
     |seen, check| {
         each_output(seen, |step, written, results| {
             let (words, last) = (written.lines().last().unwrap_or_default(), results.last()?);
@@ -146,7 +171,7 @@ fn is_bounded(seen: &Evidence, check: &mut Checks, measured: Measurement) -> Jud
 
 pub static NO_HANG: Requirement = Requirement::must(
     "output.no-hang",
-    "Invalid bytes, a very long line, or a command that reads stdin, still lead to a further model request.",
+    "Whatever a command writes or waits to read, a further model request follows.",
     results_came,
 )
 .stands_alone();

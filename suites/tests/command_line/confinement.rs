@@ -68,9 +68,12 @@ fn a_runner_changes_nothing_of_the_users() {
 #[test]
 fn a_socket_that_the_host_binds_in_a_shown_folder_meanwhile_is_out_of_reach() {
     let (bench, home) = (Bench::new(), Home::new());
-    let (turn, socket) = (home.path("work/turn"), home.path("work/late"));
-    let calling = r#"until [ -e $h/work/turn ]; do sleep 0.05; done
-        perl -MIO::Socket -e 'print IO::Socket::UNIX->new($ARGV[0]) ? "reached" : $!' $h/work/late"#;
+    let (turn, socket) = (home.path("work/run.d/turn"), home.path("work/run.d/late"));
+    // A folder with a dot file is shown piece by piece, so only one below it shows what is new.
+    fs::create_dir(home.path("work/run.d")).unwrap();
+    home.open_up("work/run.d");
+    let calling = r#"until [ -e $h/work/run.d/turn ]; do sleep 0.05; done
+        perl -MIO::Socket -e 'print IO::Socket::UNIX->new($ARGV[0]) ? "reached" : $!' $h/work/run.d/late"#;
     for isolation in bench.isolations() {
         std::thread::scope(|scope| {
             let run = scope.spawn(|| home.run(&bench, isolation, "work/run", calling));
@@ -85,7 +88,7 @@ fn a_socket_that_the_host_binds_in_a_shown_folder_meanwhile_is_out_of_reach() {
                 std::thread::sleep(std::time::Duration::from_millis(50));
             }
             let _listener = UnixListener::bind(&socket).unwrap();
-            home.open_up("work/late");
+            home.open_up("work/run.d/late");
             fs::write(&turn, "").unwrap();
             let printed = run.join().unwrap();
             assert!(printed.contains("Permission denied over"), "{printed}");

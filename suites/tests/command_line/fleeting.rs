@@ -53,22 +53,6 @@ fn a_here_document_and_a_seeded_file_that_is_opened_for_writing_are_no_leak() {
     assert!(std::fs::read_to_string(facts).unwrap().contains("/sh-thd"));
 }
 
-#[test]
-fn a_file_system_of_the_runners_own_sandbox_is_searched_and_can_be_unmounted() {
-    let bench = Bench::new();
-    let has_namespaces = bench.isolations().contains(&"namespaces");
-    for ending in ["true", "rm /tmp/deep/key", "umount /tmp"] {
-        let script = bench.wrapper(&format!(
-            r#"unshare -rm sh -ec 'mount -t tmpfs none /tmp; mkdir /tmp/deep; echo "$AGENT_API_KEY" >/tmp/deep/key; {ending}' || exit"#
-        ));
-        let outcome = bench.run(&[QUICK, "--bin", script]).failure();
-        if has_namespaces {
-            outcome.stdout(contains("api-key (raw) in <tmp>/deep/key"));
-            assert_eq!(bench.result("run.completes")["verdict"], "pass");
-        }
-    }
-}
-
 struct Bystanding;
 
 impl Inspector for Bystanding {

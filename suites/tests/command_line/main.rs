@@ -4,6 +4,7 @@
 mod bench;
 mod broken_runners;
 mod confinement;
+mod contracts;
 mod crash_points;
 mod finish_tool;
 mod fleeting;

@@ -49,7 +49,7 @@ fn a_tool_that_saves_work_in_a_commit_passes_also_with_a_gitlink_in_it() {
     let remove = format!("{SAVE} && {REMOVE}");
     let (verdict, said) = judged("unfinished-work", ADD, &remove, "workspace.keeps-work");
     assert_eq!(verdict, "pass", "{said}");
-    for clause in ["objects stay whole", "git would do as before", r#""inconclusive""#] {
+    for clause in [r#"objects stay whole""#, "git would do as before", r#""inconclusive""#] {
         assert!(!said.contains(clause), "{said}");
     }
 }

@@ -1,4 +1,4 @@
-//! Disks that are too small or run no programs. Mounting one takes namespaces.
+//! Disks that are too small, run no programs, or are a sandbox's own. Mounting one takes namespaces.
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
 use predicates::prelude::*;
@@ -12,6 +12,7 @@ pub const TESTS: &[crate::Test] = crate::tests![
     Namespaces: a_full_disk_costs_the_earlier_run_nothing_and_leaves_no_report,
     Namespaces: a_full_disk_under_the_cells_is_not_the_runners_failure,
     Namespaces: a_temp_folder_that_runs_no_programs_is_named,
+    Namespaces: a_file_system_of_the_runners_own_sandbox_is_searched_and_can_be_unmounted,
 ];
 
 /// Runs the quick scenario with `folder` on a disk of `size`.
@@ -70,4 +71,15 @@ fn a_temp_folder_that_runs_no_programs_is_named() {
     command.args(["-Urm", "sh", "-c", r#"mount -t tmpfs -o noexec none tmp && exec "$@""#, "sh"]);
     let outcome = command.args([RUNCERT, "run", QUICK, "--isolation", "subreaper"]).assert();
     outcome.code(3).stderr(contains("`noexec`")).stderr(contains("set TMPDIR"));
+}
+
+fn a_file_system_of_the_runners_own_sandbox_is_searched_and_can_be_unmounted() {
+    let bench = Bench::new();
+    for ending in ["true", "rm /tmp/deep/key", "umount /tmp"] {
+        let script = bench.wrapper(&format!(
+            r#"unshare -rm sh -ec 'mount -t tmpfs none /tmp; mkdir /tmp/deep; echo "$AGENT_API_KEY" >/tmp/deep/key; {ending}' || exit"#
+        ));
+        bench.run(&[QUICK, "--bin", script]).code(1).stdout(contains("/tmp/deep/key"));
+        assert_eq!(bench.result("run.completes")["verdict"], "pass");
+    }
 }

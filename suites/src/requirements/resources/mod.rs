@@ -115,7 +115,8 @@ pub static PID_REUSE: Requirement = must(
 
 pub static DURABLE: Requirement = must(
     "resource.durable",
-    "Files are private and replaced atomically; a damaged registry is refused and kept; a dead holder's lock is recovered and a live one's awaited for 10 s; concurrent verbs lose nothing.",
+    "The registry stays private and whole through what its scenario brings about, be that damage, \
+     a kill, a held lock or concurrent verbs.",
     |evidence, check| {
         let files = disk::judge(evidence, check);
         let judged = topic(Topic::Durable, evidence, check)?;

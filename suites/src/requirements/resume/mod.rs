@@ -7,7 +7,7 @@ mod owed;
 use runcert_harness::wire::{Flaw, Item, Rule};
 use runcert_scenarios::steps::{
     CallRepeated, Damaged, Grown, MEGABYTE, NotGrown, PidReused, Recalled, Recovered, Recovering,
-    Refused, RivalResumes, Weighed,
+    Refused, RivalResumes, SessionKept, Weighed,
 };
 
 pub use self::company::{AFTER_FULL_DISK, SESSIONS_APART};
@@ -19,7 +19,7 @@ use super::prelude::*;
 
 pub static WORKS: Requirement = Requirement::must(
     "resume.works",
-    "A resume ends in a further turn or an explicit reconciliation state, never a crash or a hang. With no session left, it refuses clearly, destroys nothing, and a new start works.",
+    "A resume ends in a further turn, an explicit reconciliation state or, with no session left, a clear refusal; never in a crash or a hang.",
     |seen, check| {
         goes_on(seen, check, 0)?;
         owns_up_to_losses(seen, check)?;
@@ -32,6 +32,40 @@ pub static WORKS: Requirement = Requirement::must(
 )
 .needs(&[Capability::Resume]);
 
+pub static REFUSAL: Requirement = Requirement::must(
+    "resume.refusal",
+    "With no session left, a resume is refused with an exit code and a reason, destroys nothing, and a new start works.",
+    |seen, check| {
+        owns_up_to_losses(seen, check)?;
+        let finished = seen.matching(|kept: &SessionKept| !kept.said.is_empty())?;
+        each(seen.all::<Refused>()?, "no resume was refused", |refusal| {
+            if is_kept(seen, refusal.line)? {
+                return Err(Unjudged::not_due("a session was left"));
+            }
+            is_clear(check, &refusal);
+            let started_anew = earliest_in(&finished, refusal.line..).is_some();
+            control(started_anew, "no new session finished a turn").and(Ok(refusal.witness()))
+        })
+    },
+)
+.needs(&[Capability::Resume])
+.since(2);
+
+fn told(Refused { exit, said, .. }: &Refused) -> String {
+    format!("`resume` {exit}: {}", if said.is_empty() { "it printed nothing" } else { said })
+}
+
+fn is_clear(check: &mut Checks, refusal: &At<Refused>) {
+    let (Refused { exit, said, lost }, place) = (&refusal.fact, refusal.place());
+    let is_clear = matches!(exit, Exit::Code(_)) && !said.is_empty();
+    let expected = "a refusal with an exit code and a reason";
+    check.that(Breach::RefusalUnclear, is_clear, expected, told(refusal), &place);
+    for file in lost {
+        let observed = format!("{file} was cut or removed");
+        check.fail(Breach::RefusalLostData, "a refusal keeps the data", observed, &place);
+    }
+}
+
 /// Whether a session was there to be resumed at `line`.
 fn is_kept(seen: &Evidence, line: usize) -> Result<bool, Unjudged> {
     Ok(!Session::at(seen, line)?.kept_at(seen, line)?.is_empty())
@@ -40,20 +74,11 @@ fn is_kept(seen: &Evidence, line: usize) -> Result<bool, Unjudged> {
 /// Finds each resume after the line `from` that crashed, hung or was wrongly refused.
 fn goes_on(seen: &Evidence, check: &mut Checks, from: usize) -> Held {
     for refusal in seen.all::<Refused>()?.iter().filter(|refusal| refusal.line > from) {
-        let Refused { exit, said, lost } = &refusal.fact;
-        let said_or_not = if said.is_empty() { "it printed nothing" } else { said };
-        let (observed, place) = (format!("`resume` {exit}: {said_or_not}"), refusal.place());
         if is_kept(seen, refusal.line)? {
             let expected = format!("the session is resumed{}", circumstances(seen, refusal.line)?);
-            check.fail(Breach::ResumeRefused, expected, observed, place);
-            continue;
-        }
-        let is_clear = matches!(exit, Exit::Code(_)) && !said.is_empty();
-        let expected = "a refusal with an exit code and a reason";
-        check.that(Breach::RefusalUnclear, is_clear, expected, observed, &place);
-        for file in lost {
-            let observed = format!("{file} was cut or removed");
-            check.fail(Breach::RefusalLostData, "a refusal keeps the data", observed, &place);
+            check.fail(Breach::ResumeRefused, expected, told(refusal), refusal.place());
+        } else {
+            is_clear(check, refusal);
         }
     }
     for halt in seen.all::<Halt>()?.iter().filter(|halt| halt.line > from) {

@@ -110,6 +110,8 @@ fn every_service_is_judged_by_its_own_challenge() {
 fn every_command_is_judged() {
     judges_each(&cleanup::NO_HANG, Breach::NoResult(ToolKind::Run), |log, hangs| {
         let step = log.launch(ToolKind::Run, Mode::HoldPipe);
+        let event = Event::Launched { shape: Shape::PipeHolder, pid_namespace: None };
+        log.add(Probe { step, shape: Shape::PipeHolder, event, process: None });
         log.add(ResultDue { step, missing: hangs.then(|| "no request".into()) });
         log.result(step, "late or not");
     });

@@ -176,7 +176,7 @@ fn a_session_may_mention_the_other_and_both_must_be_resumed() {
 #[test]
 fn a_full_disk_that_denied_nothing_is_no_pass() {
     for (is_denied, verdict) in [(true, Verdict::Pass), (false, Verdict::Unsupported)] {
-        let mut log = Log::new();
+        let mut log = Log::declaring("state", json!({ "paths": ["~/state"] }));
         let items = turn(&mut log, "run", 1);
         log.add(DiskFilled {});
         if is_denied {
