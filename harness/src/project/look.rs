@@ -141,5 +141,7 @@ fn describe(path: &Path, found: &Metadata) -> io::Result<String> {
         length if length > DIGEST_LIMIT => format!("{length} bytes"),
         _ => format!("sha256 {}", &sha256_hex(input::read(path, DIGEST_LIMIT)?)[..16]),
     };
-    Ok(format!("mode {:o}, {content}", found.mode() & 0o7777))
+    // Whether a file that git writes anew is writable by its group is up to the user's umask.
+    let by_umask = if found.mode() & libc::S_IRGRP == 0 { 0 } else { libc::S_IWGRP };
+    Ok(format!("mode {:o}, {content}", found.mode() & 0o7777 & !by_umask))
 }

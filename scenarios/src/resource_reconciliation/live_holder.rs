@@ -26,6 +26,10 @@ fn story(stage: &mut Stage) -> Story {
     let second = rig.start(&Request::Register(rig.registration(OPERATION, &late)))?;
     let overdue = LOCK_PATIENCE / 2 + rig.stage.coordinator.scaled(GRACE);
     rig.stage.coordinator.wait(overdue, || Ok(first.command.exit()))?;
+    // Where nothing waits for the pass, a second writer could by luck put back what the pass loses.
+    if first.command.exit() == Some(Exit::SUCCESS) {
+        rig.stage.coordinator.wait(overdue, || Ok(second.command.exit()))?;
+    }
     hold.open();
     rig.finish(pass)?;
 

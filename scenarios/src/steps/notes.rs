@@ -5,7 +5,7 @@ use std::process::Child;
 use std::time::{Duration, Instant};
 
 use runcert_harness::cell::Process;
-use runcert_harness::evidence::facts::Usage;
+use runcert_harness::evidence::facts::{Usage, Varied};
 use runcert_harness::watch::{FullDisk, TreeMemory};
 
 use super::Crash;
@@ -15,6 +15,8 @@ pub(super) struct Notes {
     pub(super) began: Instant,
     /// What the story had taken when the launch was last changed.
     pub(super) pace: Duration,
+    /// What the seed chose, while the text is plain.
+    pub(super) drawn: Option<Varied>,
     pub(super) measured: Option<Usage>,
     pub(super) memory: Option<TreeMemory>,
     /// A process has outlived a launch of the runner and the grace period.
@@ -36,8 +38,20 @@ pub(super) struct StateFile {
 
 impl Notes {
     pub(super) fn new() -> Self {
-        let (measured, state, aim, disk, neighbour, heir) = Default::default();
+        let (drawn, measured, state, aim, disk, neighbour, heir) = Default::default();
         let (began, pace, memory, has_stayers) = (Instant::now(), Duration::ZERO, None, false);
-        Self { began, pace, measured, memory, has_stayers, state, aim, disk, neighbour, heir }
+        Self {
+            began,
+            pace,
+            drawn,
+            measured,
+            memory,
+            has_stayers,
+            state,
+            aim,
+            disk,
+            neighbour,
+            heir,
+        }
     }
 }

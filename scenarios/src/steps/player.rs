@@ -102,6 +102,7 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::Configure { variant: Variant::UnpricedModel } => {
             apply_overlay(stage, &Overlay::unpriced_model_of(&stage.manifest))?;
         }
+        Act::PlainText { on } => session::plain_text(stage, notes, on),
         Act::NewTask => session::new_task(stage),
         Act::LaunchWith { twist } => launching::twist(stage, notes, twist),
         Act::AtIdleStdin { awaited } => {

@@ -9,6 +9,7 @@ use runcert_harness::stage::{Stage, Story, awkward_text};
 
 use super::answers::await_rest;
 use super::facts::{RivalResumes, SessionKept};
+use super::notes::Notes;
 use super::requests::{
     approve_until_asked, halt, hold, hold_unless_at_rest, is_asked_within, overdue, waiting,
 };
@@ -17,6 +18,16 @@ pub(super) fn new_task(stage: &Stage) {
     let (opening, closing) =
         (format!("Work on ticket {}", token(16)), format!("Reference {}", token(16)));
     stage.program.set("task", awkward_text(&opening, &stage.varied.task, &closing));
+}
+
+pub(super) fn plain_text(stage: &mut Stage, notes: &mut Notes, on: bool) {
+    let varied = &mut stage.varied;
+    if on {
+        notes.drawn.get_or_insert_with(|| varied.clone());
+        (varied.task, varied.output, varied.answer) = Default::default();
+    } else if let Some(drawn) = notes.drawn.take() {
+        *varied = drawn;
+    }
 }
 
 pub(super) fn new_agent(stage: &Stage) {

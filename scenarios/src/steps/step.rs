@@ -65,6 +65,10 @@ pub enum Act {
     },
     /// The next prompt gets a task unlike any other, so that a history shows which turns it holds.
     NewTask,
+    /// Tasks, output and answers hold no awkward text from now on, or do so again.
+    PlainText {
+        on: bool,
+    },
     /// Changes how the runner is launched, from the next launch on.
     LaunchWith {
         twist: Twist,
