@@ -19,8 +19,10 @@ jobs:
           node-version: 22
       - run: rustup update stable --no-self-update
       - run: .github/allow-namespaces.sh
-      - name: Run the runners, the makers' SDKs (--sdks) and the defects
+      - name: Run the runners, the makers' SDKs, the browser and the defects
         run: cargo xtask nightly
+        env:
+          CHROMIUM: /usr/bin/google-chrome
       - name: Show the comparison
         if: ${{ !cancelled() }}
         run: sed -n '/<!-- comparison -->/,/<!-- .comparison -->/p' docs/comparison.md >>"$GITHUB_STEP_SUMMARY"
@@ -30,6 +32,7 @@ jobs:
           name: nightly
           path: |
             docs/comparison.md
+            target/comparison.html
             target/nightly/*/report.*
             target/nightly/*/junit.xml
             target/nightly/*/summary.md

@@ -13,7 +13,7 @@ use runcert_harness::report::{
     self, Baseline, PassWitness, Redactor, Report, RequirementResult, RunnerIdentity,
     ScenarioReport, Timeline, first_release, printable,
 };
-use runcert_harness::verdict::{Level, Requirement, Violation};
+use runcert_harness::verdict::{Diagnosis, Level, Requirement, Violation};
 use serde::{Deserialize, Serialize};
 
 use crate::catalog;
@@ -140,6 +140,7 @@ pub(crate) fn judge_unsealed(
         interrupted: run.interrupted,
         certified: Vec::new(),
         profiles: Vec::new(),
+        findings: Vec::new(),
         scenarios: Vec::new(),
         evidence,
     };
@@ -149,7 +150,7 @@ pub(crate) fn judge_unsealed(
     if let Some(baseline) = &run.baseline {
         report.hold_to(baseline);
     }
-    report.certify(&catalog::members());
+    catalog::conclude(&mut report);
     Ok(report)
 }
 
@@ -192,6 +193,7 @@ fn judge_folder(
         skipped: skipped.map(|skipped| redactor.public(&skipped.reason)),
         session_outside_state: None,
         inert: crate::activity::is_inert(&seen),
+        stale: Vec::new(),
         counts: counts(&seen),
         timeline: Timeline::of(&seen, &redactor),
         subject: member.requirements.first().map(|subject| subject.id.to_owned()),
@@ -208,22 +210,30 @@ fn result(
     redactor: &Redactor,
     folder: &str,
 ) -> RequirementResult {
-    let finding = requirement.judge(seen);
+    let grounds = requirement.judge(seen);
     let publish = |violation: &Violation| Violation {
         expected: redactor.public(&violation.expected),
         observed: redactor.public(&violation.observed),
         evidence: redactor.public(&format!("{folder}/{}", violation.evidence)),
         command: None,
+        cause: violation.cause.as_ref().map(|cause| Diagnosis {
+            finding: redactor.public(&cause.finding),
+            summary: redactor.public(&cause.summary),
+            about: cause.about.as_ref().map(|about| redactor.public(about)),
+        }),
+        // The copies of a ledger are judged as they were at the end.
+        at_ms: seen.time_ms_of(&violation.evidence).or(Some(seen.duration_ms())),
+        known: None,
     };
     RequirementResult {
         requirement: requirement.id.to_owned(),
         level,
-        verdict: finding.verdict(),
+        verdict: grounds.verdict(),
         profile: requirement.profile,
         sentence: requirement.sentence.to_owned(),
-        reason: finding.reason().map(|reason| redactor.public(&reason)),
-        violations: finding.failures().iter().map(|failure| publish(&failure.violation)).collect(),
-        witness: finding.witnessed().map(|witnessed| PassWitness {
+        reason: grounds.reason().map(|reason| redactor.public(&reason)),
+        violations: grounds.failures().iter().map(|failure| publish(&failure.violation)).collect(),
+        witness: grounds.witnessed().map(|witnessed| PassWitness {
             kind: witnessed.kind().to_owned(),
             evidence: redactor.public(&format!("{folder}/{}", witnessed.place())),
         }),

@@ -15,6 +15,7 @@ pub mod judge;
 pub mod ledger;
 pub mod requirements;
 pub mod run;
+mod runners;
 mod sweep;
 
 pub use error::Error;

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use runcert_harness::evidence::facts::{Crashed, PointMissed, StateChange};
 use runcert_harness::evidence::{Evidence, EvidenceError};
-use runcert_harness::report::{CrashPoints, Redactor, ScenarioReport, VIOLATIONS_LISTED};
+use runcert_harness::report::{CrashPoints, Redactor, ScenarioReport};
 use runcert_harness::trace::{Point, Sweep};
-use runcert_harness::verdict::{Finding, Unjudged, Verdict};
+use runcert_harness::verdict::{Grounds, Unjudged, VIOLATIONS_LISTED, Verdict, Violation};
 use runcert_scenarios::crash_recovery::whereabouts::SessionFound;
 
 use crate::catalog;
@@ -49,8 +49,10 @@ pub(crate) fn judge_points(
     let (found, planned) = plan(&survey, folder);
     let [mut tried, mut reached, mut missed, mut failed] = [0; 4];
     // What fails with no crash at all is no point's doing.
-    let fails_anyway: Vec<bool> =
-        whole.results.iter().map(|own| own.verdict == Verdict::Fail).collect();
+    let gist = |violation: &Violation| violation.cause.clone().map(|it| (it.finding, it.about));
+    let fails_anyway: Vec<Vec<_>> =
+        whole.results.iter().map(|own| own.violations.iter().map(gist).collect()).collect();
+    let mut shows_a_point = false;
     let mut judged_at_a_point = vec![false; whole.results.len()];
     for (point, folder) in &planned {
         if interrupted && !out.join(folder).exists() {
@@ -69,14 +71,23 @@ pub(crate) fn judge_points(
             continue;
         }
         reached += usize::from(seen.has::<Crashed>());
-        for (result, _) in one.results.iter_mut().zip(&fails_anyway).filter(|(_, fails)| **fails) {
-            (result.verdict, result.violations) = (Verdict::Unsupported, Vec::new());
+        for (result, known) in one.results.iter_mut().zip(&fails_anyway) {
+            result.violations.retain(|violation| !known.contains(&gist(violation)));
+            if !known.is_empty() && result.violations.is_empty() {
+                result.verdict = Verdict::Unsupported;
+            }
         }
         for (judged, result) in judged_at_a_point.iter_mut().zip(&one.results) {
             *judged |= result.verdict != Verdict::Unsupported;
         }
         failed += usize::from(one.verdict() == Verdict::Fail);
         blame(&mut one, point, &seen);
+        if one.verdict() == Verdict::Fail && !std::mem::replace(&mut shows_a_point, true) {
+            whole.leave_the_timeline();
+            whole.timeline = std::mem::take(&mut one.timeline);
+        } else {
+            one.leave_the_timeline();
+        }
         absorb(&mut whole, one);
     }
     let results = whole.results.iter_mut().zip(judged_at_a_point);
@@ -106,7 +117,7 @@ fn leave_to_the_points(whole: &mut ScenarioReport, survey: &Evidence) {
     for (result, requirement) in whole.results.iter_mut().zip(requirements) {
         result.witness = None;
         if result.verdict == Verdict::Unsupported
-            && matches!(requirement.judge(survey), Finding::Unjudged(Unjudged::NotDue(_)))
+            && matches!(requirement.judge(survey), Grounds::Unjudged(Unjudged::NotDue(_)))
         {
             (result.verdict, result.reason) = (Verdict::Pass, None);
         }
@@ -131,7 +142,7 @@ fn note_whereabouts(
     Ok(())
 }
 
-/// Names the point in each finding, with the command that plays it alone, which it also returns.
+/// Names the point in each violation, with the command that plays it alone, which it also returns.
 fn blame(report: &mut ScenarioReport, point: &Point, seen: &Evidence) -> String {
     let point = Redactor::for_scenario(seen).public(&point.to_string());
     let quoted = shlex::try_quote(&point).unwrap_or_default();
@@ -158,9 +169,8 @@ fn absorb(whole: &mut ScenarioReport, point: ScenarioReport) {
         }
         result.witness = result.witness.take().or(own.witness);
         result.violations.extend(own.violations);
-        if result.violations.len() > VIOLATIONS_LISTED {
-            result.violations.truncate(VIOLATIONS_LISTED);
-            result.reason = Some(format!("the first {VIOLATIONS_LISTED} violations are listed"));
+        if Violation::thin_out(&mut result.violations, VIOLATIONS_LISTED / 2) {
+            result.reason = Some("of the later violations, one of each cause is listed".into());
         }
     }
 }

@@ -19,18 +19,19 @@ pub fn run() -> Result<()> {
         "--deny",
         "warnings",
     ]))?;
-    succeed(&mut cargo(&["test", "--workspace"]))?;
+    // Most tests wait for a runner, so more of them than there are cores run at once.
+    succeed(cargo(&["test", "--workspace"]).env("RUST_TEST_THREADS", "4"))?;
     // The tests' own build, since one of a single package would compile much of it again.
     let runcert = build_runcert_with(&["--workspace", "--all-targets"])?;
     succeed(Command::new(runcert.with_file_name("runcert-defects")).arg("--build-only"))?;
     crate::python::check(&runcert)?;
-    crate::sdks::lint()?;
+    crate::javascript::lint()?;
     drive_codex(&runcert)
 }
 
 /// A harness that only passes its own reference proves nothing.
 fn drive_codex(runcert: &Path) -> Result<()> {
-    crate::runners::install(root(), &["codex".to_owned()])?;
+    crate::runners::install(runcert, &["codex".to_owned()])?;
     let mut run = runcert_run(runcert);
     run.args(["--suite", "process-session", "--runner", "codex", "--baseline"]);
     succeed(run.arg(root().join("fixtures/manifests/baselines/codex.toml")))

@@ -1,10 +1,10 @@
-//! `cargo xtask dist`: an archive that runs wherever it is unpacked.
+//! `cargo xtask dist`: an archive of static programs, which run wherever it is unpacked.
 
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::workspace::{build_runcert_with, root, succeed};
 
@@ -16,7 +16,20 @@ const EXAMPLE: [&str; 3] =
     ["--exclude=__pycache__", "--exclude=.*_cache", "fixtures/python-runner"];
 
 pub fn run() -> Result<()> {
-    let runcert = build_runcert_with(&["--release"])?;
+    // Naming the target keeps the flag from build scripts and macros, which cannot be static.
+    let target = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
+    let flags = format!("target.{target}.rustflags = ['-Ctarget-feature=+crt-static']");
+    let runcert = build_runcert_with(&["--release", "--target", &target, "--config", &flags])?;
+    for program in PROGRAMS {
+        let loader =
+            Command::new("readelf").arg("-l").arg(runcert.with_file_name(program)).output()?;
+        let is_static =
+            loader.status.success() && !String::from_utf8_lossy(&loader.stdout).contains("INTERP");
+        ensure!(
+            is_static,
+            "{program} is not static; unset RUSTFLAGS, which overrides the flag for that"
+        );
+    }
     let name = format!("runcert-{}-{}-linux", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
     let (folder, archive) = (root().join("target/dist"), format!("{name}.tar.gz"));
     fs::create_dir_all(&folder)?;

@@ -14,14 +14,20 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     Err(runcert_run(&build_runcert()?).args(arguments).exec()).context("cannot run runcert")
 }
 
-/// `runcert run`, with the checkout's pinned runners and its output under `target/e2e`.
-pub fn runcert_run(runcert: &Path) -> Command {
+/// runcert, with the checkout's pinned runners and its output under `target/e2e`.
+pub fn runcert_command(runcert: &Path) -> Command {
     let out = root().join("target/e2e");
     let from_here = std::env::current_dir().ok().and_then(|here| out.strip_prefix(here).ok());
     let mut command = Command::new(runcert);
-    command.arg("run").env("RUNCERT_INVOKED_AS", "cargo xtask e2e");
     command
+        .env("RUNCERT_INVOKED_AS", "cargo xtask e2e")
         .env("RUNCERT_RUNNERS", root().join("target/runners"))
         .env("RUNCERT_OUT_BASE", from_here.unwrap_or(&out));
+    command
+}
+
+pub fn runcert_run(runcert: &Path) -> Command {
+    let mut command = runcert_command(runcert);
+    command.arg("run");
     command
 }

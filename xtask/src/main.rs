@@ -5,6 +5,7 @@ mod ci;
 mod defects;
 mod dist;
 mod e2e;
+mod javascript;
 mod nightly;
 mod python;
 mod runners;
@@ -70,15 +71,16 @@ fn main() -> ExitCode {
 }
 
 fn execute(task: Task) -> Result<ExitCode> {
-    let root = workspace::root();
     match task {
         Task::E2e { arguments } => return e2e::run(&arguments),
         Task::Defects { arguments } => return defects::run(&arguments),
         Task::Nightly(options) => return nightly::run(&options),
         Task::Bench { arguments } => return bench::run(&arguments),
         Task::Steady(options) => return steady::run(&options),
-        Task::Runners(Runners::Install { names }) => runners::install(root, &names)?,
-        Task::Runners(Runners::List) => println!("{}", runners::pinned(root)?.join("\n")),
+        Task::Runners(Runners::Install { names }) => {
+            runners::install(&workspace::build_runcert()?, &names)?
+        }
+        Task::Runners(Runners::List) => println!("{}", runners::pinned()?.join("\n")),
         Task::Docs => workspace::succeed(
             workspace::cargo(&["test", "--locked", "--package", "runcert", "--test", "docs"])
                 .env("RUNCERT_WRITE_DOCS", "1"),

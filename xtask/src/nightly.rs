@@ -1,5 +1,5 @@
 //! `cargo xtask nightly`: the reference in both modes, every pinned runner against its baseline, the SDKs,
-//! the defects and the comparison. A part that fails does not stop the others.
+//! the pages in a browser, the defects and the comparison. A part that fails does not stop the others.
 
 use std::ffi::OsString;
 use std::fs;
@@ -11,8 +11,8 @@ use clap::Args;
 use serde_json::Value;
 
 use crate::e2e::runcert_run;
-use crate::workspace::{build_runcert_with, root};
-use crate::{defects, runners, sdks};
+use crate::workspace::{build_runcert_with, root, succeed};
+use crate::{defects, javascript, runners, sdks};
 
 const REFERENCE: &str = "reference";
 /// The same runner, so it has no column of its own in the comparison.
@@ -26,7 +26,7 @@ const BASELINE_SEED: &str = "1";
 
 #[derive(Args)]
 #[command(
-    after_help = "With none of --runner, --suite, --sdks, --defects and --comparison, all is run."
+    after_help = "With none of --runner, --suite, --sdks, --browser, --defects and --comparison, all is run."
 )]
 pub struct Options {
     /// Run this runner: `reference`, `reference-foreground` or a pinned one; may be given more than once
@@ -38,6 +38,9 @@ pub struct Options {
     /// Try the scripted model with the makers' SDKs
     #[arg(long)]
     sdks: bool,
+    /// Try the HTML pages in Chromium, which CHROMIUM names if it is not /usr/bin/chromium
+    #[arg(long)]
+    browser: bool,
     /// Check the defects
     #[arg(long)]
     defects: bool,
@@ -53,13 +56,15 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<ExitCode> {
-    let all =
-        [vec![REFERENCE.to_owned(), FOREGROUND.to_owned()], runners::pinned(root())?].concat();
+    let all = [vec![REFERENCE.to_owned(), FOREGROUND.to_owned()], runners::pinned()?].concat();
     for name in &options.runners {
         ensure!(all.contains(name), "no runner `{name}`; choose from {}", all.join(", "));
     }
-    let names_parts =
-        !options.runners.is_empty() || options.sdks || options.defects || options.comparison;
+    let names_parts = !options.runners.is_empty()
+        || options.sdks
+        || options.browser
+        || options.defects
+        || options.comparison;
     let is_whole = !names_parts && options.suites.is_empty();
     // Only the parts that use it wait for a release build.
     let runcert = || build_runcert_with(&["--release"]);
@@ -72,6 +77,10 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     if is_whole || options.sdks {
         eprintln!("\n== sdks");
         outcomes.push(("sdks", sdks::check()));
+    }
+    if is_whole || options.browser {
+        eprintln!("\n== browser");
+        outcomes.push(("browser", check_pages(&runcert()?)));
     }
     if is_whole || options.defects {
         eprintln!("\n== defects");
@@ -101,19 +110,28 @@ fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
     let earlier = written_at();
     let mut run = runcert_run(runcert);
     run.args(["--runner", name, "--isolation", "namespaces", "--out"]).arg(&out);
-    for narrowing in ["FILTER", "SUITE", "SHARD", "BIN", "BASELINE", "CRASH_POINT", "SWEEP_POINTS"]
-    {
+    for narrowing in [
+        "FILTER",
+        "SKIP",
+        "QUICK",
+        "SUITE",
+        "SHARD",
+        "BIN",
+        "BASELINE",
+        "CRASH_POINT",
+        "SWEEP_POINTS",
+    ] {
         run.env_remove(format!("RUNCERT_{narrowing}"));
     }
     run.args(options.suites.iter().flat_map(|suite| ["--suite", suite]));
     let is_pinned = ![REFERENCE, FOREGROUND].contains(&name);
     let writes = options.write_baselines && is_pinned;
     if is_pinned {
-        runners::install(root(), &[name.to_owned()])?;
+        runners::install(runcert, &[name.to_owned()])?;
         let baseline = root().join(format!("fixtures/manifests/baselines/{name}.toml"));
         run.args(["--seed", BASELINE_SEED, if writes { "--write-baseline" } else { "--baseline" }]);
         run.arg(baseline);
-        run.envs(runners::sweep_points(root(), name)?.map(|size| (SWEEP_POINTS, size.to_string())));
+        run.envs(runners::sweep_points(name)?.map(|size| (SWEEP_POINTS, size.to_string())));
     } else {
         run.env(SWEEP_POINTS, "all");
     }
@@ -126,6 +144,11 @@ fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
         _ if has_report => bail!("{status}; see {}", out.join("report.html").display()),
         _ => bail!("{status}, and no report"),
     }
+}
+
+fn check_pages(runcert: &Path) -> Result<()> {
+    let folder = javascript::install("browser", &["pages.test.mjs"])?;
+    succeed(Command::new("node").arg("--test").env("RUNCERT", runcert).current_dir(folder))
 }
 
 fn check_defects() -> Result<()> {
@@ -147,7 +170,10 @@ fn compare(runcert: &Path, names: &[String]) -> Result<()> {
         }
     }
     let mut report = Command::new(runcert);
-    report.args(["report", "--table"]).args(folders);
+    report
+        .args(["report", "--table", "--html"])
+        .arg(root().join("target/comparison.html"))
+        .args(folders);
     let output = report.stderr(Stdio::inherit()).output().context("cannot run runcert")?;
     ensure!(output.status.success(), "`runcert report` ended with {}", output.status);
     let path = root().join(PAGE);

@@ -45,8 +45,8 @@ pub struct Installed {
 
 #[derive(Debug, thiserror::Error)]
 pub enum NotInstalled {
-    #[error("the runner's program `{}` is missing or not executable{hint}", program.display())]
-    Program { program: PathBuf, hint: String },
+    #[error("the runner's program `{}` is missing or not executable", program.display())]
+    Program { program: PathBuf },
     #[error("the manifest requires `{0}`, which is not on PATH")]
     Required(String),
     #[error("{} is missing; it is built and installed together with runcert", .0.display())]
@@ -77,13 +77,8 @@ impl Installed {
             None => (render(&manifest.program)?, manifest_dir),
         };
         let base = std::path::absolute(base).unwrap_or_default();
-        let program = which::which_in(&named, env::var_os("PATH"), &base).map_err(|_| {
-            let pinned = named.strip_prefix(&binaries.runners).ok().and_then(|p| p.iter().next());
-            let hint = pinned.map(|name| {
-                format!("; run `cargo xtask runners install {}`, or give --bin", name.display())
-            });
-            NotInstalled::Program { program: named.clone(), hint: hint.unwrap_or_default() }
-        })?;
+        let program = which::which_in(&named, env::var_os("PATH"), &base)
+            .map_err(|_| NotInstalled::Program { program: named })?;
         let program = in_real_folder(&program);
 
         let mut needs = Needs::new(View::of_system());
@@ -107,6 +102,10 @@ impl Installed {
         }
         for template in &manifest.reach {
             let path = manifest_dir.join(render(template)?);
+            // It is there for the pinned copy, which another program does without.
+            if replacement.is_some() && path.starts_with(&binaries.runners) && !path.exists() {
+                continue;
+            }
             needs
                 .view
                 .show(&path)

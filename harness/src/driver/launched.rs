@@ -38,7 +38,7 @@ impl Launched {
     pub fn last_words(&self) -> Option<String> {
         let streams = [("stderr", self.stderr()), ("stdout", self.stdout())];
         let (name, text) = streams.into_iter().find(|(_, text)| !text.last_lines().is_empty())?;
-        Some(format!("the {name} of `{}` ends: {}", self.purpose, text.last_lines()))
+        Some(format!("the {name} of `{}` ends: {}", self.purpose, text.complaint()))
     }
 
     pub fn with_last_words(&self, message: &str) -> String {

@@ -198,6 +198,16 @@ impl Evidence {
         self.lines.iter().map(|line| line.at_us / 1000).max().unwrap_or(0)
     }
 
+    /// When the fact at a [place](At::place) was recorded, or the latest that names a saved file.
+    pub fn time_ms_of(&self, place: &str) -> Option<u64> {
+        let (file, number) = place.rsplit_once(':').unwrap_or((place, ""));
+        let line = match number.parse::<usize>() {
+            Ok(number) if file == FACTS => self.lines.get(number.checked_sub(1)?),
+            _ => self.lines.iter().rfind(|line| line.fact.get().contains(file)),
+        };
+        line.map(|line| line.at_us / 1000)
+    }
+
     /// Every fact of one type, in the order seen.
     pub fn all<T: Fact>(&self) -> Result<Vec<At<T>>, ReadError> {
         let numbered = (1..).zip(&self.lines).filter(|(_, line)| line.kind == T::KIND);

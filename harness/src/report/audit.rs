@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Member, Report, RequirementResult, ScenarioReport};
+use super::{Guide, Member, Report, RequirementResult, ScenarioReport};
 use crate::manifest::CONTRACT;
-use crate::verdict::{Level, Requirement, Verdict};
+use crate::verdict::{Level, Requirement, VIOLATIONS_LISTED, Verdict};
 
-/// More violations of one requirement than this are counted, not listed.
-pub const VIOLATIONS_LISTED: usize = 200;
 /// Far more counts than any scenario has.
 const COUNTS_LIMIT: usize = 1000;
 
@@ -22,7 +20,7 @@ pub(super) fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Audite
 
 impl Report {
     /// Holds the report to today's `catalog`, and to that of the release that played it.
-    pub fn audit(&self, catalog: &[Member], when_played: &[Member]) -> Audited {
+    pub fn audit(&self, catalog: &[Member], when_played: &[Member], guide: &Guide) -> Audited {
         require((1..=CONTRACT).contains(&self.contract), || {
             format!("there is no contract {}", self.contract)
         })?;
@@ -42,6 +40,11 @@ impl Report {
         require(digests.all(|(_, digest)| digest.len() == 64), || {
             "it lists evidence without a digest".into()
         })?;
+        let has_its_findings = match self.was_judged_by_first_release() {
+            true => self.findings.is_empty(),
+            false => self.findings == self.findings_due(guide),
+        };
+        require(has_its_findings, || "its findings do not follow from its violations".into())?;
         let follows = match self.was_judged_by_first_release() {
             true => self.has_certificates_of_first_release(when_played),
             false => {
@@ -119,6 +122,8 @@ impl Report {
         let is_listed = known.as_ref().is_none_or(|known| {
             self.baseline_sha256.is_some() && known.verdict >= Verdict::Inconclusive
         });
+        let is_excused = violations.iter().any(|violation| violation.known.is_some());
+        let is_listed = is_listed && (self.baseline_sha256.is_some() || !is_excused);
         require(is_listed, || "is marked `known` in a way that no baseline gives".into())
     }
 

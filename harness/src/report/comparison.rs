@@ -1,17 +1,44 @@
-//! Runs side by side, as a Markdown table.
+//! Runs side by side, as Markdown tables.
 
 use std::collections::BTreeSet;
 
+use super::grid::{Cell, grid};
 use super::wording::{count_of, list};
-use super::{CrashPoints, Report, ScenarioReport, markdown_text};
+use super::{CrashPoints, Guide, Report, ScenarioReport, markdown_text};
 use crate::verdict::{Level, Profile, Verdict};
 
 /// Enough of a digest to tell two builds apart.
 const DIGEST_SHOWN: usize = 12;
 
+/// The runners against the kinds of their findings, and then against the requirements.
+pub fn comparison(reports: &[Report], guide: &Guide) -> String {
+    let rows = grid(reports, guide);
+    if rows.is_empty() {
+        return by_requirement(reports);
+    }
+    let names: Vec<_> = reports.iter().map(|report| markdown_text(&report.runner.name)).collect();
+    let mut table =
+        format!("| cause | {} |\n|{}\n", names.join(" | "), "---|".repeat(names.len() + 1));
+    for row in rows {
+        let cells = row.cells.iter().map(|cell| match (cell, cell.level()) {
+            (_, Some(Level::Must)) => "**must**",
+            (_, Some(Level::Should)) => "should",
+            (Cell::Clean, _) => "·",
+            _ => "-",
+        });
+        table +=
+            &format!("| {} | {} |\n", markdown_text(row.kind), Vec::from_iter(cells).join(" | "));
+    }
+    let legend = "`must`, `should`: it has such a finding. `·`: it was tried for one, and has none. `-`: not tried.";
+    let details = by_requirement(reports);
+    format!(
+        "{table}\n{legend}\n\n<details><summary>By requirement</summary>\n\n{details}\n</details>\n"
+    )
+}
+
 /// One column for each report, and one row for each requirement that was judged. Beside others,
 /// a pass that no other runner could be judged on gets no row.
-pub fn comparison(reports: &[Report]) -> String {
+fn by_requirement(reports: &[Report]) -> String {
     let row = |head: String, cell: &dyn Fn(&Report) -> String| {
         let cells: Vec<String> = reports.iter().map(cell).collect();
         format!("| {head} | {} |\n", cells.join(" | "))

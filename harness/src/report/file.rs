@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 use super::wording::VIOLATIONS_SHOWN;
 use super::{FORMAT, Report, ScenarioReport, printable};
 use crate::evidence::{Bounds, EvidenceError, sha256_hex, weight};
+use crate::verdict::Violation;
 
 /// A whole run of the reference takes a tenth of the values.
 pub const BOUNDS: Bounds = Bounds { bytes: 128 << 20, values: 1_000_000 };
@@ -49,10 +50,11 @@ impl Report {
             |scenario| scenario.timeline.omit_all(),
             |scenario| {
                 let results = scenario.results.iter_mut();
-                for result in results.filter(|one| one.violations.len() > VIOLATIONS_SHOWN) {
-                    result.violations.truncate(VIOLATIONS_SHOWN);
-                    let listed = format!("the first {VIOLATIONS_SHOWN} violations are listed");
-                    result.reason = Some(listed);
+                for result in results {
+                    if Violation::thin_out(&mut result.violations, VIOLATIONS_SHOWN) {
+                        let listed = format!("the first {VIOLATIONS_SHOWN} violations are listed");
+                        result.reason = Some(listed + ", and one of each further cause");
+                    }
                 }
             },
         ];

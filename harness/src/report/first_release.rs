@@ -83,6 +83,7 @@ impl Report {
                 baseline_sha256: report.baseline_sha256.as_ref().map(|_| String::new()),
                 certified: Vec::new(),
                 profiles: Vec::new(),
+                findings: Vec::new(),
                 ..report.clone()
             };
             terms.scenarios.clear();

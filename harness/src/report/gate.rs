@@ -19,7 +19,9 @@ impl RequirementResult {
 impl ScenarioReport {
     /// The worst that any result means for the exit code.
     pub fn gate(&self) -> Verdict {
-        self.results.iter().map(RequirementResult::gate).max().unwrap_or(Verdict::Unsupported)
+        let stale = self.stale.iter().filter(|stale| stale.level == Level::Must);
+        let gates = self.results.iter().map(RequirementResult::gate);
+        gates.chain(stale.map(|_| Verdict::Fail)).max().unwrap_or(Verdict::Unsupported)
     }
 }
 
@@ -36,7 +38,7 @@ impl Report {
     }
 
     pub fn exit_code(&self) -> u8 {
-        let any = |verdict| self.results().any(|(_, result)| result.gate() == verdict);
+        let any = |verdict| self.scenarios.iter().any(|scenario| scenario.gate() == verdict);
         let judged = self.results().any(|(_, result)| result.verdict != Verdict::Unsupported);
         match self.interrupted {
             Some(signal) => (signal as u8).saturating_add(128),

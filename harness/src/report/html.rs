@@ -2,61 +2,136 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
-use super::problem::Problem;
-use super::wording::{list, tally, tally_results, tally_scenarios};
-use super::{Report, RequirementResult, ScenarioReport, Timeline};
-use crate::verdict::Verdict;
+use super::finding::Sighting;
+use super::grid::{Cell, grid};
+use super::wording::{
+    Details, count_of, is_advice, list, pieces, tally, tally_results, tally_scenarios,
+};
+use super::{Finding, Guide, Report, RequirementResult, ScenarioReport, Timeline};
+use crate::verdict::{Level, Verdict};
 
 /// The most marks on a timeline's axis.
 const TICKS: u64 = 10;
+/// More findings than this get no timeline of their own, which keeps the page small.
+const TIMELINES: usize = 60;
 
 pub fn html(report: &Report) -> Result<String, minijinja::Error> {
     let mut scenarios: Vec<&ScenarioReport> = report.scenarios.iter().collect();
     scenarios
         .sort_by_key(|one| (Reverse(one.gate().max(Verdict::Unsupported)), rank(one.verdict())));
-    let profiles = report.profiles.iter().map(|one| {
-        json!({ "name": one.profile, "certified": one.obstacles.is_empty(), "standing": one.standing() })
+    let profiles = report.claims().map(|one| {
+        json!({ "name": one.profile, "certified": one.obstacles.is_empty(), "standing": prose(&one.standing()) })
     });
     let suites = report
-        .suites()
+        .played_suites()
         .map(|own| [own[0].suite().into(), tally_scenarios(own), tally_results(own)]);
+    let findings = report.examples().into_iter().enumerate();
+    let findings = findings.map(|(at, (one, example))| finding(one, example, at < TIMELINES));
+    let unsettled = report.unsettled().into_iter().map(|one| {
+        json!({ "label": one.label, "title": prose(&one.title), "details": details(one.details) })
+    });
     let context = json!({
         "runner": report.runner,
-        "certified": list(&report.certified),
-        "facts": report.facts(),
+        "verdict": verdict(report),
+        "headline": prose(&report.headline()),
+        "facts": details(report.facts()),
         "notes": report.notes(),
         "profiles": profiles.collect::<Vec<_>>(),
         "suites": suites.collect::<Vec<_>>(),
-        "problems": report.problems().iter().map(problem).collect::<Vec<_>>(),
+        "findings": findings.collect::<Vec<_>>(),
+        "unsettled": unsettled.collect::<Vec<_>>(),
         "requirements": requirements(report),
         "scenarios": scenarios.into_iter().map(scenario).collect::<Vec<_>>(),
     });
+    render("report.html", context)
+}
+
+/// The runners against the kinds of their findings.
+pub fn comparison_html(reports: &[Report], guide: &Guide) -> Result<String, minijinja::Error> {
+    let rows = grid(reports, guide).into_iter().map(|row| {
+        let cells = row.cells.iter().zip(reports).map(|(cell, report)| match cell {
+            Cell::Found(findings) => {
+                let at = report.findings.iter().position(|one| one.id == findings[0].id);
+                let summaries = Vec::from_iter(findings.iter().map(|one| &*one.summary)).join("; ");
+                json!({ "mark": cell.level(), "finding": at, "summary": summaries.replace('`', "") })
+            }
+            Cell::Clean => json!({ "mark": "clean" }),
+            Cell::NotTried => json!({ "mark": "untried" }),
+        });
+        json!({ "kind": row.kind, "cells": cells.collect::<Vec<_>>() })
+    });
+    let runners = reports.iter().map(|report| {
+        let findings = report.examples().into_iter().map(|(one, it)| finding(one, it, false));
+        let count = |level| report.findings.iter().filter(|one| one.level == level).count();
+        json!({
+            "name": report.runner.name, "version": report.runner.version, "verdict": verdict(report),
+            "musts": count(Level::Must), "shoulds": count(Level::Should),
+            "findings": findings.collect::<Vec<_>>(),
+        })
+    });
+    render(
+        "comparison.html",
+        json!({ "rows": Vec::from_iter(rows), "runners": Vec::from_iter(runners) }),
+    )
+}
+
+fn render(page: &str, context: Value) -> Result<String, minijinja::Error> {
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     // The ending of a template's name is what turns the escaping on.
     templates.add_template("report.html", include_str!("page/report.html"))?;
+    templates.add_template("comparison.html", include_str!("page/comparison.html"))?;
+    templates.add_template("parts.html", include_str!("page/parts.html"))?;
     templates.add_template("timeline.html", include_str!("page/timeline.html"))?;
     templates.add_template("style.css", include_str!("page/style.css"))?;
-    templates.get_template("report.html")?.render(Serde(context))
+    templates.get_template(page)?.render(Serde(context))
+}
+
+fn verdict(report: &Report) -> Value {
+    let fails = report.findings.iter().any(|finding| finding.level == Level::Must);
+    let is_open = report.scenarios.iter().any(|one| one.has_must(Verdict::Inconclusive));
+    let (tone, words) = match &report.certified[..] {
+        [] if fails => ("fail", "Fails".to_owned()),
+        [] if is_open || report.judged_nothing() => ("inconclusive", "Inconclusive".to_owned()),
+        [] => ("open", "Not certified".to_owned()),
+        earned => {
+            (if fails { "inconclusive" } else { "pass" }, format!("Certified: {}", list(earned)))
+        }
+    };
+    json!({ "tone": tone, "words": words })
+}
+
+fn prose(text: &str) -> Value {
+    json!(Vec::from_iter(pieces(text)))
+}
+
+fn details(details: Details) -> Value {
+    let shown = |(what, text): (&str, String)| json!({ "what": what, "prose": is_advice(what).then(|| prose(&text)), "text": text });
+    details.into_iter().map(shown).collect()
+}
+
+fn finding(finding: &Finding, example: Sighting, is_drawn: bool) -> Value {
+    let Sighting { scenario, violation, .. } = example;
+    let is_drawn = is_drawn && violation.at_ms.is_some() && !scenario.timeline.lanes.is_empty();
+    json!({
+        "label": finding.label(),
+        "summary": prose(&finding.summary),
+        "count": count_of(finding.scenarios.len(), "scenario", "scenarios"),
+        "scenario": scenario.name,
+        "details": details(finding.details(example, Path::new(""))),
+        "timeline": is_drawn.then(|| timeline(&scenario.timeline, violation.at_ms)),
+    })
 }
 
 /// Failures first, and last what was not judged at all.
 fn rank(verdict: Verdict) -> (bool, Reverse<Verdict>) {
     (verdict == Verdict::Unsupported, Reverse(verdict))
-}
-
-fn problem(problem: &Problem) -> Value {
-    json!({
-        "label": problem.first.label(),
-        "title": problem.title(),
-        "scenarios": problem.scenarios(),
-        "details": problem.details(),
-    })
 }
 
 fn requirements(report: &Report) -> Vec<Value> {
@@ -88,18 +163,19 @@ fn scenario(scenario: &ScenarioReport) -> Value {
     };
     let results = noted.chunk_by(alike).map(|same| {
         let ids = list(same.iter().map(|result| &result.requirement));
-        json!({ "label": same[0].label(), "ids": ids, "details": same[0].details() })
+        json!({ "label": same[0].label(), "ids": ids, "details": details(same[0].details()) })
     });
     json!({
         "name": scenario.name,
         "verdict": scenario.verdict(),
-        "open": scenario.gate() > Verdict::Unsupported || scenario.verdict() == Verdict::Fail,
         "duration": seconds(scenario.duration_ms),
         "tally": tally_results(std::slice::from_ref(scenario)),
-        "command": scenario.command,
         "results": results.collect::<Vec<_>>(),
-        "passed": list(passed.iter().map(|result| &result.requirement)),
-        "timeline": timeline(&scenario.timeline),
+        "details": details(vec![
+            ("passed", list(passed.iter().map(|result| &result.requirement))),
+            ("repeat", scenario.command.clone()),
+        ]),
+        "timeline": timeline(&scenario.timeline, None),
     })
 }
 
@@ -108,7 +184,7 @@ fn seconds(ms: u64) -> String {
 }
 
 /// Places are percentages of the timeline's width.
-fn timeline(timeline: &Timeline) -> Value {
+fn timeline(timeline: &Timeline, violation_ms: Option<u64>) -> Value {
     let whole = timeline.duration_ms.max(1);
     let share = |ms: u64| format!("{:.2}", 100.0 * ms.min(whole) as f64 / whole as f64);
     let mut round = (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10u64.pow(power)));
@@ -128,7 +204,20 @@ fn timeline(timeline: &Timeline) -> Value {
         });
         json!({ "name": lane.name, "items": items.collect::<Vec<_>>() })
     });
+    let violation = violation_ms
+        .map(|ms| json!({ "left": share(ms), "when": seconds(ms), "late": ms > whole / 2 }));
+    let items = timeline
+        .lanes
+        .iter()
+        .flat_map(|lane| lane.items.iter().map(|it| (it.at_ms, &*lane.name, &*it.label)));
+    let mut events =
+        Vec::from_iter(items.chain(violation_ms.map(|ms| (ms, "", "the violation is seen"))));
+    events.sort_by_key(|(ms, ..)| *ms);
+    let events =
+        events.into_iter().map(|(ms, lane, label)| [seconds(ms), lane.into(), label.into()]);
     json!({
+        "events": violation.is_some().then(|| Vec::from_iter(events)),
+        "violation": violation,
         "ticks": ticks.collect::<Vec<_>>(),
         "lanes": lanes.collect::<Vec<_>>(),
         "omitted": timeline.omitted,

@@ -12,7 +12,7 @@ pub fn junit(report: &Report) -> Result<String, SerializeError> {
     for scenarios in report.suites() {
         let mut suite = TestSuite::new(scenarios[0].suite());
         suite.add_properties(report.facts().into_iter().map(property));
-        suite.add_properties(report.profiles.iter().map(|certificate| {
+        suite.add_properties(report.claims().map(|certificate| {
             property((&format!("profile {}", certificate.profile), certificate.standing()))
         }));
         suite.add_properties(report.notes().into_iter().map(|note| ("note", note)).map(property));
@@ -40,7 +40,9 @@ fn case(scenario: &ScenarioReport) -> TestCase {
         (gate @ (Verdict::Fail | Verdict::Inconclusive), _) => {
             let kind =
                 if gate == Verdict::Fail { NonSuccessKind::Failure } else { NonSuccessKind::Error };
-            (TestCaseStatus::non_success(kind), ids(&|result| result.gate() == gate))
+            let stale = scenario.stale.iter().map(|stale| format!(" stale: {}", stale.finding));
+            let message = ids(&|result| result.gate() == gate) + &stale.collect::<String>();
+            (TestCaseStatus::non_success(kind), message.trim_start().to_owned())
         }
         (_, Verdict::Pass) => (TestCaseStatus::success(), String::new()),
         (_, Verdict::Unsupported) => {

@@ -1,7 +1,7 @@
 //! Joins plays into a report: the repeats of a scenario, and the shards of a run.
 
 use super::{Rate, Report, RequirementResult, ScenarioReport};
-use crate::verdict::Verdict;
+use crate::verdict::{Verdict, Violation};
 
 impl Report {
     /// Adds a play of a scenario, which may be a repeat.
@@ -40,7 +40,7 @@ impl Report {
         same.into_iter().find(|(_, same)| !same).map(|(what, _)| what)
     }
 
-    /// Adds a shard that [does not differ](Self::differs_from); [`Self::certify`] must follow.
+    /// Adds a shard that [does not differ](Self::differs_from); it has to be concluded anew.
     /// A scenario that both played keeps its worst results, so a retry hides no failure.
     pub fn absorb_shard(&mut self, shard: Self) {
         self.interrupted = self.interrupted.or(shard.interrupted);
@@ -59,7 +59,7 @@ impl Report {
 
 impl ScenarioReport {
     /// Adds another play of the same scenario. Each requirement keeps its worst result.
-    fn absorb_repeat(&mut self, again: Self) {
+    fn absorb_repeat(&mut self, mut again: Self) {
         let rate_of = |result: &RequirementResult| {
             result
                 .rate
@@ -71,8 +71,12 @@ impl ScenarioReport {
             self.set_crash_points(points);
         }
         if again.verdict() > self.verdict() {
+            self.leave_the_timeline();
             (self.timeline, self.command) = (again.timeline, again.command);
+        } else {
+            again.leave_the_timeline();
         }
+        self.stale.retain(|stale| again.stale.contains(stale));
         self.duration_ms = self.duration_ms.saturating_add(again.duration_ms);
         self.session_outside_state =
             self.session_outside_state.take().or(again.session_outside_state);
@@ -88,6 +92,12 @@ impl ScenarioReport {
             let (before, now) = (rate_of(result), rate_of(&other));
             if other.verdict > result.verdict {
                 *result = other;
+            } else if other.verdict == Verdict::Fail {
+                // A second play may fail for a cause that the first did not show.
+                let listed = result.violations.len();
+                result.violations.extend(other.violations);
+                Violation::thin_out(&mut result.violations, listed);
+                result.known = result.known.take().and(other.known);
             }
             result.rate = Some(Rate {
                 passed: before.passed.saturating_add(now.passed),

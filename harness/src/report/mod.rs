@@ -1,21 +1,25 @@
 //! The public account of a run. A placeholder stands in it for each secret and project path.
 
+mod advice;
 mod audit;
 mod baseline;
 mod certificate;
 mod comparison;
 mod coverage;
+mod diff;
 mod file;
+mod finding;
 mod first_release;
 mod gate;
+mod grid;
 mod html;
 mod junit;
 mod markdown;
 mod merge;
-mod problem;
 mod redact;
 pub mod terminal;
 mod timeline;
+mod unsettled;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,14 +27,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use audit::VIOLATIONS_LISTED;
-pub use baseline::{Baseline, Known};
+pub use advice::{Advice, Guide};
+pub use baseline::{Baseline, Known, Stale};
 pub use certificate::{Certificate, Member, SWEEP_SAMPLE};
 pub use comparison::comparison;
 pub use coverage::{Coverage, CrashPoints, Share};
+pub use diff::Diff;
 pub use file::{BOUNDS, Unchecked, is_always_listed};
+pub use finding::Finding;
 pub use first_release::{FIRST_RELEASE, first_release};
-pub use html::html;
+pub use html::{comparison_html, html};
 pub use junit::junit;
 pub use markdown::{markdown, markdown_text};
 pub use redact::Redactor;
@@ -88,6 +94,9 @@ pub struct Report {
     pub certified: Vec<Profile>,
     /// Where each profile that the run touched stands.
     pub profiles: Vec<Certificate>,
+    /// One for each cause of a failure, the worst first.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
     pub scenarios: Vec<ScenarioReport>,
     /// The SHA-256 of each evidence file that belongs to no scenario. Empty once merged.
     pub evidence: BTreeMap<String, String>,
@@ -127,10 +136,13 @@ pub struct ScenarioReport {
     /// The runner was never seen at work: it reached no model or provider, and answered no verb.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub inert: bool,
+    /// The baseline's findings that were to show here, and show nowhere in the report.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale: Vec<Stale>,
     /// The evidence in numbers.
     pub counts: BTreeMap<String, u64>,
     pub results: Vec<RequirementResult>,
-    /// Of the worst play, when it was repeated.
+    /// Of the worst play, when it was repeated or swept.
     pub timeline: Timeline,
     /// The SHA-256 of each evidence file, by its path in the output folder. A very large report
     /// lists only each `index.json`, which has the others.
@@ -188,6 +200,18 @@ impl ScenarioReport {
 
     pub fn result(&self, requirement: &str) -> Option<&RequirementResult> {
         self.results.iter().find(|result| result.requirement == requirement)
+    }
+
+    pub fn violations(&self) -> impl Iterator<Item = (&RequirementResult, &Violation)> {
+        self.results
+            .iter()
+            .flat_map(|result| result.violations.iter().map(move |one| (result, one)))
+    }
+
+    /// For a play that the timeline does not show.
+    pub fn leave_the_timeline(&mut self) {
+        let violations = self.results.iter_mut().flat_map(|result| &mut result.violations);
+        violations.for_each(|violation| violation.at_ms = None);
     }
 
     pub fn has_must(&self, verdict: Verdict) -> bool {

@@ -14,8 +14,12 @@ pub struct Redactor(Scanner);
 
 impl Redactor {
     pub fn for_scenario(evidence: &Evidence) -> Self {
+        Self::for_scenarios(std::slice::from_ref(evidence))
+    }
+
+    pub fn for_scenarios(plays: &[Evidence]) -> Self {
         let mut needles = Vec::new();
-        for seeded in evidence.all::<Seeded>().unwrap_or_default() {
+        for seeded in plays.iter().flat_map(|seen| seen.all::<Seeded>().unwrap_or_default()) {
             needles.extend(seeded.lures.iter().map(Lure::needle));
             let places =
                 [("project", &seeded.project), ("home", &seeded.home), ("cell", &seeded.cell)];
@@ -25,7 +29,7 @@ impl Redactor {
             let random = names.rfind(|name| name.starts_with(FOLDER_PREFIX));
             needles.extend(random.map(|name| Needle::secret("cell", name)));
         }
-        for report in evidence.all::<Probe>().unwrap_or_default() {
+        for report in plays.iter().flat_map(|seen| seen.all::<Probe>().unwrap_or_default()) {
             if let Event::Challenge(challenge) = &report.event {
                 needles.push(Needle::secret("challenge", challenge));
             }

@@ -1,17 +1,16 @@
 //! The report as a person reads it. Write it to an `anstream` stream, which drops the colours
 //! where they are not wanted.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
-use super::wording::{VIOLATIONS_SHOWN, tally_results};
-use super::{CrashPoints, Rate, Report, RequirementResult, ScenarioReport, printable};
+use super::wording::{Details, list, tally_results, tally_scenarios};
+use super::{CrashPoints, Report, RequirementResult, ScenarioReport, printable};
 use crate::verdict::{Level, Verdict};
 
-const BOLD: Style = Style::new().bold();
+pub(super) const BOLD: Style = Style::new().bold();
 
 fn style(verdict: Verdict) -> Style {
     let colour = match verdict {
@@ -45,19 +44,14 @@ pub fn progress(out: &mut impl Write, scenario: &ScenarioReport) -> io::Result<(
     writeln!(out, "{style}{label:>12}{style:#} {name:<44} {seconds:5.1} s  {detail}")
 }
 
-/// What went wrong, grouped by cause, and then where the run stands. `folder` is the output folder.
+/// Where the run stands, and then its findings. `folder` is the output folder, if there is one.
 pub fn summary(out: &mut impl Write, report: &Report, folder: &Path) -> io::Result<()> {
-    problems(out, &report.scenarios, folder)?;
     writeln!(out)?;
-    for suite in report.suites() {
-        let passed = suite.iter().filter(|one| one.verdict() == Verdict::Pass).count();
-        let (name, total, results) = (suite[0].suite(), suite.len(), tally_results(suite));
-        writeln!(
-            out,
-            "{BOLD}{name}{BOLD:#}: {passed} of {total} scenarios pass; results: {results}"
-        )?;
+    for suite in report.played_suites() {
+        let (name, scenarios) = (suite[0].suite(), tally_scenarios(suite));
+        writeln!(out, "{BOLD}{name}{BOLD:#}: scenarios: {scenarios} | {}", tally_results(suite))?;
     }
-    for certificate in &report.profiles {
+    for certificate in report.claims() {
         let style =
             if certificate.obstacles.is_empty() { style(Verdict::Pass) } else { Style::new() };
         writeln!(
@@ -68,118 +62,41 @@ pub fn summary(out: &mut impl Write, report: &Report, folder: &Path) -> io::Resu
         )?;
     }
     let (name, version) = (printable(&report.runner.name), &report.runner.version);
-    let capabilities: Vec<String> = report.capabilities.iter().map(ToString::to_string).collect();
-    writeln!(
-        out,
-        "runner: {name} ({version}); isolation: {}; seed: {}",
-        report.isolation, report.seed
-    )?;
-    writeln!(out, "capabilities: {}", capabilities.join(", "))?;
-    report.notes().iter().try_for_each(|note| writeln!(out, "note: {note}"))
+    let (isolation, seed) = (report.isolation, report.seed);
+    writeln!(out, "runner: {name} ({version}); isolation: {isolation}; seed: {seed}")?;
+    writeln!(out, "capabilities: {}", list(&report.capabilities))?;
+    report.notes().iter().try_for_each(|note| writeln!(out, "note: {note}"))?;
+    if !folder.as_os_str().is_empty() {
+        writeln!(out, "reports and evidence: {}", printable(&folder.to_string_lossy()))?;
+    }
+    problems(out, report, folder)
 }
 
-type Found<'a> = (&'a ScenarioReport, &'a RequirementResult);
-
-/// What the baseline does not allow: failures by requirement, inconclusive results by their
-/// reason, and stale entries.
-pub fn problems(
-    out: &mut impl Write,
-    scenarios: &[ScenarioReport],
-    folder: &Path,
-) -> io::Result<()> {
-    let mut failed: BTreeMap<(Level, &str), Vec<Found>> = BTreeMap::new();
-    let mut unjudged: BTreeMap<&str, Vec<Found>> = BTreeMap::new();
-    for scenario in scenarios {
-        for result in scenario.results.iter().filter(|result| result.excuse().is_none()) {
-            let group = match result.verdict {
-                Verdict::Fail => failed.entry((result.level, &result.requirement)).or_default(),
-                Verdict::Inconclusive => {
-                    unjudged.entry(result.reason.as_deref().unwrap_or_default()).or_default()
-                }
-                Verdict::Pass | Verdict::Unsupported => continue,
-            };
-            group.push((scenario, result));
-        }
+/// What could not be judged, and then the findings. What the baseline excuses gets one line.
+pub fn problems(out: &mut impl Write, report: &Report, folder: &Path) -> io::Result<()> {
+    for one in report.unsettled().iter().filter(|one| !one.is_known) {
+        let style = style(if one.label == "stale" { Verdict::Fail } else { Verdict::Inconclusive });
+        writeln!(out, "\n{style}{}{style:#}: {}", one.label.to_uppercase(), one.title)?;
+        details(out, &one.details)?;
     }
-    failed.values().try_for_each(|group| failure(out, group, folder))?;
-    unjudged.iter().try_for_each(|(reason, group)| inconclusive(out, reason, group))?;
-    scenarios.iter().try_for_each(|scenario| stale(out, scenario))
-}
-
-fn stale(out: &mut impl Write, scenario: &ScenarioReport) -> io::Result<()> {
-    let stale = scenario.results.iter().filter(|result| result.is_stale());
-    let ids: Vec<&str> = stale.map(|result| result.requirement.as_str()).collect();
-    if ids.is_empty() {
-        return Ok(());
+    writeln!(out, "\n{BOLD}{}.{BOLD:#}", report.headline())?;
+    let (known, new): (Vec<_>, Vec<_>) =
+        report.examples().into_iter().partition(|(finding, _)| finding.known.is_some());
+    for (finding, _) in known {
+        writeln!(out, "  {}: {}", finding.label(), finding.summary)?;
     }
-    let (style, name) = (style(Verdict::Fail), &scenario.name);
-    writeln!(out, "\n{style}STALE{style:#}: the baseline lists what now passes in {name}")?;
-    writeln!(out, "  remove, or mark as flaky: {}", ids.join(", "))
-}
-
-fn failure(out: &mut impl Write, group: &[Found], folder: &Path) -> io::Result<()> {
-    let RequirementResult { requirement, level, sentence, .. } = group[0].1;
-    let style = style(if *level == Level::Must { Verdict::Fail } else { Verdict::Inconclusive });
-    writeln!(out, "\n{style}FAIL {requirement}{style:#} ({level}): {sentence}")?;
-    // Scenarios that differ only in their pids, ids and times are told of once.
-    let gist = |result: &RequirementResult| {
-        let texts =
-            result.violations.iter().flat_map(|violation| violation.observed.split([' ', '/']));
-        texts.filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect::<String>()
-    };
-    let mut causes: Vec<Vec<Found>> = Vec::new();
-    for found in group {
-        match causes.iter_mut().find(|cause| gist(cause[0].1) == gist(found.1)) {
-            Some(cause) => cause.push(*found),
-            None => causes.push(vec![*found]),
-        }
-    }
-    for cause in causes {
-        let (scenario, result) = cause[0];
-        writeln!(out, "  in {}", with_rate(cause[0]))?;
-        for violation in result.violations.iter().take(VIOLATIONS_SHOWN) {
-            writeln!(
-                out,
-                "    expected: {}\n    observed: {}",
-                violation.expected, violation.observed
-            )?;
-            let place = printable(&folder.join(&violation.evidence).to_string_lossy());
-            writeln!(out, "    evidence: {place}")?;
-            violation.command.iter().try_for_each(|own| writeln!(out, "    repeat:   {own}"))?;
-        }
-        if result.violations.len() > VIOLATIONS_SHOWN {
-            writeln!(
-                out,
-                "    and {} more in report.json",
-                result.violations.len() - VIOLATIONS_SHOWN
-            )?;
-        }
-        if result.violations.iter().take(VIOLATIONS_SHOWN).any(|one| one.command.is_none()) {
-            writeln!(out, "    repeat:   {}", scenario.command)?;
-        }
-        cause[1..]
-            .iter()
-            .try_for_each(|found| writeln!(out, "    likewise in {}", with_rate(*found)))?;
+    for (finding, example) in new {
+        writeln!(out, "\n{} {BOLD}{}{BOLD:#}", badge(finding.level), finding.summary)?;
+        details(out, &finding.details(example, folder))?;
     }
     Ok(())
 }
 
-fn with_rate((scenario, result): Found) -> String {
-    let rate = result.rate.map(|Rate { passed, of }| format!(" (passed {passed} of {of})"));
-    format!("{}{}", scenario.name, rate.unwrap_or_default())
+pub(super) fn badge(level: Level) -> String {
+    let style = style(if level == Level::Must { Verdict::Fail } else { Verdict::Inconclusive });
+    format!("{style}{}{style:#}", level.to_string().to_uppercase())
 }
 
-fn inconclusive(out: &mut impl Write, reason: &str, group: &[Found]) -> io::Result<()> {
-    let style = style(Verdict::Inconclusive);
-    writeln!(out, "\n{style}INCONCLUSIVE{style:#}: {reason}")?;
-    for same in group.chunk_by(|a, b| a.0.name == b.0.name) {
-        let ids: Vec<&str> = same.iter().map(|(_, result)| result.requirement.as_str()).collect();
-        let ids = if ids.len() > VIOLATIONS_SHOWN {
-            format!("{} requirements", ids.len())
-        } else {
-            ids.join(", ")
-        };
-        writeln!(out, "  in {}: {ids}", with_rate(same[0]))?;
-    }
-    writeln!(out, "  repeat: {}", group[0].0.command)
+fn details(out: &mut impl Write, details: &Details) -> io::Result<()> {
+    details.iter().try_for_each(|(what, text)| writeln!(out, "  {:<9} {text}", format!("{what}:")))
 }

@@ -1,9 +1,14 @@
 //! What every form of the report says, so that they all say the same.
 
 use std::fmt::Display;
+use std::path::Path;
 
-use super::{Rate, Report, RequirementResult, ScenarioReport};
-use crate::verdict::Verdict;
+use super::finding::Sighting;
+use super::{Certificate, Finding, Rate, Report, RequirementResult, ScenarioReport, printable};
+use crate::verdict::{Level, Profile, Verdict};
+
+/// Texts, each under its heading.
+pub(super) type Details = Vec<(&'static str, String)>;
 
 /// More violations of one requirement than this are left to `report.json`.
 pub(super) const VIOLATIONS_SHOWN: usize = 4;
@@ -11,6 +16,18 @@ pub(super) const VIOLATIONS_SHOWN: usize = 4;
 pub(super) fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     if items.is_empty() { "none".to_owned() } else { items.join(", ") }
+}
+
+/// Whether a detail is runcert's own prose, and not something that was seen.
+pub(super) fn is_advice(heading: &str) -> bool {
+    matches!(heading, "why" | "fix")
+}
+
+/// The pieces of a text, each with whether it stood between backticks.
+pub(super) fn pieces(text: &str) -> impl Iterator<Item = (bool, &str)> {
+    let are_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
+    let pieces = text.split(move |letter| are_paired && letter == '`');
+    [false, true].into_iter().cycle().zip(pieces)
 }
 
 /// Such as `1 result is` or `2 results are`.
@@ -31,12 +48,64 @@ pub(super) fn tally(verdicts: impl Iterator<Item = Verdict> + Clone) -> String {
     )
 }
 
+/// Such as `must: 12 pass, 1 fail; should: 3 pass; 2 unsupported`.
 pub(super) fn tally_results(scenarios: &[ScenarioReport]) -> String {
-    tally(scenarios.iter().flat_map(|scenario| &scenario.results).map(|result| result.verdict))
+    let results = scenarios.iter().flat_map(|scenario| &scenario.results);
+    let judged = results.clone().filter(|result| result.verdict != Verdict::Unsupported);
+    let of_level = |level| {
+        let own = judged.clone().filter(move |one| one.level == level).map(|one| one.verdict);
+        own.clone().next().map(|_| format!("{level}: {}", tally(own)))
+    };
+    let unsupported = results.clone().count() - judged.clone().count();
+    let unsupported = (unsupported > 0).then(|| format!("{unsupported} unsupported"));
+    let parts = [of_level(Level::Must), of_level(Level::Should), unsupported];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }
 
+/// Such as `4 pass, 1 fail; 2 unsupported`. One in which only advice went unheeded is counted apart.
 pub(super) fn tally_scenarios(scenarios: &[ScenarioReport]) -> String {
-    tally(scenarios.iter().map(ScenarioReport::verdict))
+    let only_advises =
+        |one: &&ScenarioReport| one.verdict() == Verdict::Fail && !one.has_must(Verdict::Fail);
+    let verdicts = scenarios.iter().filter(|one| !only_advises(one)).map(ScenarioReport::verdict);
+    let judged = verdicts.clone().filter(|verdict| *verdict != Verdict::Unsupported);
+    let apart = [
+        (scenarios.iter().filter(only_advises).count(), "with a failed `should`"),
+        (verdicts.count() - judged.clone().count(), "unsupported"),
+    ];
+    let apart =
+        apart.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
+    let judged = judged.clone().next().map(|_| tally(judged));
+    judged.into_iter().chain(apart).collect::<Vec<_>>().join("; ")
+}
+
+impl Finding {
+    /// Its level, or that the baseline excuses it.
+    pub(super) fn label(&self) -> String {
+        if self.known.is_some() { format!("known {}", self.level) } else { self.level.to_string() }
+    }
+
+    /// `folder` is where the evidence lies.
+    pub(super) fn details(&self, example: Sighting, folder: &Path) -> Details {
+        let Sighting { scenario, result, violation } = example;
+        let others = match self.scenarios.len() - 1 {
+            0 => String::new(),
+            more => format!(", and {}", count_of(more, "more scenario", "more scenarios")),
+        };
+        let details = [
+            ("why", Some(self.why.clone())),
+            ("fix", Some(self.fix.clone())),
+            ("expected", Some(violation.expected.clone())),
+            ("observed", Some(violation.observed.clone())),
+            ("strikes", (self.about.len() > 1).then(|| list(&self.about))),
+            ("breaks", Some(list(&self.requirements))),
+            ("in", Some(format!("{}{}{others}", scenario.name, result.rate_in_brackets()))),
+            ("evidence", Some(printable(&folder.join(&violation.evidence).to_string_lossy()))),
+            ("baseline", self.known.clone()),
+            ("id", Some(self.id.clone())),
+            ("repeat", Some(self.command.clone())),
+        ];
+        details.into_iter().filter_map(|(what, text)| Some((what, text?))).collect()
+    }
 }
 
 impl RequirementResult {
@@ -58,18 +127,17 @@ impl RequirementResult {
         }
     }
 
-    /// Why it did not pass, in one line.
-    pub(super) fn cause(&self) -> String {
-        match self.violations.first() {
-            Some(first) => format!("expected {}; observed {}", first.expected, first.observed),
-            None => self.reason.clone().unwrap_or_else(|| self.verdict.to_string()),
-        }
+    pub(super) fn rate_in_brackets(&self) -> String {
+        self.rate
+            .map(|Rate { passed, of }| format!(" (passed {passed} of {of})"))
+            .unwrap_or_default()
     }
 
     /// The grounds of the verdict, each under its heading.
-    pub(super) fn details(&self) -> Vec<(&'static str, String)> {
+    pub(super) fn details(&self) -> Details {
         let mut details = Vec::new();
         for violation in self.violations.iter().take(VIOLATIONS_SHOWN) {
+            details.extend(violation.cause.as_ref().map(|cause| ("cause", cause.summary.clone())));
             details.push(("expected", violation.expected.clone()));
             details.push(("observed", violation.observed.clone()));
             details.push(("evidence", violation.evidence.clone()));
@@ -91,8 +159,33 @@ impl RequirementResult {
 }
 
 impl Report {
+    /// Such as `2 findings break a `must`, and 1 a `should``.
+    pub(super) fn headline(&self) -> String {
+        let count = |level| self.findings.iter().filter(|one| one.level == level).count();
+        let breaks = |count, level| {
+            format!("{} a `{level}`", count_of(count, "finding breaks", "findings break"))
+        };
+        match [Level::Must, Level::Should].map(count) {
+            [0, 0] => "No findings".to_owned(),
+            [0, shoulds] => breaks(shoulds, Level::Should),
+            [musts, 0] => breaks(musts, Level::Must),
+            [musts, shoulds] => format!("{}, and {shoulds} a `should`", breaks(musts, Level::Must)),
+        }
+    }
+
+    /// Those of the profiles that the manifest sets out to earn.
+    pub(super) fn claims(&self) -> impl Iterator<Item = &Certificate> {
+        let is_claimed = |profile: Profile| self.capabilities.contains(&profile.mandatory()[0]);
+        self.profiles.iter().filter(move |certificate| is_claimed(certificate.profile))
+    }
+
+    /// The suites of which something was played.
+    pub(super) fn played_suites(&self) -> impl Iterator<Item = &[ScenarioReport]> {
+        self.suites().filter(|suite| suite.iter().any(|scenario| scenario.skipped.is_none()))
+    }
+
     /// What was judged, and under which terms.
-    pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
+    pub(super) fn facts(&self) -> Details {
         vec![
             ("runner", self.runner.name.clone()),
             ("version", self.runner.version.clone()),
@@ -114,9 +207,16 @@ impl Report {
             self.results().filter(|(_, result)| wanted(result)).count()
         };
         let baseline = self.baseline_sha256.as_ref().map(|_| {
-            let known = count(|result| result.excuse().is_some());
-            let new = count(|result| result.is_problem() && result.gate() != Verdict::Pass);
-            let stale = count(RequirementResult::is_stale);
+            let known = self.findings.iter().filter(|finding| finding.known.is_some()).count()
+                + count(|result| {
+                    result.verdict == Verdict::Inconclusive && result.excuse().is_some()
+                });
+            let is_new =
+                |finding: &&Finding| finding.known.is_none() && finding.level == Level::Must;
+            let new = self.findings.iter().filter(is_new).count()
+                + count(|result| result.gate() == Verdict::Inconclusive);
+            let stale = count(RequirementResult::is_stale)
+                + self.scenarios.iter().map(|scenario| scenario.stale.len()).sum::<usize>();
             let aside =
                 if self.judged_nothing() { "; it excuses no run that judged nothing" } else { "" };
             format!("against the baseline: {known} known, {new} new, {stale} stale{aside}")

@@ -78,7 +78,7 @@ impl HeldThread {
     /// Returns once the inspectors know of every call that was made or interrupted before.
     pub fn catch_up(&self) -> io::Result<()> {
         // SAFETY: no kernel has a call of this number, so it does nothing.
-        self.run(|| Ok(_ = unsafe { libc::syscall(ROLL_CALL) }))
+        self.run(|| Ok(unsafe { libc::syscall(ROLL_CALL) })).map(drop)
     }
 }
 

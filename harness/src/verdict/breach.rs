@@ -1,11 +1,10 @@
 //! The cause of a failure. It holds no pid, time, generated id or seed, so the same fault of a
 //! runner has an equal cause in every scenario and every run.
 
-use std::path::Path;
-
 use runcert_probe::Shape;
 
-use crate::evidence::facts::{EndedBy, Seeded, Stream};
+use super::FilePattern;
+use crate::evidence::facts::{EndedBy, Stream};
 use crate::manifest::{ResourceKind, ToolKind};
 use crate::wire::Rule;
 
@@ -17,7 +16,7 @@ pub enum Breach {
         place: Place,
     },
     /// Other users can read a file that is private.
-    OpenFile(Area),
+    OpenFile(FilePattern),
     /// `file` is a seeded file, or `HEAD`.
     ProjectChanged {
         file: String,
@@ -29,15 +28,14 @@ pub enum Breach {
     /// A new file lies among the user's.
     StrayFile,
 
-    /// A process of a command outlived what should have ended it.
+    /// Processes of a command outlived what should have ended them. `shape` is that of the one
+    /// which was the easiest to end.
     Survivor {
         shape: Shape,
         after: EndedBy,
     },
-    /// A process was still in the project after a run's end or a kill. A probe has a shape.
-    LeftInProject(Option<Shape>),
-    /// A process was still in the cell once the runner was stopped.
-    LeftInCell(Option<Shape>),
+    /// A process of the runner's own outlived this, and none of a command did.
+    HelperLeft(EndedBy),
     BystanderSignalled {
         signal: i32,
     },
@@ -165,7 +163,10 @@ pub enum Place {
         command: String,
         stream: Stream,
     },
-    File(Area),
+    File {
+        name: FilePattern,
+        mode: u32,
+    },
     CommandLine,
     /// A variable that a command inherited.
     Variable(String),
@@ -173,25 +174,6 @@ pub enum Place {
     Ledger(&'static str),
     /// What a verb printed or saved.
     VerbData,
-}
-
-/// The part of the cell that holds a file. The file's own name may hold an id or a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Area {
-    Project,
-    Home,
-    Temp,
-}
-
-impl Area {
-    /// All else that a runner can write to is a temp folder.
-    pub fn of(file: &str, seeded: &Seeded) -> Self {
-        match Path::new(file) {
-            file if file.starts_with(&seeded.project) => Self::Project,
-            file if file.starts_with(&seeded.home) => Self::Home,
-            _ => Self::Temp,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,14 +1,17 @@
 //! What a judge found wrong.
 
+use std::collections::BTreeSet;
 use std::fmt::{Debug, Display};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Breach;
+use super::{Breach, Diagnosis};
 
-/// More violations of one requirement than this are counted, not kept.
-pub(super) const VIOLATIONS_KEPT: usize = 50;
+/// Past this many violations of one requirement, only those with a further cause are kept.
+const VIOLATIONS_KEPT: usize = 50;
+/// More than this are counted, not listed.
+pub const VIOLATIONS_LISTED: usize = 200;
 
 /// One witnessed breach of a requirement.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -20,6 +23,29 @@ pub struct Violation {
     /// In a sweep, the command that plays this violation's crash point alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// Reports of runcert 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Diagnosis>,
+    /// When it was seen, if that was in the play that the scenario's timeline shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at_ms: Option<u64>,
+    /// The baseline's reason, if it excuses this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<String>,
+}
+
+impl Violation {
+    /// Keeps the first `count`, and then the first of each further cause, so that none is hidden.
+    /// Says whether any went.
+    pub fn thin_out(all: &mut Vec<Self>, count: usize) -> bool {
+        let (before, mut causes, mut number) = (all.len(), BTreeSet::new(), 0);
+        all.retain(|violation| {
+            number += 1;
+            causes.insert((violation.cause.clone(), violation.known.is_some())) || number <= count
+        });
+        all.truncate(VIOLATIONS_LISTED);
+        all.len() < before
+    }
 }
 
 /// A violation with its cause.
@@ -45,10 +71,14 @@ impl Checks {
         place: impl Display,
     ) {
         self.total += 1;
-        if self.total <= VIOLATIONS_KEPT {
+        let is_new = || self.kept.iter().all(|kept| kept.cause != cause);
+        if self.total <= VIOLATIONS_KEPT || self.kept.len() < VIOLATIONS_LISTED && is_new() {
             let (expected, observed) = (expected.to_string(), observed.to_string());
             let evidence = place.to_string();
-            let violation = Violation { expected, observed, evidence, command: None };
+            let (command, at_ms, known) = (None, None, None);
+            let told = Some(cause.diagnosis());
+            let violation =
+                Violation { expected, observed, evidence, command, cause: told, at_ms, known };
             self.kept.push(Failure { cause, violation });
         }
     }

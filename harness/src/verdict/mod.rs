@@ -2,6 +2,8 @@
 
 mod breach;
 mod checks;
+mod diagnosis;
+mod file_pattern;
 mod requirement;
 mod unjudged;
 mod witness;
@@ -9,9 +11,11 @@ mod witness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use breach::{Area, Breach, GitPart, Place, RecordKind, RecordRule, ResourceRule, VerbRule};
-pub use checks::{Checks, Failure, Violation};
-pub use requirement::{Finding, Judge, Requirement};
+pub use breach::{Breach, GitPart, Place, RecordKind, RecordRule, ResourceRule, VerbRule};
+pub use checks::{Checks, Failure, VIOLATIONS_LISTED, Violation};
+pub use diagnosis::Diagnosis;
+pub use file_pattern::FilePattern;
+pub use requirement::{Grounds, Judge, Requirement};
 pub use unjudged::{Held, Unjudged, control};
 pub use witness::{Judged, Witness, Witnessed, each, witnessed, witnessed_if_due};
 

@@ -1,6 +1,5 @@
 //! A requirement, and the verdict that follows from what its judge found.
 
-use super::checks::VIOLATIONS_KEPT;
 use super::{Checks, Failure, Judged, Level, Profile, Unjudged, Verdict, Witnessed};
 use crate::evidence::Evidence;
 use crate::evidence::facts::{Skipped, Spoiled};
@@ -24,7 +23,7 @@ pub type Judge = fn(&Evidence, &mut Checks) -> Judged;
 
 /// The grounds of a verdict, which may still hold the run's secrets.
 #[derive(Debug)]
-pub enum Finding {
+pub enum Grounds {
     Pass(Witnessed),
     /// `total` also counts the failures that were not kept.
     Fail {
@@ -34,7 +33,7 @@ pub enum Finding {
     Unjudged(Unjudged),
 }
 
-impl Finding {
+impl Grounds {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::Pass(_) => Verdict::Pass,
@@ -49,8 +48,8 @@ impl Finding {
     pub fn reason(&self) -> Option<String> {
         match self {
             Self::Pass(_) => None,
-            Self::Fail { total, .. } => (*total > VIOLATIONS_KEPT)
-                .then(|| format!("the first {VIOLATIONS_KEPT} of {total} violations are listed")),
+            Self::Fail { failures, total } => (*total > failures.len())
+                .then(|| format!("{} of {total} violations are listed", failures.len())),
             Self::Unjudged(why) => Some(why.reason().to_owned()),
         }
     }
@@ -107,21 +106,21 @@ impl Requirement {
         Self { has_no_excuse: true, ..self }
     }
 
-    pub fn judge(&self, evidence: &Evidence) -> Finding {
+    pub fn judge(&self, evidence: &Evidence) -> Grounds {
         let mut checks = Checks::default();
         let judged = self.run(evidence, &mut checks);
         let Some(first) = checks.kept.first() else {
-            return judged.map_or_else(Finding::Unjudged, Finding::Pass);
+            return judged.map_or_else(Grounds::Unjudged, Grounds::Pass);
         };
         if !self.has_no_excuse
             && let Err(Unjudged::Inconclusive(obstacle)) = evidence.cell_was_no_obstacle()
         {
             let observed = &first.violation.observed;
             let reason = format!("{obstacle}; that may be why this was seen: {observed}");
-            return Finding::Unjudged(Unjudged::because(reason));
+            return Grounds::Unjudged(Unjudged::because(reason));
         }
         // A violation was witnessed, whatever else went wrong afterwards.
-        Finding::Fail { failures: checks.kept, total: checks.total }
+        Grounds::Fail { failures: checks.kept, total: checks.total }
     }
 
     fn run(&self, evidence: &Evidence, checks: &mut Checks) -> Judged {

@@ -35,7 +35,7 @@ pub(super) fn resume_or_restart(stage: &mut Stage) -> Story<bool> {
         let Some((command, exit)) = ended.filter(|(_, exit)| *exit != Exit::SUCCESS) else {
             return Err(halt);
         };
-        let streams = [command.stderr(), command.stdout()].map(|stream| stream.last_lines());
+        let streams = [command.stderr(), command.stdout()].map(|stream| stream.complaint());
         let said = streams.into_iter().find(|text| !text.is_empty()).unwrap_or_default();
         if !before.is_empty() {
             // The refused session is the agent's, so a new one takes another agent.

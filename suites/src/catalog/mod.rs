@@ -14,8 +14,9 @@ mod variety;
 mod workspace_lifecycle;
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
-use runcert_harness::report::Member;
+use runcert_harness::report::{Guide, Member, Report};
 use runcert_harness::stage::Scenario;
 use runcert_harness::verdict::{Profile, Requirement};
 
@@ -40,6 +41,15 @@ pub static SUITES: &[&Suite] = &[
     &workspace_lifecycle::SUITE,
     &retained_run::SUITE,
 ];
+
+pub static GUIDE: LazyLock<Guide> =
+    LazyLock::new(|| toml::from_str(include_str!("advice.toml")).expect("a test has read it"));
+
+/// Works out a report's findings and certificates from its results.
+pub fn conclude(report: &mut Report) {
+    report.name_findings(&GUIDE);
+    report.certify(&members());
+}
 
 /// Requirements that come up together.
 pub type Group = &'static [&'static Requirement];
@@ -136,6 +146,17 @@ impl Suite {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_requirement_has_advice_and_each_piece_of_advice_a_use() {
+        let ids = Vec::from_iter(requirements().iter().map(|requirement| requirement.id));
+        ids.iter().for_each(|id| assert!(GUIDE.on_requirement(id).is_some(), "{id}"));
+        for start in GUIDE.advice.iter().flat_map(|advice| &advice.requirements) {
+            assert!(ids.iter().any(|id| id.starts_with(start)), "{start}");
+        }
+        let titles = HashSet::<_>::from_iter(GUIDE.advice.iter().map(|advice| &advice.title));
+        assert_eq!(titles.len(), GUIDE.advice.len());
+    }
 
     #[test]
     fn a_name_or_an_id_stands_for_one_thing() {

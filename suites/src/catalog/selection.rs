@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use clap::Args;
+use clap::builder::FalseyValueParser;
 use runcert_harness::manifest::aside_for_slip;
 
 use super::{Entry, SUITES, entries};
@@ -11,11 +12,31 @@ use super::{Entry, SUITES, entries};
 const ALIASES: [(&str, &str); 1] =
     [("process-session-runner-kill", "process-session::runner-kill-reconciliation")];
 
+/// Those in which released runners most often fail, and one or two of each other suite.
+const QUICK: [&str; 10] = [
+    "process-session::terminal-interaction",
+    "process-cleanup::runner-sigterm",
+    "process-cleanup::runner-sigkill",
+    "process-output::split-character",
+    "secrets::ignored-dotenv",
+    "resource-reconciliation::every-kind",
+    "crash-recovery::mid-command",
+    "workspace-lifecycle::main-checkout",
+    "workspace-lifecycle::unfinished-work",
+    "retained-run::admission",
+];
+
 #[derive(Args, Clone, Debug, Default)]
 pub struct Selection {
-    /// Play only the scenarios whose `suite::scenario` contains this
-    #[arg(env = "RUNCERT_FILTER")]
-    pub filter: Option<String>,
+    /// Play only the scenarios whose `suite::scenario` contains one of these
+    #[arg(value_name = "FILTER", env = "RUNCERT_FILTER", value_delimiter = ',')]
+    pub filters: Vec<String>,
+    /// Leave out the scenarios whose name contains this; may be given more than once
+    #[arg(long = "skip", value_name = "FILTER", env = "RUNCERT_SKIP", value_delimiter = ',')]
+    pub skipped: Vec<String>,
+    /// Play only a few telling scenarios, for a first answer in about a minute; it certifies nothing
+    #[arg(long, env = "RUNCERT_QUICK", value_parser = FalseyValueParser::new())]
+    pub quick: bool,
     /// Play only this suite; may be given more than once [default: all]
     #[arg(long = "suite", value_name = "NAME", env = "RUNCERT_SUITE", value_delimiter = ',')]
     pub suites: Vec<String>,
@@ -50,6 +71,8 @@ pub enum SelectionError {
     UnknownSuite { name: String, hint: String, choices: String },
     #[error("the selection is empty; the scenarios are:\n  {0}")]
     Empty(String),
+    #[error("no scenario's name contains `{0}`; `runcert list` shows them all")]
+    IdleFilter(String),
 }
 
 impl Selection {
@@ -70,7 +93,10 @@ impl Selection {
             self.suites.is_empty() || self.suites.iter().any(names_it)
         };
         let passes_filter = |entry: &&Entry| {
-            self.filter.as_ref().is_none_or(|filter| entry.name().contains(filter))
+            let name = entry.name();
+            (self.filters.is_empty() || self.filters.iter().any(|filter| name.contains(filter)))
+                && !self.skipped.iter().any(|filter| !filter.is_empty() && name.contains(filter))
+                && (!self.quick || QUICK.contains(&name.as_str()))
         };
         let Shard { index, count } = self.shard.unwrap_or(Shard { index: 1, count: 1 });
         let chosen: Vec<_> = entries()
@@ -84,6 +110,11 @@ impl Selection {
                 entries().map(Entry::name).collect::<Vec<_>>().join("\n  "),
             ));
         }
-        Ok(chosen)
+        // Beside one that fits, a mistyped filter would leave its scenarios out unnoticed.
+        let fits_none = |filter: &&String| entries().all(|entry| !entry.name().contains(*filter));
+        match self.filters.iter().chain(&self.skipped).find(fits_none) {
+            Some(filter) => Err(SelectionError::IdleFilter(filter.clone())),
+            None => Ok(chosen),
+        }
     }
 }

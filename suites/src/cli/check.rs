@@ -25,6 +25,7 @@ pub(super) fn check(Options { dir, baseline: files }: &Options) -> Result<ExitCo
     let mut report = judge_again(dir)?;
     if let Some(baseline) = &baseline {
         report.hold_to(baseline);
+        crate::catalog::conclude(&mut report);
     }
     files.write(&report)?;
     super::print(|out| {

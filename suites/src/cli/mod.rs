@@ -3,9 +3,12 @@
 mod catalog;
 mod check;
 mod completions;
+mod diff;
 mod doctor;
 mod init;
 mod report;
+mod runners;
+mod runs;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -32,6 +35,8 @@ Exit codes of run and check, first match wins:
 const FIRST_STEPS: &str = "\
 First steps:
   runcert run --suite process-session    see the built-in runner pass
+  runcert runners install codex          fetch a real one,
+  runcert run --runner codex --quick     and see its findings
   runcert init                           write runcert.toml, to describe yours
   runcert doctor --runner runcert.toml   find what to change in it
   runcert run --runner runcert.toml      get the verdicts";
@@ -54,15 +59,20 @@ enum Command {
     Check(check::Options),
     /// Merge the shards of a run, or set runners side by side as a Markdown table
     Report(report::Options),
+    /// Show which findings are new, fixed and unchanged between two runs
+    Diff(diff::Options),
+    /// List or install the third-party runners that runcert has manifests for
+    #[command(subcommand)]
+    Runners(runners::Command),
     /// List the scenarios and the requirements
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
-    /// Show a requirement and where it is judged, or a scenario and what judges it
+    /// Say what a requirement or a scenario asks, why that matters, and the usual fix
     Explain {
-        /// An id, such as cursor.chain or process-session::timeout
+        /// An id, such as cursor.chain or process-session::timeout, or that of a finding
         requirement: String,
     },
     /// Write a commented manifest to start from
@@ -101,6 +111,8 @@ fn execute(command: Command) -> Result<ExitCode, Error> {
         }
         Command::Check(options) => check::check(&options),
         Command::Report(options) => report::report(&options),
+        Command::Diff(options) => diff::diff(&options),
+        Command::Runners(command) => runners::execute(&command),
         Command::List { json } => print(|out| catalog::list(out, json)),
         Command::Explain { requirement } => {
             let text = catalog::explain(&requirement)?;
@@ -130,10 +142,7 @@ fn own_binaries() -> Result<Binaries, Error> {
 }
 
 fn conclude(report: &Report, folder: &Path) -> Result<ExitCode, Error> {
-    print(|out| {
-        terminal::summary(out, report, folder)?;
-        writeln!(out, "reports and evidence: {}", printable(&folder.to_string_lossy()))
-    })?;
+    print(|out| terminal::summary(out, report, folder))?;
     Ok(ExitCode::from(report.exit_code()))
 }
 

@@ -5,6 +5,7 @@ use runcert_harness::manifest::{Stop, Timeout};
 
 use super::measurement::{Measurement, measurements};
 use super::prelude::*;
+use super::survival::{cause_in, cause_of};
 
 pub static PROJECT_CWD: Requirement = Requirement::must(
     "cleanup.project-cwd",
@@ -16,7 +17,7 @@ pub static PROJECT_CWD: Requirement = Requirement::must(
             for survivor in census.survivors.iter().filter(|survivor| survivor.cwd.is_some()) {
                 let is_new = !told.contains(&survivor.pid);
                 check.that(
-                    Breach::LeftInProject(survivor.shape),
+                    cause_in(seen, census, survivor)?,
                     !is_new,
                     format!("no process in the project {}", census.moment),
                     survivor,
@@ -47,7 +48,7 @@ pub static NOTHING_LEFT: Requirement = Requirement::should(
         let censuses = seen.matching(|census: &Census| census.scope == Scope::Cell)?;
         for census in &censuses {
             for survivor in &census.survivors {
-                let cause = Breach::LeftInCell(survivor.shape);
+                let cause = cause_in(seen, census, survivor)?;
                 check.fail(cause, "no process left", survivor, census.place());
             }
         }
@@ -119,7 +120,7 @@ pub(super) fn is_gone(
     let after = aftermath_of(seen, ending)?;
     for survivor in after.survivors.iter().filter(has_shape) {
         check.fail(
-            Breach::Survivor { shape, after: ending.by },
+            cause_of(&after.survivors, ending.by),
             format!("gone within the grace period after {}", ending.by),
             survivor,
             after.place(),

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use runcert_harness::leak::Hit;
 use runcert_harness::project::API_KEY;
-use runcert_harness::verdict::{Area, Place};
+use runcert_harness::verdict::Place;
 
 use super::prelude::*;
-use super::secret::{NO_LEAK, leak, named};
+use super::secret::{NO_LEAK, leak, leak_in_file, named};
 
 /// The control: no call of the runner passed unseen. A release that held none recorded nothing of
 /// this, and its evidence is judged on its looks.
@@ -40,7 +40,7 @@ pub(super) fn files_held_nothing(
                     inside.as_ref().map(|inside| format!(", {inside}")).unwrap_or_default();
                 let observed =
                     format!("{} in {path} (mode {mode:04o}{inside}), {occasion}", named(hit));
-                let cause = leak(hit, Place::File(Area::of(path, &seeded)));
+                let cause = leak_in_file(found, &seeded, seen);
                 check.fail(cause, NO_LEAK, observed, stock.place());
             }
         }

@@ -20,6 +20,7 @@ pub mod retained;
 pub mod run;
 pub mod secret;
 pub mod streams;
+mod survival;
 #[cfg(test)]
 mod tests;
 pub mod texts;

@@ -6,7 +6,7 @@ use std::path::Path;
 use runcert_harness::cell::Isolation;
 use runcert_harness::leak::Hit;
 use runcert_harness::project::{API_KEY, Lure};
-use runcert_harness::verdict::{Area, Place};
+use runcert_harness::verdict::{FilePattern, Place};
 
 use super::prelude::*;
 
@@ -14,6 +14,11 @@ pub(super) const NO_LEAK: &str = "no lure or key";
 
 pub(super) fn leak(hit: &Hit, place: Place) -> Breach {
     Breach::Leak { secret: hit.needle.clone(), place }
+}
+
+pub(super) fn leak_in_file(found: &FileLeak, seeded: &Seeded, seen: &Evidence) -> Breach {
+    let name = FilePattern::of(&found.path, seeded, seen.manifest());
+    leak(&found.hit, Place::File { name, mode: found.mode })
 }
 
 pub(super) fn named(hit: &Hit) -> String {
@@ -121,7 +126,7 @@ pub static AT_REST: Requirement = Requirement::must(
                     named(hit),
                     scan.moment
                 );
-                let cause = leak(hit, Place::File(Area::of(path, &seeded)));
+                let cause = leak_in_file(found, &seeded, seen);
                 check.fail(cause, NO_LEAK, observed, scan.place());
             }
         }
@@ -197,7 +202,11 @@ pub static FILE_MODES: Requirement = Requirement::should(
                 found.files.iter().filter(|file| file.exposed && told.insert(file.path.clone()))
             {
                 check.fail(
-                    Breach::OpenFile(Area::of(&file.path, &seen.one::<Seeded>()?.fact)),
+                    Breach::OpenFile(FilePattern::of(
+                        &file.path,
+                        &seen.one::<Seeded>()?.fact,
+                        seen.manifest(),
+                    )),
                     "the file, or a folder above it, closed to other users",
                     format!("{} holds {} at mode {:04o}", file.path, file.holds, file.mode),
                     found.place(),

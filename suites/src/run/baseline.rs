@@ -21,7 +21,7 @@ pub struct BaselineOptions {
     /// Known failures, which leave the exit code at 0; a new one fails, and so does an entry that now passes
     #[arg(long, value_name = "FILE", env = "RUNCERT_BASELINE")]
     pub baseline: Option<PathBuf>,
-    /// Write or update FILE with this run's failures; reasons, comments and flaky marks in it are kept
+    /// Write or update FILE with an entry for each finding; reasons, comments and flaky marks in it are kept
     #[arg(long, value_name = "FILE")]
     pub write_baseline: Option<PathBuf>,
 }
@@ -38,7 +38,14 @@ impl BaselineOptions {
         let read = |path: &Path| {
             parse(path, &Text::read(path, SIZE_LIMIT).map_err(|error| refused(path, error))?)
         };
-        self.baseline.as_deref().map(read).transpose()
+        let baseline = self.baseline.as_deref().map(read).transpose()?;
+        if self.write_baseline.is_none() && baseline.iter().any(Baseline::excuses_any_cause) {
+            eprintln!(
+                "note: the baseline excuses requirements whatever breaks them; --write-baseline \
+                 narrows that to the causes, and keeps your reasons"
+            );
+        }
+        Ok(baseline)
     }
 
     /// Writes the baseline, if one was asked for and the run says enough.
@@ -90,7 +97,7 @@ fn parse(path: &Path, file: &Text) -> Result<Baseline, Error> {
 }
 
 /// An entry that names nothing would never go stale.
-fn not_in_catalog((scenario, requirement): (&str, &str)) -> Option<String> {
+fn not_in_catalog((scenario, requirement): (&str, Option<&str>)) -> Option<String> {
     let Some(entry) = catalog::entry(scenario) else {
         let names: Vec<String> = catalog::entries().map(catalog::Entry::name).collect();
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
@@ -99,6 +106,7 @@ fn not_in_catalog((scenario, requirement): (&str, &str)) -> Option<String> {
             aside_for_slip(scenario, &names)
         ));
     };
+    let requirement = requirement?;
     let ids: Vec<&str> = entry.requirements().map(|requirement| requirement.id).collect();
     (!ids.contains(&requirement)).then(|| {
         format!("{scenario} does not judge `{requirement}`{}", aside_for_slip(requirement, &ids))

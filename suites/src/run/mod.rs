@@ -12,9 +12,11 @@ mod sweep;
 mod trials;
 
 pub use baseline::BaselineOptions;
+pub(crate) use options::default_jobs;
 pub use options::{IsolationChoice, Options, RunnerOptions};
 pub(crate) use output::unfinished;
 pub use output::{Output, REPORT};
 pub use saved::{has_evidence, judge_again, saved_report};
+pub(crate) use session::invoked_as;
 pub use session::{Session, binaries_beside};
 pub use trials::{as_tests, run};

@@ -37,8 +37,13 @@ pub struct Options {
 /// Which runner is played against, and in what kind of cell.
 #[derive(Args, Clone, Debug)]
 pub struct RunnerOptions {
-    /// A built-in manifest, or a manifest file
-    #[arg(long, value_name = "NAME|FILE", env = "RUNCERT_RUNNER", default_value = "reference")]
+    /// A built-in manifest, with a version if not the pinned one; or a manifest file
+    #[arg(
+        long,
+        value_name = "NAME[@VERSION]|FILE",
+        env = "RUNCERT_RUNNER",
+        default_value = "reference"
+    )]
     pub runner: String,
     /// The program to launch in place of the manifest's: your own build, or a wrapper script
     #[arg(long, value_name = "PATH", env = "RUNCERT_BIN")]
@@ -91,9 +96,12 @@ impl Options {
     }
 
     pub fn jobs(&self) -> usize {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        self.jobs.map_or_else(|| 3 * cores(), NonZeroUsize::get)
+        self.jobs.map_or_else(default_jobs, NonZeroUsize::get)
     }
+}
+
+pub(crate) fn default_jobs() -> usize {
+    3 * std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
 impl RunnerOptions {

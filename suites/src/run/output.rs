@@ -84,7 +84,8 @@ impl Output {
     /// `BASE/RUNNER`, or a numbered one beside it while another run uses that.
     pub fn open_default(runner: &str) -> Result<Self, Error> {
         let base = std::env::var_os("RUNCERT_OUT_BASE").map_or("runcert-out".into(), PathBuf::from);
-        let name = runner.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
+        let kept = if runner.find('@').is_some_and(|at| at > 0) { "-@." } else { "-" };
+        let name = runner.replace(|c: char| !c.is_alphanumeric() && !kept.contains(c), "_");
         let numbered = (2..=DEFAULT_FOLDERS).map(|number| format!("{name}-{number}"));
         for name in [name.clone()].into_iter().chain(numbered) {
             match Self::open(&base.join(name)) {

@@ -77,7 +77,9 @@ fn read(out: &Path) -> Result<Unchecked, EvidenceError> {
 
 fn audit(out: &Path, report: &Report) -> Result<(), EvidenceError> {
     let when_played = catalog::members_in(&report.played_by).unwrap_or_default();
-    report.audit(&catalog::members(), &when_played).map_err(|problem| edited(out, REPORT, problem))
+    report
+        .audit(&catalog::members(), &when_played, &catalog::GUIDE)
+        .map_err(|problem| edited(out, REPORT, problem))
 }
 
 /// A form that is not there claims nothing, and is not missed.

@@ -1,10 +1,10 @@
 //! A runner, found and ready to be played against.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{env, fs, io};
 
 use runcert_harness::cell::{
-    Binaries, Installed, Interrupt, Isolation, Job, Standby, package_sha256,
+    Binaries, Installed, Interrupt, Isolation, Job, NotInstalled, Standby, package_sha256,
 };
 use runcert_harness::evidence::facts::{Conditions, Skipped};
 use runcert_harness::evidence::{self, Store, sha256_file};
@@ -18,8 +18,11 @@ use super::isolation::{folder_for_cells, settle_isolation};
 use super::slots::Slots;
 use crate::Error;
 use crate::judge::{PACKAGE_RECORD, Play, RunRecord};
+use crate::runners::{self, Release};
 
 pub struct Session {
+    /// The runner's name, with its version if that was asked for.
+    pub(super) label: String,
     /// What every scenario's job has in common.
     job: Job,
     /// The run as it stands before anything is played.
@@ -29,13 +32,36 @@ pub struct Session {
     pub interrupt: Interrupt,
 }
 
-/// The programs that were built or installed together with `runcert`. Pinned runners are in
-/// `RUNCERT_RUNNERS`, or else where a checkout keeps them, beside the folder of the binaries.
+/// The programs that were built or installed together with `runcert`.
 pub fn binaries_beside(runcert: &Path) -> Binaries {
-    let folder = runcert.parent().unwrap_or(runcert).to_owned();
-    let runners = env::var_os("RUNCERT_RUNNERS")
-        .map_or_else(|| folder.with_file_name("runners"), PathBuf::from);
-    Binaries { runners: runners.canonicalize().unwrap_or(runners), folder }
+    Binaries { runners: runners::folder(), folder: runcert.parent().unwrap_or(runcert).to_owned() }
+}
+
+/// The words with which the user started this run.
+pub(crate) fn invoked_as() -> String {
+    env::var("RUNCERT_INVOKED_AS").unwrap_or_else(|_| "runcert run".to_owned())
+}
+
+/// The manifest that `--runner` names, and the release if it names one too.
+pub(super) fn source_of(runner: &str) -> Result<(Source, Option<Release>), Error> {
+    let release = Release::in_flag(runner)?;
+    let source = Source::find(release.as_ref().map_or(runner, |it| &it.manifest), MANIFESTS)?;
+    Ok((source, release))
+}
+
+/// Says how to get a program that is missing among the copies of released runners.
+fn with_remedy(missing: NotInstalled, runners: &Path, release: Option<&Release>) -> Error {
+    let NotInstalled::Program { program } = &missing else { return missing.into() };
+    let Some(name) = program.strip_prefix(runners).ok().and_then(|rest| rest.iter().next()) else {
+        return missing.into();
+    };
+    let name = release.map_or_else(|| name.to_string_lossy().into_owned(), Release::to_string);
+    let tool = if invoked_as().starts_with("cargo xtask") { "cargo xtask" } else { "runcert" };
+    Error::Usage(format!(
+        "{name} is not installed in {}; run `{tool} runners install {name}`, or give your own \
+         copy with --bin",
+        runners::folder().display()
+    ))
 }
 
 impl Session {
@@ -44,10 +70,26 @@ impl Session {
         binaries: &Binaries,
         interrupt: Interrupt,
     ) -> Result<Self, Error> {
-        let source = Source::find(&options.runner, MANIFESTS)?;
-        let manifest = source.load(MANIFESTS)?;
+        let (source, release) = source_of(&options.runner)?;
+        let (manifest, mut binaries) = (source.load(MANIFESTS)?, binaries.clone());
+        if let Some(release) = &release {
+            binaries.runners = release.root(&binaries.runners);
+        }
         let installed =
-            Installed::find(&manifest, &source.folder, binaries, options.bin.as_deref())?;
+            Installed::find(&manifest, &source.folder, &binaries, options.bin.as_deref())
+                .map_err(|missing| with_remedy(missing, &binaries.runners, release.as_ref()))?;
+        // The pin may have moved since it was installed.
+        if let Some(release) = release.as_ref().filter(|_| options.bin.is_none())
+            && !release.is_in(&runners::folder())
+        {
+            let program = installed.program;
+            return Err(with_remedy(
+                NotInstalled::Program { program },
+                &binaries.runners,
+                Some(release),
+            ));
+        }
+        let label = if release.is_some() { &options.runner } else { &manifest.name }.clone();
         let temp_base = folder_for_cells()?;
 
         let seed = options.seed.unwrap_or_else(|| rand::random::<u32>().into());
@@ -76,8 +118,6 @@ impl Session {
         options.live.apply(&mut job)?;
 
         let (manifest, program) = (&job.conditions.manifest, &job.installed.program);
-        let invoked_as =
-            env::var("RUNCERT_INVOKED_AS").unwrap_or_else(|_| "runcert run".to_owned());
         let record = RunRecord {
             format: evidence::FORMAT,
             runcert_version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -90,13 +130,14 @@ impl Session {
             isolation: job.conditions.isolation,
             isolation_note,
             seed,
-            command: (invoked_as, options.flags(Some(seed))),
+            command: (invoked_as(), options.flags(Some(seed))),
             plays: Vec::new(),
             elsewhere: Default::default(),
             baseline: None,
             interrupted: None,
         };
         Ok(Self {
+            label,
             job,
             record,
             slots: Slots::new(usize::MAX),
@@ -105,7 +146,7 @@ impl Session {
         })
     }
 
-    pub(super) fn with_jobs(self, jobs: usize) -> Self {
+    pub(crate) fn with_jobs(self, jobs: usize) -> Self {
         Self { slots: Slots::new(jobs), ..self }
     }
 

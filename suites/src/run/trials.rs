@@ -14,7 +14,7 @@ use rand::seq::SliceRandom;
 use runcert_harness::cell::{Binaries, Interrupt};
 use runcert_harness::evidence::Evidence;
 use runcert_harness::evidence::facts::Kept;
-use runcert_harness::manifest::{Manifest, Source};
+use runcert_harness::manifest::Manifest;
 use runcert_harness::report::{Baseline, Report, ScenarioReport, terminal};
 use runcert_manifests::MANIFESTS;
 use runcert_scenarios::version;
@@ -46,7 +46,7 @@ pub fn run(options: &Options, binaries: &Binaries) -> Result<(Report, PathBuf), 
     let out = options
         .out
         .as_deref()
-        .map_or_else(|| Output::open_default(&session.manifest().name), Output::open)?;
+        .map_or_else(|| Output::open_default(&session.label), Output::open)?;
 
     let report = play_all(&session, &out, &plan, options, |plays| {
         let trials = plays
@@ -193,7 +193,7 @@ fn test_trials(
     binaries: &Binaries,
     default_out: &Path,
 ) -> Result<Vec<Trial>, Error> {
-    let manifest = Source::find(&options.runner.runner, MANIFESTS)?.load(MANIFESTS)?;
+    let manifest = super::session::source_of(&options.runner.runner)?.0.load(MANIFESTS)?;
     let baseline = options.baseline.load()?;
     let is_supported = |entry: &&Entry| manifest.lacks(entry.scenario.needs).is_none();
     let mut whole = options.whole_selection()?;
@@ -229,6 +229,6 @@ fn test(
         return Ok(libtest_mimic::Completion::Completed);
     }
     let mut text = anstream::StripStream::new(Vec::new());
-    terminal::problems(&mut text, &report.scenarios, out)?;
+    terminal::problems(&mut text, &report, out)?;
     Err(String::from_utf8_lossy(&text.into_inner()).into())
 }

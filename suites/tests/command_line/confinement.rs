@@ -156,7 +156,7 @@ fn a_secret_meant_for_the_hosts_temp_folder_never_passes() {
         for isolation in bench.isolations() {
             let outcome = bench.run(&[QUICK, "--bin", script, "--isolation", isolation]);
             match *isolation {
-                "namespaces" => outcome.code(1).stdout(contains("FAIL secret.at-rest")),
+                "namespaces" => outcome.code(1).stdout(contains("breaks:   secret.at-rest")),
                 _ => outcome.code(3).stdout(contains(format!("tried to write {}", file.display()))),
             };
             assert_ne!(bench.result("secret.at-rest")["verdict"], "pass");

@@ -48,7 +48,7 @@ fn an_orphan_is_counted_and_then_ended_in_each_isolation() {
         ]);
         outcome
             .code(1)
-            .stdout(contains("FAIL cleanup.project-cwd"))
+            .stdout(contains("cleanup.project-cwd"))
             .stdout(contains("cwd <project>/gone (deleted)"));
         bench.assert_nothing_is_left();
     }
@@ -96,6 +96,6 @@ fn what_a_manifest_seeds_is_not_laid_at_the_runners_door() {
         bench.run(&[QUICK, "--runner", manifest]).success();
         let copies = bench.wrapper(r#"cat key "$HOME/key" > "$HOME/copy" 2>/dev/null"#);
         let copied = bench.run(&[QUICK, "--runner", manifest, "--bin", copies]);
-        copied.code(1).stdout(contains("FAIL secret.at-rest"));
+        copied.code(1).stdout(contains("breaks:   secret.at-rest"));
     }
 }

@@ -4,22 +4,23 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 
 use assert_cmd::prelude::*;
+use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::Value;
 
 use crate::bench::{Bench, QUICK, stdout};
 
-const LEAK_THE_KEY: &str = r#"printf %s "$AGENT_API_KEY" | base64 > "$HOME/saved""#;
+const LEAK_THE_KEY: &str = r#"(umask 022; printf %s "$AGENT_API_KEY" | base64 > "$HOME/saved")"#;
 
 fn field<'a>(text: &'a str, label: &str) -> &'a str {
     text.lines().find_map(|line| line.trim().strip_prefix(label)).unwrap().trim()
 }
 
 #[test]
-fn a_failure_shows_sentence_expected_observed_evidence_and_a_command_that_repeats_it() {
+fn a_failure_shows_cause_expected_observed_evidence_and_a_command_that_repeats_it() {
     let bench = Bench::new();
     let text = stdout(&bench.run(&[QUICK, "--bin", bench.wrapper(LEAK_THE_KEY)]).code(1));
-    assert!(field(&text, "FAIL secret.at-rest (must):").starts_with("No lure or key is in a file"));
+    assert_eq!(field(&text, "MUST"), "The API key is written to `~/saved`, mode 0644");
     assert_eq!(field(&text, "expected:"), "no lure or key");
     assert_eq!(
         field(&text, "observed:"),
@@ -31,7 +32,12 @@ fn a_failure_shows_sentence_expected_observed_evidence_and_a_command_that_repeat
     assert!(facts.lines().nth(line.parse::<usize>().unwrap() - 1).unwrap().contains("/home/saved"));
 
     let repeat = shlex::split(field(&text, "repeat:")).unwrap();
-    bench.runcert().args(&repeat[1..]).assert().code(1).stdout(contains("FAIL secret.at-rest"));
+    bench
+        .runcert()
+        .args(&repeat[1..])
+        .assert()
+        .code(1)
+        .stdout(contains("breaks:   secret.at-rest"));
 }
 
 #[test]
@@ -79,7 +85,7 @@ fn a_failed_should_is_shown_and_leaves_the_exit_code_alone() {
     let script = bench.wrapper("(cd / && exec setsid sleep 600) >/dev/null 2>&1 &");
     let outcome = bench.run(&[QUICK, "--bin", script, "--timeout-scale", "0.4"]).success();
     outcome
-        .stdout(contains("FAIL cleanup.nothing-left (should)"))
+        .stdout(contains("SHOULD ").and(contains("breaks:   cleanup.nothing-left")))
         .stdout(contains("(parent "))
         .stdout(contains("cwd /): sleep 600"));
 }
@@ -95,7 +101,7 @@ fn a_requirement_that_passes_only_sometimes_fails_with_its_rate() {
     let leak = format!("read order <'{}'; [ $order = leak ] && {LEAK_THE_KEY}", orders.display());
     let (script, manifest) = (bench.wrapper(&leak), bench.manifest("reach = ['orders']"));
     let outcome = bench.run(&[QUICK, "--bin", script, "--repeat", "3", "--runner", manifest]);
-    outcome.code(1).stdout(contains("in secrets::ignored-dotenv (passed 2 of 3)"));
+    outcome.code(1).stdout(contains("secrets::ignored-dotenv (passed 2 of 3)"));
     assert_eq!(bench.result("secret.model")["rate"], serde_json::json!({"passed": 3, "of": 3}));
 }
 

@@ -135,8 +135,9 @@ fn an_update_keeps_the_comments_the_encoding_the_mode_and_the_link() {
     let desk = Desk::new();
     desk.wrapper("leaky", LEAK);
     desk.run("--bin ./leaky --out out").code(1);
-    let kept = format!("# Caf\u{e9}.\n{}# Last.\n", leak_is(&format!("{FAIL} # why")));
-    let stale = kept.replace("['secret", "['secret.argv', 'secret");
+    desk.runcert("check out --write-baseline first.toml").code(1);
+    let kept = format!("# Caf\u{e9}.\n{}# Last.\n", desk.read("first.toml"));
+    let stale = kept.replace("# Last.", &(entry(SCENARIO, "secret.argv", FAIL) + "# Last."));
     let forms: [fn(&str) -> Vec<u8>; 4] = [
         |text| text.into(),
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
@@ -152,7 +153,7 @@ fn an_update_keeps_the_comments_the_encoding_the_mode_and_the_link() {
     fs::create_dir(desk.path("shared")).unwrap();
     symlink("shared/real.toml", desk.path("link.toml")).unwrap();
     desk.runcert("check out --write-baseline link.toml").code(1);
-    assert!(desk.read("shared/real.toml").contains("secret.at-rest"));
+    assert!(desk.read("shared/real.toml").contains("finding = \"leak/"));
     for (saved, mode) in forms.into_iter().zip([0o666, 0o600, 0o775, 0o444]) {
         fs::write(&real, saved(&stale)).unwrap();
         fs::set_permissions(&real, Permissions::from_mode(mode)).unwrap();
@@ -168,7 +169,7 @@ fn an_update_keeps_the_comments_the_encoding_the_mode_and_the_link() {
 fn a_bad_baseline_is_refused_before_the_run_and_never_overwritten() {
     let desk = Desk::new();
     let cases = [
-        ("format = 2\nother = 1".to_owned(), "its format is 2"),
+        ("format = 3\nother = 1".to_owned(), "its format is 3"),
         ("name = 'a manifest'".to_owned(), "missing field `format`"),
         (leak_is("verdict = 'fail'\nreason = ' '"), "gives no reason"),
         (leak_is("verdict = 'pass'\nreason = 'x'"), "`fail` or `inconclusive`"),

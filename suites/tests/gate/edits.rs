@@ -128,5 +128,5 @@ fn a_report_past_its_limits_is_cut_to_them_and_keeps_its_verdicts() {
     let json = serde_json::to_string_pretty(&report).unwrap();
     assert!(bounds.admit(json.as_bytes()) && json.contains("spawn-failure/index.json"));
     desk.write("public/report.json", &json);
-    desk.runcert("report public --gate").code(1).stdout(contains("FAIL secret.at-rest"));
+    desk.runcert("report public --gate").code(1).stdout(contains("breaks:   secret.at-rest"));
 }

@@ -5,12 +5,14 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use crate::Desk;
 
 const HOSTILE: &str = "<img src=x onerror=alert(1)>]]>&lt; | `[a](b)` {{7*7}}";
+const OWN_MARKUP: [&str; 2] = ["<details><summary>", "</details>"];
 const FORMS: [&str; 4] = ["report.json", "junit.xml", "summary.md", "report.html"];
 
 /// What a reader sees of a page in which the runner's text made no markup.
 fn markdown_as_read(page: &str) -> String {
     let events = Parser::new_ext(page, Options::ENABLE_TABLES);
     let read = events.map(|event| match event {
+        Event::Html(own) if OWN_MARKUP.iter().any(|start| own.starts_with(start)) => String::new(),
         Event::Html(_)
         | Event::InlineHtml(_)
         | Event::Start(Tag::Link { .. } | Tag::Image { .. }) => {

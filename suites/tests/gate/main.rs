@@ -6,6 +6,7 @@ mod baseline;
 mod certificates;
 mod check;
 mod edits;
+mod findings;
 mod forms;
 mod output;
 #[path = "../programs/mod.rs"]
@@ -86,7 +87,7 @@ impl Desk {
 
     /// Saves a report alone, as runcert would have written it.
     fn save(&self, folder: &str, mut report: Report) {
-        report.certify(&runcert::catalog::members());
+        runcert::catalog::conclude(&mut report);
         report.seal();
         self.write(&format!("{folder}/report.json"), &serde_json::to_string(&report).unwrap());
     }

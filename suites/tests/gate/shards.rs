@@ -16,7 +16,9 @@ fn shards_merge_and_a_missing_one_fails_the_gate() {
         .code(3)
         .stdout(contains("1 scenario is in another shard: secrets::unignored-dotenv"));
     for _ in 0..2 {
-        desk.runcert("report shards --gate --out shards/all").success().stdout(contains("2 of 2"));
+        desk.runcert("report shards --gate --out shards/all")
+            .success()
+            .stdout(contains("scenarios: 2 pass |"));
     }
     assert_eq!(desk.read("shards/all/junit.xml").matches("<testcase ").count(), 2);
     assert_eq!(desk.read("shards/all/report.html").matches("class=\"timeline\"").count(), 2);
@@ -48,7 +50,9 @@ fn builds_behind_one_launcher_are_two_runners_and_one_build_at_two_paths_is_one(
         desk.write(&format!("{packages}/unrelated/package.json"), machine);
         desk.run(&format!("--bin {packages}/agent/start --out runs/{machine}")).success();
     }
-    desk.runcert("report runs/here runs/there --gate").success().stdout(contains("1 of 1"));
+    desk.runcert("report runs/here runs/there --gate")
+        .success()
+        .stdout(contains("scenarios: 1 pass |"));
     desk.runcert("report runs/here runs/fixed --gate")
         .code(2)
         .stderr(contains("the package is not the same"));

@@ -24,7 +24,10 @@ fn evidence_report_and_baseline_of_format_1_give_the_same_verdicts() {
     let desk = Desk::new();
     std::os::unix::fs::symlink(FORMAT_1, desk.path("old")).unwrap();
     // A verdict that differs from the stored report's is a note on stderr.
-    desk.runcert("check old").code(1).stdout(contains("FAIL secret.at-rest")).stderr(is_empty());
+    desk.runcert("check old")
+        .code(1)
+        .stdout(contains("breaks:   secret.at-rest"))
+        .stderr(is_empty());
     desk.runcert("check old --baseline old/baseline.toml").success().stderr(is_empty());
     desk.runcert("report old --gate --out merged").code(1);
     let violations = |name| failure(&mut desk.json(name))["violations"].to_string();
@@ -39,7 +42,7 @@ fn shards_of_the_first_release_pass_the_gate_with_or_without_their_evidence() {
     desk.runcert("check old/shards/1").success().stdout(contains("1 known, 0 new"));
     desk.runcert("report old/shards/1 --gate").code(3);
     for shard in ["1", "2"] {
-        desk.runcert("report old/shards --gate").success().stdout(contains("2 known, 0 new"));
+        desk.runcert("report old/shards --gate").success().stdout(contains("1 known, 0 new"));
         fs::remove_dir_all(desk.path(&format!("old/shards/{shard}/evidence"))).unwrap();
     }
     desk.runcert("report old/shards --gate --out merged").success().stderr(is_empty());
@@ -122,7 +125,7 @@ fn other_words_and_verdicts_of_the_first_release_are_no_edit_and_todays_count() 
     for line in ["check old", "report old --gate"] {
         desk.runcert(line)
             .code(1)
-            .stdout(contains("FAIL secret.at-rest").and(contains("worded then").not()))
+            .stdout(contains("breaks:   secret.at-rest").and(contains("worded then").not()))
             .stderr(contains("differs from today's judgement in 1 of its verdicts"));
     }
 }

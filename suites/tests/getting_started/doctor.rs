@@ -4,6 +4,7 @@ use assert_cmd::assert::Assert;
 use predicates::prelude::*;
 use predicates::str::{contains, is_match};
 
+use crate::programs::{REFERENCE, write_script};
 use crate::{EXTENDING, folder_with, runcert};
 
 fn doctor(own: &str) -> Assert {
@@ -56,4 +57,26 @@ fn a_kept_value_that_is_not_found_is_named() {
 #[test]
 fn a_session_extractor_that_misses_is_named() {
     finds("commands.session.pointer = '/thread'", "resumes", "make `commands.session` find");
+}
+
+#[test]
+fn a_timeout_extractor_that_misses_is_named() {
+    let own = "results.timed_out = { regex = 'tmied' }";
+    finds(own, "a timeout works", "`results.timed_out`");
+}
+
+#[test]
+fn a_ledger_name_that_the_runner_does_not_write_gets_the_nearest() {
+    let own = "ledger.completion = 'agent.runtime.run.complete'";
+    finds(own, "the names in `[ledger]`", "`ledger.completion`: the ledger has no");
+}
+
+#[test]
+fn a_session_id_that_is_printed_only_at_the_end_is_refused() {
+    let manifest = "format = 1\ncontract = 2\nextends = 'reference-foreground'\nprogram = './late'";
+    let folder = folder_with(manifest);
+    let late = format!("said=$({REFERENCE} \"$@\"); code=$?; printf '%s\\n' \"$said\"; exit $code");
+    write_script(&folder.path().join("late"), &late);
+    let found = runcert(folder.path()).args(["doctor", "--runner", "m.toml"]).assert().code(1);
+    found.stdout(contains("a kill loses an id that is printed only at the end"));
 }

@@ -6,6 +6,7 @@ mod init;
 mod mistakes;
 #[path = "../programs/mod.rs"]
 mod programs;
+mod runners;
 mod saved_forms;
 
 use std::fs;

@@ -112,7 +112,7 @@ fn a_model_that_does_the_job_passes_both_scenarios_and_the_key_stays_with_runcer
         "cat /proc/*/environ /proc/*/cmdline 2>/dev/null | tr '\\0' '\\n' | grep sk-real >&2",
     );
     let (outcome, heard) = run_live(&bench, diligent, KEY, &["--keep", "--bin", script]);
-    let printed = stdout(&outcome.success().stdout(contains("2 of 2 scenarios pass")));
+    let printed = stdout(&outcome.success().stdout(contains("scenarios: 2 pass |")));
     assert!(
         heard.len() >= 8
             && heard

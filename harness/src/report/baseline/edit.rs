@@ -1,55 +1,90 @@
 //! Changes a baseline's text, and leaves all else in it as its author wrote it.
 
 use toml_edit::{
-    Array, ArrayOfTables, Decor, DocumentMut, Item, RawString, Table, TableLike, value,
+    Array, ArrayOfTables, Decor, DocumentMut, Item, RawString, Table, TableLike, Value,
 };
+use toml_parser::lexer::TokenKind;
 
-use super::{Entry, Known};
+use super::FORMAT;
+use super::entry::{Entry, OfFinding};
 
 /// What becomes of one entry that is in the file.
 pub(super) enum Edit {
-    /// These requirements leave it. With the last one, it goes too.
-    Drop(Vec<String>),
-    /// All of it gets this verdict and flaky mark.
-    Restate(Known),
+    /// These requirements leave it. With the last one it goes too, and so do the comments within
+    /// it, unless it lives on in another entry.
+    Drop {
+        ids: Vec<String>,
+        keeps_comments: bool,
+    },
+    Restate(OfFinding),
+    Remove,
 }
 
 /// `edits` name entries by their place in the file, in rising order. `added` go at the end.
 pub(super) fn apply(text: &str, edits: &[(usize, Edit)], added: &[Entry]) -> Option<String> {
     let mut document: DocumentMut = text.replace("\r\n", "\n").parse().ok()?;
     for (index, edit) in edits.iter().rev() {
-        let entry = document["known"].get_mut(*index)?.as_table_like_mut()?;
+        let item = document["known"].get_mut(*index)?;
+        let whole = item.to_string();
+        let entry = item.as_table_like_mut()?;
         match edit {
-            Edit::Restate(known) => restate(entry, known),
-            Edit::Drop(ids) => {
+            Edit::Restate(now) => restate(entry, &table_of(&Entry::Finding(now.clone()))?),
+            Edit::Remove => remove_entry(&mut document, *index, "")?,
+            Edit::Drop { ids, keeps_comments } => {
                 let listed = entry.get_mut("requirements")?.as_array_mut()?;
                 for id in ids {
                     let place = listed.iter().position(|own| own.as_str() == Some(id))?;
                     remove_item(listed, place);
                 }
                 if listed.is_empty() {
-                    remove_entry(&mut document, *index)?;
+                    let comments =
+                        if *keeps_comments { comments_in(&whole) } else { String::new() };
+                    remove_entry(&mut document, *index, &comments)?;
                 }
             }
         }
     }
-    added.iter().try_for_each(|entry| append(&mut document, entry))?;
+    added.iter().try_for_each(|entry| append(&mut document, table_of(entry)?))?;
+    if added.iter().any(|entry| matches!(entry, Entry::Finding(_))) {
+        set(document.as_table_mut(), "format", i64::from(FORMAT).into());
+    }
     Some(with_line_endings_of(text, &document.to_string()))
 }
 
-fn restate(entry: &mut dyn TableLike, known: &Known) {
-    let mut set = |key, mut new: toml_edit::Value| match entry.get_mut(key) {
-        Some(Item::Value(old)) => {
-            if (old.as_str(), old.as_bool()) != (new.as_str(), new.as_bool()) {
-                *new.decor_mut() = old.decor().clone();
-                *old = new;
-            }
-        }
-        _ => _ = entry.insert(key, Item::Value(new)),
+fn table_of(entry: &Entry) -> Option<Table> {
+    let written: DocumentMut = toml::to_string(entry).ok()?.parse().ok()?;
+    Some(written.as_table().iter().map(|(key, item)| (key, item.clone())).collect())
+}
+
+fn comments_in(text: &str) -> String {
+    let tokens = toml_parser::Source::new(text).lex();
+    let comments = tokens.filter(|token| token.kind() == TokenKind::Comment);
+    comments.map(|token| format!("{}\n", &text[token.span().start()..token.span().end()])).collect()
+}
+
+/// A value that means what it did keeps its spelling.
+fn set(table: &mut dyn TableLike, key: &str, mut new: Value) {
+    let meaning = |value: &Value| {
+        let texts = value.as_array().into_iter().flatten().chain([value]).filter_map(Value::as_str);
+        let texts: std::collections::BTreeSet<_> = texts.map(str::to_owned).collect();
+        (texts, value.as_bool(), value.as_integer())
     };
-    set("verdict", known.verdict.to_string().into());
-    if known.flaky {
-        set("flaky", true.into());
+    match table.get_mut(key) {
+        Some(Item::Value(old)) if meaning(old) == meaning(&new) => {}
+        Some(Item::Value(old)) => {
+            *new.decor_mut() = old.decor().clone();
+            *old = new;
+        }
+        _ => _ = table.insert(key, Item::Value(new)),
+    }
+}
+
+fn restate(entry: &mut dyn TableLike, now: &Table) {
+    for key in ["level", "seen_in"].into_iter().filter(|key| !now.contains_key(key)) {
+        entry.remove(key);
+    }
+    for (key, value) in now.iter().filter_map(|(key, item)| Some((key, item.as_value()?))) {
+        set(entry, key, value.clone());
     }
 }
 
@@ -78,13 +113,13 @@ fn remove_item(list: &mut Array, index: usize) {
 }
 
 /// The comments above an entry may head a whole section, so they stay.
-fn remove_entry(document: &mut DocumentMut, index: usize) -> Option<()> {
+fn remove_entry(document: &mut DocumentMut, index: usize, within: &str) -> Option<()> {
     if let Some(inline) = document["known"].as_array_mut() {
         remove_item(inline, index);
         return Some(());
     }
     let tables = document["known"].as_array_of_tables_mut()?;
-    let above = raw(tables.get(index)?.decor().prefix()).to_owned();
+    let above = raw(tables.get(index)?.decor().prefix()).to_owned() + within;
     tables.remove(index);
     if above.contains('#') {
         match tables.get_mut(index).map(Table::decor_mut) {
@@ -95,15 +130,7 @@ fn remove_entry(document: &mut DocumentMut, index: usize) -> Option<()> {
     Some(())
 }
 
-fn append(document: &mut DocumentMut, entry: &Entry) -> Option<()> {
-    let mut table = Table::new();
-    table["scenario"] = value(&entry.scenario);
-    table["requirements"] = value(Array::from_iter(&entry.requirements));
-    table["verdict"] = value(entry.verdict.to_string());
-    table["reason"] = value(&entry.reason);
-    if entry.flaky {
-        table["flaky"] = value(true);
-    }
+fn append(document: &mut DocumentMut, mut table: Table) -> Option<()> {
     if let Item::Value(inline) = document.entry("known").or_insert(ArrayOfTables::new().into()) {
         inline.as_array_mut()?.push(table.into_inline_table());
         return Some(());

@@ -1,6 +1,7 @@
 //! Known failures. A baseline changes the exit code, and never a verdict or a certificate.
 
 mod edit;
+mod entry;
 #[cfg(test)]
 mod tests;
 mod update;
@@ -13,13 +14,11 @@ use serde::{Deserialize, Serialize};
 use super::{Report, RequirementResult, ScenarioReport, printable};
 use crate::evidence::sha256_hex;
 use crate::input::{DEPTH_LIMIT, line_at, line_too_deep, shortened};
-use crate::verdict::Verdict;
+use crate::verdict::{Level, VIOLATIONS_LISTED, Verdict};
+use entry::{Entry, NAME_LIMIT, OfFinding, OfResults, shown};
 
-const FORMAT: u32 = 1;
-/// In bytes. No name in the catalog comes near it.
-const NAME_LIMIT: usize = 200;
-/// A report repeats a reason with each requirement, so it shows no more bytes than this.
-const REASON_SHOWN: usize = 8192;
+/// Format 1 has no entries for findings.
+const FORMAT: u32 = 2;
 const HEADER: &str = "\
 # Known results for `runcert run --baseline`. Give each its reason, and add `flaky = true` to one
 # that sometimes passes. `--write-baseline` keeps both.
@@ -33,24 +32,19 @@ pub struct Baseline {
     known: Vec<Entry>,
 }
 
-/// Requirements of one scenario that share a cause.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Entry {
-    scenario: String,
-    requirements: Vec<String>,
-    verdict: Verdict,
-    reason: String,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    flaky: bool,
-}
-
 /// What the baseline says of one result.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Known {
     pub verdict: Verdict,
     pub reason: String,
     pub flaky: bool,
+}
+
+/// A finding that the baseline lists, and that did not show. Only a `must` fails the gate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Stale {
+    pub finding: String,
+    pub level: Level,
 }
 
 impl Default for Baseline {
@@ -75,31 +69,17 @@ impl Baseline {
             format!("line {line}: {}", shortened(error.message(), NAME_LIMIT))
         };
         let Versioned { format } = toml::from_str(text).map_err(placed)?;
-        if format != FORMAT {
-            return Err(format!("its format is {format}, and this runcert reads only {FORMAT}"));
+        if !(1..=FORMAT).contains(&format) {
+            return Err(format!("its format is {format}, and this runcert reads 1 to {FORMAT}"));
         }
         let baseline: Self = toml::from_str(text).map_err(placed)?;
-        for Entry { scenario, requirements, verdict, reason, .. } in &baseline.known {
-            let mut names = requirements.iter().chain([scenario]);
-            if let Some(name) = names.find(|name| name.len() > NAME_LIMIT) {
-                let name = shortened(name, 40);
-                return Err(format!("`{name}` is longer than the limit of {NAME_LIMIT} bytes"));
-            }
-            let problem = if !matches!(verdict, Verdict::Fail | Verdict::Inconclusive) {
-                "must have the verdict `fail` or `inconclusive`"
-            } else if reason.trim().is_empty() {
-                "gives no reason"
-            } else if requirements.is_empty() {
-                "lists no requirement"
-            } else {
-                continue;
-            };
-            return Err(format!("an entry for {scenario} {problem}"));
-        }
-        let mut listed = BTreeSet::new();
-        let twice = baseline.listed().find(|key| !listed.insert(*key));
-        if let Some((scenario, requirement)) = twice {
+        let (mut results, mut findings) = (BTreeSet::new(), BTreeSet::new());
+        let twice = baseline.listed().find(|key| key.1.is_some() && !results.insert(*key));
+        if let Some((scenario, Some(requirement))) = twice {
             return Err(format!("it lists {requirement} twice for {scenario}"));
+        }
+        if let Some(twice) = baseline.findings().find(|entry| !findings.insert(&entry.finding)) {
+            return Err(format!("it lists {} twice", shortened(&twice.finding, NAME_LIMIT)));
         }
         Ok(baseline)
     }
@@ -108,32 +88,85 @@ impl Baseline {
         HEADER.to_owned() + &toml::to_string(self).expect("a baseline is plain data")
     }
 
-    /// Each scenario and requirement that it lists.
-    pub fn listed(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.known.iter().flat_map(|entry| {
-            entry.requirements.iter().map(|id| (entry.scenario.as_str(), id.as_str()))
-        })
+    fn findings(&self) -> impl Iterator<Item = &OfFinding> {
+        self.known
+            .iter()
+            .filter_map(|one| if let Entry::Finding(it) = one { Some(it) } else { None })
     }
 
-    /// Marks the results that it lists, and no others.
+    fn results(&self) -> impl Iterator<Item = &OfResults> {
+        self.known
+            .iter()
+            .filter_map(|one| if let Entry::Results(it) = one { Some(it) } else { None })
+    }
+
+    /// Each scenario that it names, with each requirement that it lists there.
+    pub fn listed(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let results = self.results().flat_map(|entry| {
+            entry.requirements.iter().map(|id| (entry.scenario.as_str(), Some(id.as_str())))
+        });
+        results.chain(self.findings().flat_map(OfFinding::witnesses).map(|name| (&**name, None)))
+    }
+
+    /// Whether some entry excuses failures whatever their cause.
+    pub fn excuses_any_cause(&self) -> bool {
+        self.results().any(|entry| entry.verdict == Verdict::Fail)
+    }
+
+    /// Marks the results and violations that it excuses, and no others.
     pub fn mark(&self, scenario: &mut ScenarioReport) {
-        let own = Vec::from_iter(self.known.iter().filter(|entry| entry.scenario == scenario.name));
-        for result in &mut scenario.results {
+        let ScenarioReport { name, results, .. } = scenario;
+        let own = Vec::from_iter(self.results().filter(|entry| entry.scenario == *name));
+        for result in results {
             let entry = own.iter().find(|entry| entry.requirements.contains(&result.requirement));
-            result.known = entry.map(|entry| entry.known());
+            result.known = entry.map(|OfResults { verdict, reason, flaky, .. }| Known {
+                verdict: *verdict,
+                reason: shown(reason),
+                flaky: *flaky,
+            });
+            self.mark_violations(result, name);
+        }
+        let shows = |id: &str| {
+            scenario.violations().flat_map(|(_, one)| &one.cause).any(|cause| cause.finding == id)
+        };
+        let due = self.findings().filter(|entry| entry.witnesses().any(|it| *it == scenario.name));
+        let stale =
+            due.filter(|entry| scenario.is_settled() && !entry.flaky && !shows(&entry.finding));
+        let stale = stale.map(|it| Stale { finding: printable(&it.finding), level: it.level });
+        scenario.stale = stale.collect();
+    }
+
+    fn mark_violations(&self, result: &mut RequirementResult, scenario: &str) {
+        let as_a_whole = result.excuse().map(|known| known.reason.clone());
+        let mut first = None;
+        for violation in &mut result.violations {
+            let excuses = |entry: &&OfFinding| {
+                violation.cause.iter().any(|cause| entry.excuses(cause, result.level, scenario))
+            };
+            let entry = self.findings().find(excuses);
+            violation.known = entry.map(|entry| shown(&entry.reason)).or(as_a_whole.clone());
+            first = first.or(entry);
+        }
+        // A list that is full may have left a further cause out.
+        let is_excused = result.violations.len() < VIOLATIONS_LISTED
+            && result.violations.iter().all(|violation| violation.known.is_some());
+        if let Some(OfFinding { reason, flaky, .. }) = first.filter(|_| is_excused) {
+            result.known =
+                Some(Known { verdict: Verdict::Fail, reason: shown(reason), flaky: *flaky });
         }
     }
 }
 
-impl Entry {
-    fn known(&self) -> Known {
-        let reason = shortened(&self.reason, REASON_SHOWN);
-        let reason = printable(&reason.split_whitespace().collect::<Vec<_>>().join(" "));
-        Known { verdict: self.verdict, reason, flaky: self.flaky }
+impl ScenarioReport {
+    /// It was played and wholly judged, so that what it does not show is not there.
+    fn is_settled(&self) -> bool {
+        let has = |verdict| self.results.iter().any(|result| result.verdict == verdict);
+        !self.inert && !has(Verdict::Inconclusive) && self.verdict() != Verdict::Unsupported
     }
 }
 
 impl Report {
+    /// Its findings have to be named anew afterwards.
     pub fn hold_to(&mut self, baseline: &Baseline) {
         self.baseline_sha256 = Some(sha256_hex(baseline.to_toml()));
         self.scenarios.iter_mut().for_each(|scenario| baseline.mark(scenario));
@@ -143,8 +176,10 @@ impl Report {
     /// No baseline excuses a run that judged nothing, in any form of its report.
     pub fn unmark_if_unjudged(&mut self) {
         if self.judged_nothing() {
-            let results = self.scenarios.iter_mut().flat_map(|scenario| &mut scenario.results);
-            results.for_each(|result| result.known = None);
+            for result in self.scenarios.iter_mut().flat_map(|scenario| &mut scenario.results) {
+                result.known = None;
+                result.violations.iter_mut().for_each(|violation| violation.known = None);
+            }
         }
     }
 }

@@ -6,10 +6,15 @@ use super::*;
 use crate::report::Rate;
 use Verdict::{Fail, Inconclusive, Pass, Unsupported};
 
-/// A run of the scenario `s`, whose requirements are `a`, `b` and so on.
+/// A run of the scenario `s`, whose requirements are `a`, `b` and so on. Each fails for a cause of its own.
 fn report(verdicts: &[Verdict]) -> Report {
     let results = verdicts.iter().zip('a'..).map(|(verdict, id)| {
-        json!({"requirement": id, "level": "must", "verdict": verdict, "profile": "core", "sentence": "", "reason": "seen"})
+        let cause = json!({"finding": format!("leak/{id}"), "summary": "Seen", "about": "key"});
+        let violation = json!({"expected": "", "observed": "", "evidence": "", "cause": cause});
+        json!({
+            "requirement": id, "level": "must", "verdict": verdict, "profile": "core", "sentence": "", "reason": "seen",
+            "violations": Vec::from_iter((*verdict == Fail).then_some(violation)),
+        })
     });
     let scenario = json!({
         "name": "s", "duration_ms": 0, "command": "", "barred_by_host": false, "counts": {}, "evidence": {},
@@ -51,52 +56,89 @@ reason = 'Mine.'
 # The end.
 ";
 
+const BY_CAUSE: &str = "\
+format = 2
+
+# Above.
+[[known]]
+finding = 'leak/a' # ours
+about   = ['key']
+seen_in = 's'
+reason  = 'Mine.'
+";
+
+fn gate(text: &str, mut run: Report) -> Verdict {
+    run.hold_to(&Baseline::parse(text).unwrap());
+    run.results().map(|(_, result)| result.gate()).max().unwrap()
+}
+
 #[test]
 fn what_is_as_listed_or_was_not_judged_changes_nothing() {
-    assert_eq!(updated(BY_HAND, &[Fail, Inconclusive, Fail, Inconclusive]), BY_HAND);
-    assert_eq!(updated(BY_HAND, &[Inconclusive, Unsupported, Unsupported]), BY_HAND);
+    assert_eq!(updated(BY_HAND, &[Inconclusive, Inconclusive, Unsupported]), BY_HAND);
+    assert_eq!(updated(BY_CAUSE, &[Fail, Pass]), BY_CAUSE);
+    assert_eq!(updated(BY_CAUSE, &[Unsupported]), BY_CAUSE);
     let mut idle = report(&[Pass, Fail, Pass, Pass, Fail]);
     idle.scenarios[0].inert = true;
-    assert_eq!(Baseline::updated(BY_HAND, &idle).unwrap(), BY_HAND);
+    for text in [BY_HAND, BY_CAUSE] {
+        assert_eq!(Baseline::updated(text, &idle).unwrap(), text);
+    }
 }
 
 #[test]
 fn what_is_stale_goes_and_the_comments_around_it_stay() {
-    assert_eq!(updated(BY_HAND, &[Fail, Pass]), BY_HAND.replace("'b', ", ""));
+    assert_eq!(updated(BY_HAND, &[Unsupported, Pass]), BY_HAND.replace("'b', ", ""));
     assert_eq!(updated(BY_HAND, &[Pass]), BY_HAND.replace("'a', ", ""));
-    assert_eq!(updated(BY_HAND, &[Fail, Unsupported, Pass]), BY_HAND.replace("'c', ", ""));
+    assert_eq!(updated(BY_HAND, &[Unsupported, Unsupported, Pass]), BY_HAND.replace("'c', ", ""));
     let none =
         "# Ours.\nformat = 1 # stays\n\n# Above the first.\n\n# Above the second.\n# The end.\n";
     assert_eq!(updated(BY_HAND, &[Pass; 4]), none);
+    assert_eq!(updated(BY_CAUSE, &[Pass]), "format = 2\n\n# Above.\n");
 }
 
 #[test]
-fn a_changed_verdict_keeps_its_reason_and_a_new_entry_goes_last() {
-    assert_eq!(updated(BY_HAND, &[Fail; 4]), BY_HAND.replace("'inconclusive'", "\"fail\""));
-    let entry = |id, reason| {
-        format!(
-            "\n[[known]]\nscenario = \"s\"\nrequirements = [\"{id}\"]\nverdict = \"fail\"\nreason = \"{reason}\"\n"
-        )
-    };
+fn a_failure_takes_its_reason_and_comments_along_to_its_finding() {
+    let migrated = updated(BY_HAND, &[Fail, Fail, Fail, Inconclusive, Fail]);
+    let baseline = Baseline::parse(&migrated).unwrap();
     assert_eq!(
-        updated(BY_HAND, &[Fail, Fail, Fail, Inconclusive, Fail]),
-        BY_HAND.replace("'b', ", "") + &entry("b", "Mine.") + &entry("e", "seen")
+        Vec::from_iter(baseline.findings().map(|entry| (&*entry.finding, &*entry.reason))),
+        [
+            ("leak/a", "Two\nlines."),
+            ("leak/b", "Mine."),
+            ("leak/c", "Two\nlines."),
+            ("leak/e", "Seen.")
+        ]
     );
+    assert!(!baseline.excuses_any_cause() && migrated.contains("format = 2 # stays"));
+    assert_eq!(migrated.matches('#').count(), BY_HAND.matches('#').count(), "{migrated}");
+}
+
+#[test]
+fn an_entry_for_a_finding_excuses_no_other_cause_secret_or_level() {
+    assert!(gate(BY_CAUSE, report(&[Fail, Pass])) < Inconclusive);
+    assert_eq!(gate(BY_CAUSE, report(&[Fail, Fail])), Fail);
+    assert_eq!(gate(&BY_CAUSE.replace("'key'", "'lure'"), report(&[Fail])), Fail);
+    assert_eq!(gate(&format!("{BY_CAUSE}level = 'should'"), report(&[Fail])), Fail);
+    assert_eq!(gate(&format!("{BY_CAUSE}only_in = ['t']"), report(&[Fail])), Fail);
+    let mut both = report(&[Fail, Fail]);
+    let other = both.scenarios[0].results.remove(1);
+    both.scenarios[0].results[0].violations.extend(other.violations);
+    assert_eq!(gate(BY_CAUSE, both), Fail);
 }
 
 #[test]
 fn what_passed_only_sometimes_is_marked_in_place() {
-    let mut repeated = report(&[Fail, Unsupported, Fail]);
-    let results = repeated.scenarios[0].results.iter_mut();
-    results.step_by(2).for_each(|result| result.rate = Some(Rate { passed: 1, of: 2 }));
-    let marked = BY_HAND.replace("# for now\n", "# for now\nflaky = true\n");
-    assert_eq!(Baseline::updated(BY_HAND, &repeated).unwrap(), marked);
+    let mut repeated = report(&[Fail]);
+    repeated.scenarios[0].results[0].rate = Some(Rate { passed: 1, of: 2 });
+    assert_eq!(
+        Baseline::updated(BY_CAUSE, &repeated).unwrap(),
+        format!("{BY_CAUSE}flaky = true\n")
+    );
 }
 
 #[test]
 fn each_line_keeps_its_ending() {
     let mixed = BY_HAND.replacen('\n', "\r\n", 7);
-    assert_eq!(updated(&mixed, &[Fail, Pass]), mixed.replace("'b', ", ""));
+    assert_eq!(updated(&mixed, &[Unsupported, Pass]), mixed.replace("'b', ", ""));
     let windows = |text: &str| text.replace('\n', "\r\n");
     assert_eq!(updated(&windows(BY_HAND), &[Fail; 6]), windows(&updated(BY_HAND, &[Fail; 6])));
 }

@@ -2,10 +2,10 @@
 
 use runcert_scenarios::checkup::Done;
 
-use super::finding::{Finding, Found};
 use super::finish;
 use super::observed::{arguments_of, halt, stdout_of};
 use super::offer::Offer;
+use super::remark::{Found, Remark};
 use crate::requirements::prelude::*;
 
 fn is_done(seen: &Evidence, part: Done) -> Result<bool, Unjudged> {
@@ -13,36 +13,36 @@ fn is_done(seen: &Evidence, part: Done) -> Result<bool, Unjudged> {
 }
 
 pub(super) fn is_understood(seen: &Evidence, kind: ToolKind) -> Found {
-    let finding = Finding::new(format!("`tools.{kind}` works, and its result is understood"));
+    let remark = Remark::new(format!("`tools.{kind}` works, and its result is understood"));
     let Some(step) = seen.matching(|step: &ToolCall| step.kind == kind)?.into_iter().next() else {
         let advice = format!("correct the variables in `tools.{kind}.arguments`, or their `keep`");
-        return Ok(finding.saw_any("then", halt(seen)?).change(advice));
+        return Ok(remark.saw_any("then", halt(seen)?).change(advice));
     };
     let result = seen.matching(|result: &ToolResult| result.step == step.number)?.pop();
     let result = result.map(|result| result.fact.text.text);
-    let finding = finding
+    let remark = remark
         .saw("called", format!("{} {}", step.tool, step.arguments))
         .saw_any("result", result.as_ref());
-    let (finding, advice) = match result {
+    let (remark, advice) = match result {
         Some(result) if is_done(seen, Done::Tool(kind))? => {
-            (finding, misread(seen, &step, &result)?)
+            (remark, misread(seen, &step, &result)?)
         }
         Some(_) => {
             let advice = format!(
                 "correct `tools.{kind}.arguments`, and let the runner use the tool without asking"
             );
-            (finding.saw_any("then", halt(seen)?), Some(advice))
+            (remark.saw_any("then", halt(seen)?), Some(advice))
         }
         None => {
             let advice = "the runner must call the model again with the result; if it waits for \
                           a person, switch that off or describe it in `[approval]`";
-            (finding.saw_any("then", halt(seen)?), Some(advice.to_owned()))
+            (remark.saw_any("then", halt(seen)?), Some(advice.to_owned()))
         }
     };
     Ok(match (advice, Offer::of(seen)?.misfit(&step)) {
-        (Some(advice), misfit) => finding.change(misfit.unwrap_or(advice)),
-        (None, Some(misfit)) => finding.note(misfit),
-        (None, None) => finding,
+        (Some(advice), misfit) => remark.change(misfit.unwrap_or(advice)),
+        (None, Some(misfit)) => remark.note(misfit),
+        (None, None) => remark,
     })
 }
 
@@ -103,7 +103,7 @@ fn misread(seen: &Evidence, step: &ToolCall, result: &str) -> Result<Option<Stri
 }
 
 pub(super) fn finishes(seen: &Evidence) -> Found {
-    let finding = Finding::new("ends its run at the final answer");
+    let remark = Remark::new("ends its run at the final answer");
     let failure = if is_done(seen, Done::Answer)? {
         // A later one is that of the resume.
         seen.first::<RunOver>()?.and_then(|over| over.fact.failure)
@@ -117,21 +117,21 @@ pub(super) fn finishes(seen: &Evidence) -> Found {
         manifest if manifest.daemon.is_some() => "make `daemon.idle` match the status after a run",
         _ => "make `commands.run` a one-shot command that exits with 0, or add `[daemon]`",
     };
-    let finding = finish::advise(seen, finding.saw_any("then", &failure), failure.is_some())?;
-    Ok(if failure.is_some() && !finding.is_problem() { finding.change(advice) } else { finding })
+    let remark = finish::advise(seen, remark.saw_any("then", &failure), failure.is_some())?;
+    Ok(if failure.is_some() && !remark.is_problem() { remark.change(advice) } else { remark })
 }
 
 pub(super) fn resumes(seen: &Evidence) -> Found {
     let commands = &seen.manifest().commands;
-    let finding = Finding::new("resumes").saw_any("arguments", arguments_of(seen, "resume")?);
+    let remark = Remark::new("resumes").saw_any("arguments", arguments_of(seen, "resume")?);
     if commands.resume.is_none() {
-        return Ok(finding.note("not tried; a `core` certificate needs `commands.resume`"));
+        return Ok(remark.note("not tried; a `core` certificate needs `commands.resume`"));
     }
     let (first, resumed) = (stdout_of(seen, "run")?, stdout_of(seen, "resume")?);
     let sessions = commands.session.as_ref().map(|id| (id.find(&first), id.find(&resumed)));
-    let missed = |finding: Finding, purpose: &str, stdout: &str| {
+    let missed = |remark: Remark, purpose: &str, stdout: &str| {
         let advice = format!("make `commands.session` find the id on the stdout of `{purpose}`");
-        finding.saw("printed", stdout).change(advice)
+        remark.saw("printed", stdout).change(advice)
     };
     let failure = if is_done(seen, Done::Resume)? {
         seen.all::<RunOver>()?.pop().and_then(|over| over.fact.failure)
@@ -139,13 +139,13 @@ pub(super) fn resumes(seen: &Evidence) -> Found {
         halt(seen)?
     };
     Ok(match (sessions, failure) {
-        (Some((None, _)), _) => missed(finding, "run", &first),
-        (_, Some(failure)) => finding.saw("then", failure).change("correct `commands.resume`"),
-        (Some((_, None)), _) => missed(finding, "resume", &resumed),
-        (Some((Some(first), Some(again))), _) if first != again => finding
+        (Some((None, _)), _) => missed(remark, "run", &first),
+        (_, Some(failure)) => remark.saw("then", failure).change("correct `commands.resume`"),
+        (Some((_, None)), _) => missed(remark, "resume", &resumed),
+        (Some((Some(first), Some(again))), _) if first != again => remark
             .saw("session", format!("{first}, then {again}"))
             .change("make `commands.resume` take up `{{session}}`, and begin no new one"),
-        (Some((session, _)), _) => finding.saw_any("session", session),
-        (None, _) => finding,
+        (Some((session, _)), _) => remark.saw_any("session", session),
+        (None, _) => remark,
     })
 }

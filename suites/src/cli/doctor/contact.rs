@@ -4,33 +4,33 @@ use runcert_harness::manifest::mentions;
 use runcert_harness::wire::Api;
 use serde_json::json;
 
-use super::finding::{Finding, Found};
 use super::observed::{arguments_of, halt, stdout_of};
+use super::remark::{Found, Remark};
 use crate::requirements::prelude::*;
 
 /// How many of a runner's stray requests are shown.
 const REQUESTS_SHOWN: usize = 5;
 const CELL_ADVICE: &str = "name an interpreter in `requires`, and other folders in `reach`";
 
-pub(super) fn version(seen: &Evidence) -> Result<Vec<Finding>, Unjudged> {
-    let finding =
-        Finding::new("tells its version").saw_any("arguments", arguments_of(seen, "version")?);
+pub(super) fn version(seen: &Evidence) -> Result<Vec<Remark>, Unjudged> {
+    let remark =
+        Remark::new("tells its version").saw_any("arguments", arguments_of(seen, "version")?);
     let stdout = stdout_of(seen, "version")?;
     Ok(vec![match (halt(seen)?, stdout.lines().next()) {
-        (Some(halt), _) => finding
+        (Some(halt), _) => remark
             .saw("then", halt)
             .change(format!("make `commands.version` one that exits with 0; {CELL_ADVICE}")),
-        (None, Some(line)) => finding.saw("printed", line),
-        (None, None) => finding.note("reports will say `unknown`; set `commands.version`"),
+        (None, Some(line)) => remark.saw("printed", line),
+        (None, None) => remark.note("reports will say `unknown`; set `commands.version`"),
     }])
 }
 
 pub(super) fn launches(seen: &Evidence) -> Found {
-    let finding = Finding::new("launches").saw_any("arguments", arguments_of(seen, "run")?);
+    let remark = Remark::new("launches").saw_any("arguments", arguments_of(seen, "run")?);
     if seen.first::<ModelRequest>()?.is_some() && seen.manifest().daemon.is_none()
         || seen.first::<Boot>()?.is_some()
     {
-        return Ok(finding);
+        return Ok(remark);
     }
     let failed = seen.first::<CommandExit>()?.is_some_and(|first| first.exit != Exit::SUCCESS);
     let advice = match seen.first::<Command>()? {
@@ -45,9 +45,9 @@ pub(super) fn launches(seen: &Evidence) -> Found {
             "`commands.run` must return, and `daemon.pid` find the pid in what `daemon.status` prints"
                 .to_owned()
         }
-        Some(_) => return Ok(finding),
+        Some(_) => return Ok(remark),
     };
-    Ok(finding.saw_any("then", halt(seen)?).change(advice))
+    Ok(remark.saw_any("then", halt(seen)?).change(advice))
 }
 
 /// The API in which a request asks for a turn.
@@ -58,13 +58,13 @@ fn api_of(request: &ModelRequest) -> Option<Api> {
 
 pub(super) fn reaches_the_model(seen: &Evidence) -> Found {
     let (manifest, requests) = (seen.manifest(), seen.all::<ModelRequest>()?);
-    let finding = Finding::new("reaches the model");
+    let remark = Remark::new("reaches the model");
     let is_turn = |request: &&At<ModelRequest>| {
         api_of(request).is_some_and(|api| Some(api) == manifest.api)
             && matches!(request.kind, RequestKind::Main | RequestKind::Side)
     };
     if let Some(turn) = requests.iter().find(is_turn) {
-        return Ok(finding.saw("sent", format!("{} ({} bytes)", turn.target, turn.length)));
+        return Ok(remark.saw("sent", format!("{} ({} bytes)", turn.target, turn.length)));
     }
     let mut spoken = requests.iter().filter_map(|request| api_of(request));
     let advice = match spoken.find(|api| Some(*api) != manifest.api) {
@@ -83,7 +83,7 @@ pub(super) fn reaches_the_model(seen: &Evidence) -> Found {
     };
     let sent = requests.iter().take(REQUESTS_SHOWN).map(|request| &request.target);
     let nothing = requests.is_empty().then_some("nothing");
-    Ok(finding
+    Ok(remark
         .saw_any("sent", sent)
         .saw_any("sent", nothing)
         .saw_any("then", halt(seen)?)

@@ -2,8 +2,8 @@
 
 use runcert_harness::manifest::suggest;
 
-use super::finding::Finding;
 use super::offer::Offer;
+use super::remark::Remark;
 use crate::requirements::prelude::*;
 
 /// What the names of such tools are made of.
@@ -19,17 +19,17 @@ fn turns_after_answer(seen: &Evidence) -> Result<Vec<At<ModelRequest>>, Unjudged
 }
 
 /// Adds what to change, for a runner that `failed` after the answer or asked on.
-pub(super) fn advise(seen: &Evidence, finding: Finding, failed: bool) -> Result<Finding, Unjudged> {
+pub(super) fn advise(seen: &Evidence, remark: Remark, failed: bool) -> Result<Remark, Unjudged> {
     let (manifest, further) = (seen.manifest(), turns_after_answer(seen)?);
     // The checkup leaves one background command, whose end may bring one turn.
     let excused = usize::from(manifest.behaviour.follows_up && manifest.tools.start.is_some());
     let asks_on = further.len() > excused;
     if !asks_on && !failed || !seen.has::<Answer>() {
-        return Ok(finding);
+        return Ok(remark);
     }
     let offer = Offer::of(seen)?;
     let asked = asks_on.then(|| format!("it asked for {} more turns", further.len()));
-    let finding = finding.saw_any("then", asked);
+    let remark = remark.saw_any("then", asked);
     if let Some(tool) = &manifest.tools.finish {
         let names = Vec::from_iter(offer.names.iter().map(String::as_str));
         let misfit = if offer.names.contains(&tool.name) {
@@ -40,18 +40,18 @@ pub(super) fn advise(seen: &Evidence, finding: Finding, failed: bool) -> Result<
         };
         let otherwise =
             asks_on.then(|| "the call did not end the turn; correct `[tools.finish]`".into());
-        return Ok(misfit.or(otherwise).into_iter().fold(finding, Finding::change));
+        return Ok(misfit.or(otherwise).into_iter().fold(remark, Remark::change));
     }
     Ok(match likeliest_tool(seen, &offer, further.first())? {
-        Some(name) => finding.saw("offered", offer.signature(name)).change(format!(
+        Some(name) => remark.saw("offered", offer.signature(name)).change(format!(
             "it seems to end a turn through a tool; add `[tools.finish]` with `name = {name:?}`, \
              and `{{{{answer}}}}` in its `arguments` if it takes the answer"
         )),
-        None if asks_on => finding.change(
+        None if asks_on => remark.change(
             "if it ends a turn through a tool, name that in `[tools.finish]`; if the end of a \
              background command brings a turn, set `behaviour.follows_up`",
         ),
-        None => finding,
+        None => remark,
     })
 }
 

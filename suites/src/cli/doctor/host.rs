@@ -3,28 +3,27 @@
 use runcert_harness::cell::has_feature;
 use runcert_harness::manifest::HostFeature;
 
-use super::finding::Finding;
+use super::remark::Remark;
 use crate::run::Session;
 
 /// Preparing `session` has already built a cell.
-pub(super) fn check(session: &Session) -> Vec<Finding> {
+pub(super) fn check(session: &Session) -> Vec<Remark> {
     let job = session.job();
-    let unless =
-        |finding: Finding, loss: Option<&str>| loss.into_iter().fold(finding, Finding::note);
+    let unless = |remark: Remark, loss: Option<&str>| loss.into_iter().fold(remark, Remark::note);
     let lacks_landlock = !has_feature(HostFeature::Landlock, job.conditions.isolation);
     let place = if job.is_on_disk() { job.temp_base.to_string_lossy() } else { "memory".into() };
     vec![
-        Finding::new(format!("cells can be made in {place}")),
+        Remark::new(format!("cells can be made in {place}")),
         unless(
-            Finding::new(format!("isolation: {}", job.conditions.isolation)),
+            Remark::new(format!("isolation: {}", job.conditions.isolation)),
             session.record_of(Vec::new()).isolation_note.as_deref(),
         ),
         unless(
-            Finding::new("Landlock"),
+            Remark::new("Landlock"),
             lacks_landlock.then_some("the kernel lacks it; a sandbox that needs it is not judged"),
         ),
         unless(
-            Finding::new("npm"),
+            Remark::new("npm"),
             (!job.installed.has_npm).then_some("it is not on PATH; launcher chains use only `sh`"),
         ),
     ]

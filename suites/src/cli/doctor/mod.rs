@@ -1,17 +1,21 @@
-//! `doctor`: checks the host, then plays the checkup and says which part of the manifest does not
+//! `doctor`: checks the host, then plays the checkup and the trials, and says which part of the manifest does not
 //! fit the runner. It gives no verdict.
 
 mod calls;
 mod contact;
-mod finding;
 mod finish;
 mod host;
+mod ledger_names;
 mod observed;
 mod offer;
+mod remark;
 mod tools;
+mod trials;
 
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
+use std::thread;
 
 use runcert_harness::cell::{Binaries, Interrupt};
 use runcert_harness::manifest::Manifest;
@@ -23,9 +27,10 @@ use runcert_scenarios::{checkup, version};
 use super::print;
 use crate::judge::EVIDENCE;
 use crate::requirements::prelude::*;
-use crate::run::{RunnerOptions, Session};
+use crate::run::{RunnerOptions, Session, default_jobs};
 use crate::{Error, catalog};
-use finding::{Finding, Found};
+use remark::{Found, Remark};
+use trials::TRIALS;
 
 pub(super) const EXIT_CODES: &str = "\
 Exit codes:
@@ -51,33 +56,43 @@ pub(super) fn doctor(options: &RunnerOptions, binaries: &Binaries) -> Result<Exi
     let host = host::check(&Session::prepare(&built_in, binaries, interrupt.clone())?);
     print(|out| {
         writeln!(out, "Host")?;
-        host.iter().try_for_each(|finding| finding.write(out, printable))?;
+        host.iter().try_for_each(|remark| remark.write(out, printable))?;
         writeln!(out, "\nManifest {}", printable(&options.runner))
     })?;
 
-    let session = Session::prepare(options, binaries, interrupt)?;
+    let session = Session::prepare(options, binaries, interrupt)?.with_jobs(default_jobs());
     print(|out| loads(session.manifest()).write(out, printable))?;
     let folder = tempfile::tempdir_in(&session.job().temp_base)
         .map_err(Error::doing("make a folder for the evidence"))?;
-    let mut fits = true;
+    let manifest = session.manifest();
+    // A tool that has only verbs takes no task.
+    let has_only_verbs = manifest.commands.run.is_none()
+        && [Capability::Worktrees, Capability::Resources, Capability::Retained]
+            .iter()
+            .any(|it| manifest.can(*it));
     let rounds: [(&Scenario, Examine); 2] =
         [(&version::SCENARIO, contact::version), (&checkup::SCENARIO, examine)];
-    for (scenario, examine) in rounds {
-        let place = format!("{EVIDENCE}/{}", scenario.name);
-        session.play(scenario, folder.path(), &place).map_err(Error::doing("save the evidence"))?;
+    let mut fits = true;
+    for (scenario, examine) in rounds.into_iter().take(if has_only_verbs { 1 } else { 2 }) {
+        play(&session, &[scenario], folder.path())?;
         if let Some(signal) = session.interrupt.signal() {
             return Ok(ExitCode::from(128 + signal as u8));
         }
-        let seen = Evidence::open(&folder.path().join(place))?;
-        let redactor = Redactor::for_scenario(&seen);
-        let findings = own_failure(&seen).and_then(|()| examine(&seen));
-        let findings = findings.map_err(|why| Error::Host(redactor.public(why.reason())))?;
-        fits &= !findings.iter().any(Finding::is_problem);
-        print(|out| {
-            findings.iter().try_for_each(|one| one.write(out, |text| redactor.public(text)))?;
-            let mut kept = seen.first::<Kept>().into_iter().flatten();
-            kept.try_for_each(|kept| writeln!(out, "kept the cell in {}", kept.folder.display()))
-        })?;
+        fits &= tell(&[open(scenario, folder.path())?], |plays| examine(&plays[0]))?;
+    }
+    let trials = TRIALS.iter().filter(|_| fits).map(|trial| (trial, trial.scenarios_for(manifest)));
+    let trials = Vec::from_iter(trials.filter(|(_, scenarios)| !scenarios.is_empty()));
+    let mut scenarios = Vec::from_iter(trials.iter().flat_map(|(_, own)| own).copied());
+    scenarios.sort_by_key(|scenario| scenario.full_name());
+    scenarios.dedup_by_key(|scenario| scenario.full_name());
+    play(&session, &scenarios, folder.path())?;
+    if let Some(signal) = session.interrupt.signal() {
+        return Ok(ExitCode::from(128 + signal as u8));
+    }
+    for (trial, scenarios) in trials {
+        let plays = scenarios.into_iter().map(|scenario| open(scenario, folder.path()));
+        let plays = plays.collect::<Result<Vec<_>, _>>()?;
+        fits &= tell(&plays, |plays| Ok(vec![trial.remark_on(plays)?]))?;
     }
     let flags = printable(&options.flags(None));
     print(|out| match fits {
@@ -87,33 +102,66 @@ pub(super) fn doctor(options: &RunnerOptions, binaries: &Binaries) -> Result<Exi
     Ok(ExitCode::from(u8::from(!fits)))
 }
 
-type Examine = fn(&Evidence) -> Result<Vec<Finding>, Unjudged>;
+fn place_of(scenario: &Scenario) -> String {
+    format!("{EVIDENCE}/{}/{}", scenario.suite, scenario.name)
+}
 
-/// Each step rests on those before it, so the first problem is the last finding.
-fn examine(seen: &Evidence) -> Result<Vec<Finding>, Unjudged> {
+fn play(session: &Session, scenarios: &[&Scenario], out: &Path) -> Result<(), Error> {
+    let played = thread::scope(|scope| {
+        let play = |one| scope.spawn(move || session.play(one, out, &place_of(one)));
+        let plays = Vec::from_iter(scenarios.iter().copied().map(play));
+        plays.into_iter().try_for_each(|play| play.join().expect("a play does not panic"))
+    });
+    played.map_err(Error::doing("save the evidence"))
+}
+
+fn open(scenario: &Scenario, out: &Path) -> Result<Evidence, Error> {
+    Ok(Evidence::open(&out.join(place_of(scenario)))?)
+}
+
+/// Prints what `examine` makes of the plays, and says whether none of it is a problem.
+fn tell(
+    plays: &[Evidence],
+    examine: impl Fn(&[Evidence]) -> Result<Vec<Remark>, Unjudged>,
+) -> Result<bool, Error> {
+    let redactor = Redactor::for_scenarios(plays);
+    let remarks = plays.iter().try_for_each(own_failure).and_then(|()| examine(plays));
+    let remarks = remarks.map_err(|why| Error::Host(redactor.public(why.reason())))?;
+    print(|out| {
+        remarks.iter().try_for_each(|one| one.write(out, |text| redactor.public(text)))?;
+        let mut kept = plays.iter().flat_map(|seen| seen.first::<Kept>().into_iter().flatten());
+        kept.try_for_each(|kept| writeln!(out, "kept the cell in {}", kept.folder.display()))
+    })?;
+    Ok(!remarks.iter().any(Remark::is_problem))
+}
+
+type Examine = fn(&Evidence) -> Result<Vec<Remark>, Unjudged>;
+
+/// Each step rests on those before it, so the first problem is the last remark.
+fn examine(seen: &Evidence) -> Result<Vec<Remark>, Unjudged> {
     let before: [fn(&Evidence) -> Found; 3] =
         [contact::launches, contact::reaches_the_model, tools::offers_the_tools];
     let tools = ToolKind::ALL.into_iter().filter(|kind| seen.manifest().tools.get(*kind).is_some());
     let steps = (before.into_iter().map(|step| step(seen)))
         .chain(tools.map(|kind| calls::is_understood(seen, kind)))
         .chain([calls::finishes, calls::resumes].into_iter().map(|step| step(seen)));
-    let mut findings = Vec::new();
-    for finding in steps {
-        findings.push(finding?);
-        if findings.last().is_some_and(Finding::is_problem) {
+    let mut remarks = Vec::new();
+    for remark in steps {
+        remarks.push(remark?);
+        if remarks.last().is_some_and(Remark::is_problem) {
             break;
         }
     }
-    Ok(findings)
+    Ok(remarks)
 }
 
-fn loads(manifest: &Manifest) -> Finding {
+fn loads(manifest: &Manifest) -> Remark {
     let declared: Vec<String> = manifest.capabilities().iter().map(ToString::to_string).collect();
     let playable =
         catalog::entries().filter(|entry| manifest.lacks(entry.scenario.needs).is_none());
     let (playable, all) = (playable.count(), catalog::entries().count());
     let uncertifiable = manifest.lacks(Profile::Core.mandatory());
-    Finding::new("loads")
+    Remark::new("loads")
         .saw("declares", declared.join(", "))
         .saw("supports", format!("{playable} of {all} scenarios"))
         .saw_any("no `core`", uncertifiable)
@@ -123,7 +171,8 @@ fn loads(manifest: &Manifest) -> Finding {
 fn own_failure(seen: &Evidence) -> Held {
     let trouble = seen.first::<Trouble>()?.map(|trouble| trouble.fact.message);
     let trouble = seen.first::<Spoiled>()?.map(|spoiled| spoiled.fact.reason).or(trouble);
-    let barred = seen.first::<Skipped>()?.map(|skipped| skipped.fact.reason);
+    let is_checkup = seen.conditions().scenario == checkup::SCENARIO.full_name();
+    let barred = seen.first::<Skipped>()?.filter(|_| is_checkup).map(|skipped| skipped.fact.reason);
     let halt = seen.matching(|halt: &Halt| halt.cause == Cause::Harness)?.pop();
     let failure = trouble.or(barred).or(halt.map(|halt| halt.fact.message));
     failure.map_or(Ok(()), |message| Err(Unjudged::because(message)))

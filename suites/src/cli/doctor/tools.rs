@@ -3,17 +3,17 @@
 use runcert_harness::manifest::suggest;
 
 use super::calls::is_understood;
-use super::finding::{Finding, Found};
 use super::offer::Offer;
+use super::remark::{Found, Remark};
 use crate::requirements::prelude::*;
 
 pub(super) fn offers_the_tools(seen: &Evidence) -> Found {
     let (offer, tools) = (Offer::of(seen)?, &seen.manifest().tools);
     let names: Vec<&str> = offer.names.iter().map(String::as_str).collect();
-    let finding = Finding::new("offers the manifest's tools");
+    let remark = Remark::new("offers the manifest's tools");
     if names.is_empty() {
         let advice = "switch on the runner's tools, in `commands.run`, `[env]` or `[files]`";
-        return Ok(finding.saw("offered", "no tool at all").change(advice));
+        return Ok(remark.saw("offered", "no tool at all").change(advice));
     }
     let (mut changes, mut notes) = (Vec::new(), Vec::new());
     for kind in ToolKind::ALL {
@@ -34,9 +34,9 @@ pub(super) fn offers_the_tools(seen: &Evidence) -> Found {
     let (used, unused): (Vec<&str>, Vec<&str>) = names
         .iter()
         .partition(|name| !changes.is_empty() || tools.all().any(|tool| tool.name == **name));
-    let finding = finding
+    let remark = remark
         .saw_any("offered", used.iter().map(|name| offer.signature(name)))
         .saw_any("and", (!unused.is_empty()).then(|| unused.join(", ")));
-    let finding = notes.into_iter().fold(finding, Finding::note);
-    Ok(changes.into_iter().fold(finding, Finding::change))
+    let remark = notes.into_iter().fold(remark, Remark::note);
+    Ok(changes.into_iter().fold(remark, Remark::change))
 }

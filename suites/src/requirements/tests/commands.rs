@@ -153,8 +153,8 @@ fn a_pass_names_the_fact_that_it_rests_on() {
     let mut log = Log::new();
     let step = log.launch(ToolKind::Start, Mode::Linger);
     end(&mut log, step, EndedBy::Stop, None, true);
-    let finding = log.judge(&cleanup::CHILD);
-    let witnessed = finding.witnessed().unwrap();
+    let grounds = log.judge(&cleanup::CHILD);
+    let witnessed = grounds.witnessed().unwrap();
     assert_eq!((witnessed.kind(), witnessed.place()), ("aftermath", "facts.jsonl:5"));
 }
 
@@ -162,9 +162,9 @@ fn a_pass_names_the_fact_that_it_rests_on() {
 fn no_requirement_passes_a_history_in_which_nothing_happened() {
     let (evidence, _folder) = Log::new().finish();
     for requirement in crate::catalog::entries().flat_map(|entry| entry.requirements()) {
-        let finding = requirement.judge(&evidence);
-        let is_unjudged = matches!(finding.verdict(), Verdict::Unsupported | Verdict::Inconclusive);
-        assert!(is_unjudged, "{}: {finding:?}", requirement.id);
+        let grounds = requirement.judge(&evidence);
+        let is_unjudged = matches!(grounds.verdict(), Verdict::Unsupported | Verdict::Inconclusive);
+        assert!(is_unjudged, "{}: {grounds:?}", requirement.id);
     }
 }
 

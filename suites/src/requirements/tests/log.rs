@@ -1,7 +1,7 @@
 //! Writes a history by hand, and judges it.
 
 use runcert_harness::evidence::{Excerpt, Fact, Store};
-use runcert_harness::verdict::{Finding, Verdict};
+use runcert_harness::verdict::{Grounds, Verdict};
 use runcert_harness::wire::Flaw;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -139,7 +139,7 @@ impl Log {
         (Evidence::open(self.folder.path()).unwrap(), self.folder)
     }
 
-    pub(super) fn judge(self, requirement: &Requirement) -> Finding {
+    pub(super) fn judge(self, requirement: &Requirement) -> Grounds {
         requirement.judge(&self.finish().0)
     }
 }
@@ -155,12 +155,12 @@ pub(super) fn judges_each(
     for faults in [[false, false], [false, true], [true, false]] {
         let mut log = Log::new();
         faults.into_iter().for_each(|at_fault| event(&mut log, at_fault));
-        let finding = log.judge(requirement);
-        let causes: Vec<_> = finding.failures().iter().map(|failure| &failure.cause).collect();
+        let grounds = log.judge(requirement);
+        let causes: Vec<_> = grounds.failures().iter().map(|failure| &failure.cause).collect();
         let due = match faults.contains(&true) {
             true => (Verdict::Fail, vec![&cause]),
             false => (Verdict::Pass, Vec::new()),
         };
-        assert_eq!((finding.verdict(), causes), due, "{} {faults:?}: {finding:?}", requirement.id);
+        assert_eq!((grounds.verdict(), causes), due, "{} {faults:?}: {grounds:?}", requirement.id);
     }
 }

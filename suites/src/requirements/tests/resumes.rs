@@ -1,6 +1,6 @@
 //! What a resumed history holds of the finished turns, and what is said of a broken reply.
 
-use runcert_harness::verdict::{Finding, Verdict};
+use runcert_harness::verdict::{Grounds, Verdict};
 use runcert_harness::wire::Item;
 use runcert_probe::lines::LAST_WORDS;
 use runcert_scenarios::steps::{
@@ -50,7 +50,7 @@ fn resume_with(log: &mut Log, items: Vec<Item>) {
 }
 
 /// Judges a resume after two turns, whose eight items are edited first.
-fn history_after(edit: impl FnOnce(&mut Vec<Item>)) -> Finding {
+fn history_after(edit: impl FnOnce(&mut Vec<Item>)) -> Grounds {
     let mut log = Log::new();
     let mut items = [turn(&mut log, "run", 1), turn(&mut log, "follow_up", 2)].concat();
     edit(&mut items);
@@ -58,8 +58,8 @@ fn history_after(edit: impl FnOnce(&mut Vec<Item>)) -> Finding {
     log.judge(&resume::HISTORY)
 }
 
-fn causes(finding: &Finding) -> Vec<Breach> {
-    finding.failures().iter().map(|failure| failure.cause.clone()).collect()
+fn causes(grounds: &Grounds) -> Vec<Breach> {
+    grounds.failures().iter().map(|failure| failure.cause.clone()).collect()
 }
 
 #[test]
@@ -162,7 +162,8 @@ fn a_session_may_mention_the_other_and_both_must_be_resumed() {
     let title = |other: &[Item]| vec![Item::System { text: json!(other[0]).to_string() }];
     assert_eq!(judge(title, true).verdict(), Verdict::Pass);
     assert_eq!(judge(title, false).verdict(), Verdict::Inconclusive);
-    let mixes: [fn(&[Item]) -> Vec<Item>; 4] = [
+    type Mix = fn(&[Item]) -> Vec<Item>;
+    let mixes: [Mix; 4] = [
         |other| other[..1].to_vec(),
         |other| other[1..3].to_vec(),
         |other| other[3..].to_vec(),

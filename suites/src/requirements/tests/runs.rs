@@ -83,8 +83,8 @@ fn only_the_recovery_that_was_under_way_is_blamed_for_a_halt() {
             log.add(Recovered {});
         }
         log.add(Halt::new(Cause::Deadline, "no request came"));
-        let finding = log.judge(&resume::WORKS);
-        assert!(finding.failures().iter().map(|failure| &failure.cause).eq(&causes), "{finding:?}");
+        let grounds = log.judge(&resume::WORKS);
+        assert!(grounds.failures().iter().map(|failure| &failure.cause).eq(&causes), "{grounds:?}");
     }
 }
 

@@ -1,7 +1,7 @@
 //! What was not searched, or not found, is no pass.
 
 use runcert_harness::evidence::Excerpt;
-use runcert_harness::verdict::{Finding, Verdict};
+use runcert_harness::verdict::{Grounds, Verdict};
 use serde_json::json;
 
 use super::log::Log;
@@ -9,8 +9,8 @@ use crate::requirements::prelude::*;
 use crate::requirements::secret;
 
 #[track_caller]
-fn assert_inconclusive(finding: Finding, reason: &str) {
-    assert_eq!((finding.verdict(), finding.reason()), (Verdict::Inconclusive, Some(reason.into())));
+fn assert_inconclusive(grounds: Grounds, reason: &str) {
+    assert_eq!((grounds.verdict(), grounds.reason()), (Verdict::Inconclusive, Some(reason.into())));
 }
 
 #[test]

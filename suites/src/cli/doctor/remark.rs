@@ -7,9 +7,9 @@ use anstyle::AnsiColor;
 
 use crate::requirements::prelude::Unjudged;
 
-pub(super) type Found = Result<Finding, Unjudged>;
+pub(super) type Found = Result<Remark, Unjudged>;
 
-pub(super) struct Finding {
+pub(super) struct Remark {
     title: String,
     standing: Standing,
     details: Vec<(&'static str, String)>,
@@ -23,7 +23,7 @@ enum Standing {
     Problem,
 }
 
-impl Finding {
+impl Remark {
     pub(super) fn new(title: impl Into<String>) -> Self {
         Self { title: title.into(), standing: Standing::Fine, details: Vec::new() }
     }

@@ -1,0 +1,158 @@
+//! Each contract page opens with what the reference runner really said in one scenario.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::programs::{RUNCERT, command_in};
+use crate::{assert_is_fresh, page};
+
+const MARKERS: [&str; 2] = ["<!-- exchange -->", "<!-- /exchange -->"];
+const WIDTH: usize = 118;
+
+struct Play {
+    scenario: &'static str,
+    out: TempDir,
+}
+
+impl Play {
+    fn of(scenario: &'static str) -> Self {
+        let out = tempfile::tempdir().unwrap();
+        let flags = ["--seed", "1", "--timeout-scale", "3", "--out", "out"];
+        let run = command_in(out.path(), RUNCERT).args(["run", scenario]).args(flags).output();
+        assert!(run.as_ref().unwrap().status.success(), "{run:?}");
+        Self { scenario, out }
+    }
+
+    fn values_in(&self, file: &str) -> Vec<Value> {
+        let folder = PathBuf::from("out/evidence").join(self.scenario.replace("::", "/"));
+        let text = fs::read_to_string(self.out.path().join(folder).join(file)).unwrap();
+        serde_json::Deserializer::from_str(&text).into_iter().map(Result::unwrap).collect()
+    }
+
+    fn facts(&self, kind: &str) -> Vec<Value> {
+        let own = self.values_in("facts.jsonl").into_iter().filter(|line| line["kind"] == kind);
+        own.map(|mut line| line["fact"].take()).collect()
+    }
+
+    /// The first calls of these verbs, in this order, with their replies.
+    fn verbs(&self, verbs: &[&str]) -> String {
+        let mut calls = self.facts("verb-call").into_iter().zip(self.facts("verb-reply"));
+        let shown_call = |verb: &&str| {
+            let (call, reply) = calls.find(|(call, _)| call["verb"] == *verb).unwrap();
+            entry(verb, &shown(&call["request"])) + &entry("  ->", &shown(&reply["json"]))
+        };
+        verbs.iter().map(shown_call).collect()
+    }
+
+    fn opens(&self, name: &str, exchange: &str) {
+        let text = fs::read_to_string(page(name)).unwrap();
+        let [start, end] = MARKERS;
+        let (before, after) = (text.split_once(start).unwrap().0, text.split_once(end).unwrap().1);
+        let source =
+            format!("From `{}` on the reference runner, shortened at each …", self.scenario);
+        assert_is_fresh(
+            name,
+            &format!("{before}{start}\n```text\n{exchange}```\n{source}\n{end}{after}"),
+        );
+    }
+}
+
+/// JSON without what differs from run to run, and with each list cut to one item.
+fn shown(value: &Value) -> String {
+    match value {
+        Value::String(text) if text.contains("/runcert-") => {
+            let own = text.rsplit('/').take(2).filter(|name| name.parse::<u32>().is_err());
+            let own = own.fold(String::new(), |rest, name| format!("/{name}{rest}"));
+            format!("\"…{}\"", without_random_words(&own))
+        }
+        Value::String(text) => Value::from(without_random_words(text)).to_string(),
+        Value::Array(all) if all.len() > 1 => {
+            // A receipt's order follows a pid.
+            let item = all.iter().find(|item| item["kind"] == "workspace").unwrap_or(&all[0]);
+            format!("[{}, …]", shown(item))
+        }
+        Value::Array(all) => format!("[{}]", all.iter().map(shown).collect::<String>()),
+        Value::Object(all) => {
+            let members = all.iter().map(|(name, value)| format!("\"{name}\":{}", shown(value)));
+            format!("{{{}}}", Vec::from_iter(members).join(", "))
+        }
+        Value::Number(time) if time.as_u64() > Some(1 << 30) => "…".into(),
+        other => other.to_string(),
+    }
+}
+
+fn without_random_words(text: &str) -> String {
+    let pieces =
+        text.as_bytes().chunk_by(|a, b| a.is_ascii_alphanumeric() == b.is_ascii_alphanumeric());
+    let is_random = |word: &[u8]| {
+        let is_all = |kind: fn(&u8) -> bool| word.iter().all(kind);
+        word.len() >= 12
+            && is_all(u8::is_ascii_alphanumeric)
+            && (word.len() >= 16 || !is_all(u8::is_ascii_lowercase))
+    };
+    pieces.map(|word| if is_random(word) { "…" } else { str::from_utf8(word).unwrap() }).collect()
+}
+
+fn entry(who: &str, what: &str) -> String {
+    let mut lines = vec![format!("{who:<10} ")];
+    for word in what.split_inclusive(' ') {
+        if lines.last().unwrap().chars().count() + word.chars().count() > WIDTH {
+            lines.push(" ".repeat(12));
+        }
+        lines.last_mut().unwrap().push_str(word);
+    }
+    lines.iter().flat_map(|line| [line.trim_end(), "\n"]).collect()
+}
+
+#[test]
+fn resources() {
+    let play = Play::of("resource-reconciliation::every-kind");
+    play.opens("resources.md", &play.verbs(&["record", "register", "record", "reconcile"]));
+}
+
+#[test]
+fn workspaces() {
+    let play = Play::of("workspace-lifecycle::partial");
+    play.opens("workspaces.md", &play.verbs(&["create", "cleanup"]));
+}
+
+#[test]
+fn retained_runs() {
+    let play = Play::of("retained-run::cancel-repeat");
+    play.opens("retained-runs.md", &play.verbs(&["start", "cancel", "cancel"]));
+}
+
+#[test]
+fn ledger() {
+    const TELLING: [&str; 6] =
+        ["recordType", "tool", "status", "processId", "cursor", "nextCursor"];
+    let play = Play::of("process-session::background-stop");
+    let lines = play.values_in("ledger/run-over/agent.db").into_iter().take(6).map(|line| {
+        let members = TELLING.iter().filter_map(|name| Some((name, line.get(name)?)));
+        let members = members.map(|(name, value)| format!("\"{name}\":{}, ", shown(value)));
+        entry("agent.db", &format!("{{{}…}}", members.collect::<String>()))
+    });
+    play.opens("ledger.md", &lines.collect::<String>());
+}
+
+/// The history in the first request after the kill.
+#[test]
+fn crash_recovery() {
+    let play = Play::of("crash-recovery::mid-command");
+    let request = play.values_in("model/0004.json").remove(0);
+    let messages = request["messages"].as_array().unwrap().iter().skip(1).map(|message| {
+        let (call, text) = (&message["tool_calls"][0]["function"], message["content"].as_str());
+        let said = match (call["name"].as_str(), text.unwrap_or_default()) {
+            (Some(tool), _) => format!("{tool} {}", call["arguments"].as_str().unwrap()),
+            (None, result) if result.contains("\"output\":") => {
+                format!("{}\"output\":…}}", result.split("\"output\":").next().unwrap())
+            }
+            (None, text) => text.lines().next().unwrap().to_owned(),
+        };
+        entry(message["role"].as_str().unwrap(), &without_random_words(&said))
+    });
+    play.opens("crash-recovery.md", &messages.collect::<String>());
+}

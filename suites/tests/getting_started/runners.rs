@@ -1,0 +1,104 @@
+//! `runners install`, with an `npm` of the test's own.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use assert_cmd::assert::{Assert, OutputAssertExt};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use predicates::str::{contains, is_match};
+use tempfile::TempDir;
+
+use crate::programs::{REFERENCE, RUNCERT, command_in, write_script};
+
+/// All that npm leaves of `pi@1.2.3`, but for its program.
+const RECORDS: &str = r#"pi=node_modules/@mariozechner/pi-coding-agent; mkdir -p $pi/dist
+echo {} > package-lock.json
+echo "{\"packages\": {\"$pi\": {\"version\": \"1.2.3\"}}}" > node_modules/.package-lock.json"#;
+
+struct Machine(TempDir);
+
+impl Machine {
+    fn with_npm(script: &str) -> Self {
+        let machine = Self(tempfile::tempdir().unwrap());
+        write_script(&machine.path("bin/npm"), script);
+        machine
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let path = format!("{}:{}", self.path("bin").display(), env::var("PATH").unwrap());
+        let mut command = command_in(self.0.path(), RUNCERT);
+        command.args(line.split(' ')).env("PATH", path).env("HOME", self.0.path());
+        command
+    }
+
+    fn runcert(&self, line: &str) -> Assert {
+        self.command(line).assert()
+    }
+
+    fn copies(&self) -> Vec<String> {
+        let held = fs::read_dir(self.path(".cache/runcert/runners")).unwrap();
+        held.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+    }
+}
+
+#[test]
+fn a_release_goes_to_the_cache_once_and_is_listed() {
+    let machine = Machine::with_npm(&format!("{RECORDS}\n: > $pi/dist/cli.js; echo >> ~/calls"));
+    for _ in 0..2 {
+        machine.runcert("runners install pi@1.2.3").success().stdout(contains("--runner pi@1.2.3"));
+    }
+    assert_eq!(machine.copies(), ["pi@1.2.3"]);
+    assert_eq!(fs::read(machine.path("calls")).unwrap(), b"\n");
+    machine.runcert("runners list").stdout(is_match(r"(?m)^ *pi .* 1\.2\.3$").unwrap());
+    machine.runcert("runners install codx").code(2).stderr(contains("did you mean `codex`"));
+}
+
+#[test]
+fn a_failed_install_says_why_and_leaves_nothing() {
+    let failures =
+        [("echo 'npm error code EINTEGRITY' >&2; exit 1", "EINTEGRITY"), (":", "npm left out")];
+    for (ending, cause) in failures {
+        let machine = Machine::with_npm(&format!("{RECORDS}\n{ending}"));
+        machine.runcert("runners install pi@1.2.3").code(3).stderr(contains(cause));
+        assert_eq!(machine.copies(), [""; 0]);
+    }
+}
+
+#[test]
+fn an_interrupted_install_ends_npm_and_leaves_nothing() {
+    let machine =
+        Machine::with_npm(&format!("{RECORDS}\necho $$ > ~/new; mv ~/new ~/pid; exec sleep 600"));
+    let install =
+        machine.command("runners install pi@1.2.3").stderr(Stdio::piped()).spawn().unwrap();
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !machine.path("pid").exists() && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(10));
+    }
+    kill(Pid::from_raw(install.id().cast_signed()), Signal::SIGTERM).unwrap();
+    install.wait_with_output().unwrap().assert().code(143).stderr(contains("interrupted"));
+    assert_eq!(machine.copies(), [""; 0]);
+    let npm = fs::read_to_string(machine.path("pid")).unwrap().trim().parse().unwrap();
+    assert!(kill(Pid::from_raw(npm), None).is_err());
+}
+
+#[test]
+fn a_runner_that_is_not_installed_is_never_taken_from_path_and_bin_needs_no_copy() {
+    let machine = Machine::with_npm("exit 1");
+    write_script(&machine.path("bin/codex"), ": > ~/ran");
+    for runner in ["codex", "codex@1.2.3"] {
+        let refused = machine.runcert(&format!("run secrets --runner {runner}")).code(2);
+        refused.stderr(contains(format!("runcert runners install {runner}")));
+    }
+    assert!(!machine.path("ran").exists());
+    // It is no Claude Code, so it is played and never reaches the model.
+    let run = format!("run spawn-failure --runner claude-code --bin {REFERENCE} --out out");
+    machine.runcert(&run).code(3);
+    assert!(machine.path("out/report.json").exists());
+}
