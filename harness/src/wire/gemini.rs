@@ -74,8 +74,9 @@ impl Dialect for Gemini {
     }
 
     fn stream(&self, conversation: &Conversation, reply: &Reply) -> Vec<String> {
-        let event =
-            |part, finish| sse::data(response(conversation, vec![part], finish, reply.usage));
+        let event = |part, finish| {
+            escaped(&sse::data(response(conversation, vec![part], finish, reply.usage)))
+        };
         let events = reply.parts.iter().filter_map(write_part).map(|part| event(part, None));
         events.chain([event(json!({"text": ""}), Some(finish_reason(reply)))]).collect()
     }
@@ -117,6 +118,21 @@ impl Dialect for Gemini {
         });
         Ok(items)
     }
+}
+
+/// Google's writer of JSON escapes these too, and its JavaScript SDK counts on that: it finds no event in a line
+/// that holds a bare U+2028.
+fn escaped(json: &str) -> String {
+    let written = |c| match c {
+        '<'
+        | '>'
+        | '\u{7f}'..='\u{9f}'
+        | '\u{200b}'..='\u{200f}'
+        | '\u{2028}'..='\u{202e}'
+        | '\u{feff}' => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    json.chars().map(written).collect()
 }
 
 /// The API is made of protocol buffers, whose JSON may spell a field in either case.

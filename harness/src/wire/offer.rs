@@ -79,7 +79,13 @@ impl Sample<'_> {
         // Gemini writes types in capitals.
         match kind.unwrap_or("object").to_ascii_lowercase().as_str() {
             "string" => self.text.into(),
-            "integer" | "number" => schema.get("minimum").cloned().unwrap_or(json!(1)),
+            "integer" => schema.get("minimum").cloned().unwrap_or(json!(1)),
+            // A number is mostly a score, as of how surely the runner is stuck in a loop. Like `false`, 0 raises no alarm.
+            "number" => match (schema.get("minimum"), schema["exclusiveMinimum"].as_f64()) {
+                (Some(least), _) => least.clone(),
+                (None, Some(bound)) => json!(bound + 0.01),
+                (None, None) => json!(0),
+            },
             "boolean" => false.into(),
             "null" => Value::Null,
             "array" => {

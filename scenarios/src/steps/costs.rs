@@ -11,12 +11,12 @@ use super::requests::halt;
 const STRETCH: Duration = Duration::from_secs(5);
 /// A runner gets this many stretches to calm down in, and on a busy machine up to the most.
 const LEAST_STRETCHES: usize = 3;
-const MOST_STRETCHES: usize = 10;
+const MOST_STRETCHES: usize = 16;
 
 /// Leaves the held request unanswered, until the runner has been quiet for one stretch.
 pub(super) fn idle(stage: &mut Stage) -> Story {
     stage.model.held()?;
-    let (mut before, mut used_ms) = (Effort::so_far(&stage.own.roles)?, 0);
+    let (mut before, mut unhindered_ms) = (Effort::so_far(&stage.own.roles)?, 0);
     for count in 1..=MOST_STRETCHES {
         // Not scaled: a rate needs no more time on a slow host, and a runner may give up on the model.
         if let Some(how) = stage.coordinator.wait(STRETCH, || Ok(stage.driver.ended()))? {
@@ -25,8 +25,8 @@ pub(super) fn idle(stage: &mut Stage) -> Story {
         let now = Effort::so_far(&stage.own.roles)?;
         let idled = now.since(&std::mem::replace(&mut before, now.clone()));
         stage.coordinator.record(&idled);
-        used_ms += idled.used_ms;
-        let is_telling = idled.spares_the_processor() || used_ms >= Idled::LEFTOVER_MS;
+        unhindered_ms += idled.unhindered_ms();
+        let is_telling = idled.spares_the_processor() || unhindered_ms >= Idled::LEFTOVER_MS;
         if idled.spares_the_processor() && idled.writes_little()
             || count >= LEAST_STRETCHES && is_telling
         {

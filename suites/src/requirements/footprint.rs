@@ -33,7 +33,7 @@ fn calms_down(stretches: &[At<Idled>], check: &mut Checks) -> Judged {
     );
     if !last.spares_the_processor() {
         control(
-            stretches.iter().map(|one| one.used_ms).sum::<u64>() >= Idled::LEFTOVER_MS,
+            stretches.iter().map(|one| one.unhindered_ms()).sum::<u64>() >= Idled::LEFTOVER_MS,
             "the machine was too busy to tell whether the runner was still starting up",
         )?;
         let share = last.wanted_ms * 100 / last.lasted_ms.max(1);
@@ -54,11 +54,10 @@ pub static PER_LAUNCH: Requirement = Requirement::should(
         let marks: Vec<_> = weighed.iter().rev().step_by(2).take(COMPARISONS + 1).collect();
         let too_few = || Unjudged::not_due("the runner was not launched often enough");
         let (first, last) = (*marks.get(COMPARISONS).ok_or_else(too_few)?, marks[0]);
-        let measures: [(&str, fn(&TempFolder) -> u64); 2] =
+        type Measure = (&'static str, fn(&TempFolder) -> u64);
+        let measures: [Measure; 2] =
             [("entries", |folder| folder.entries), ("bytes", |folder| folder.bytes)];
-        let grows = |(_, of): &(&str, fn(&TempFolder) -> u64)| {
-            marks.windows(2).all(|pair| of(pair[0]) > of(pair[1]))
-        };
+        let grows = |(_, of): &Measure| marks.windows(2).all(|pair| of(pair[0]) > of(pair[1]));
         if let Some((unit, of)) = measures.into_iter().find(grows) {
             let (launches, newest) = (2 * COMPARISONS, last.newest.as_deref().unwrap_or_default());
             check.fail(

@@ -71,8 +71,11 @@ pub static NO_CLUTTER: Requirement = Requirement::should(
         let written = written_by_commands(seen)?;
         let state = seen.manifest().state.iter().flat_map(|state| &state.paths);
         let state: Vec<&str> = state.map(|path| path.0.trim_start_matches("{{project}}/")).collect();
+        // An export that takes no path puts the file that was asked for into the working folder.
+        let export = seen.matching(|command: &Command| command.purpose == "export")?;
         each_look(seen, check, |check, then, now| {
-            for name in now.added.difference(&then.added) {
+            let was_exported = export.iter().any(|command| command.line < now.line);
+            for name in now.added.difference(&then.added).filter(|_| !was_exported) {
                 let is_due = written.contains(name) || state.iter().any(|own| name.starts_with(own));
                 let expected = "no new file among the user's";
                 check.that(Breach::StrayFile, is_due, expected, name, now.place());

@@ -57,7 +57,16 @@ fn completes(
         earliest_in(&seen.all::<Recovering>()?, over.line..).map(|began| began.line),
     ];
     let at_rest = answer.line..next.into_iter().flatten().fold(lines.end, usize::min);
-    let further: Vec<_> = turns.iter().filter(|turn| at_rest.contains(&turn.line)).collect();
+    // One with only some of the run's tools is a helper's, such as one that takes notes.
+    let answered = turns.iter().rfind(|turn| turn.line < answer.line);
+    let is_a_helpers = |turn: &ModelRequest| {
+        answered.is_some_and(|main| {
+            turn.tools.len() < main.tools.len()
+                && turn.tools.iter().all(|tool| main.tools.contains(tool))
+        })
+    };
+    let further = turns.iter().filter(|turn| at_rest.contains(&turn.line) && !is_a_helpers(turn));
+    let further = Vec::from_iter(further);
     let allowed = follow_ups_allowed(seen, answer.line)?;
     if let Some(turn) = further.get(allowed) {
         let what = "turns after the final answer";

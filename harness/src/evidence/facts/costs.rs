@@ -20,9 +20,15 @@ pub struct Idled {
 }
 
 impl Idled {
-    /// Work that is left over from the start can fill this much of the processor's time, however
-    /// long a busy machine draws it out.
-    pub const LEFTOVER_MS: u64 = 1500;
+    /// Work that is left over from the start, such as a compiler's, can take this long where the
+    /// runner has a core whenever it wants one.
+    pub const LEFTOVER_MS: u64 = 8000;
+
+    /// The part of it in which the runner was not kept waiting for a core.
+    pub fn unhindered_ms(&self) -> u64 {
+        let waited = self.wanted_ms.saturating_sub(self.used_ms);
+        self.lasted_ms.saturating_sub(waited).max(self.used_ms)
+    }
 
     pub fn spares_the_processor(&self) -> bool {
         self.wanted_ms * 10 < self.lasted_ms

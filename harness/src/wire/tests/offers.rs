@@ -73,6 +73,12 @@ fn demanded_json_has_what_its_schema_requires() {
         },
     });
     assert_eq!(least(schema), Reply::text(r#"{"a":"ok","b":"x","c":3,"d":[false],"e":[]}"#));
+    let score = |schema| least(json!({"required": ["a"], "properties": {"a": schema}}));
+    assert_eq!(score(json!({"type": "number"})), Reply::text(r#"{"a":0}"#));
+    assert_eq!(
+        score(json!({"type": "number", "exclusiveMinimum": 0})),
+        Reply::text(r#"{"a":0.01}"#)
+    );
     let endless = json!({"required": vec!["a"; 1000], "properties": {"a": {"$ref": "#"}}});
     assert_eq!(least(endless), Reply::text(r#"{"a":null}"#));
 }

@@ -42,6 +42,14 @@ fn cut_short() -> Reply {
 }
 
 #[test]
+fn a_gemini_stream_holds_no_character_at_which_javascript_ends_a_line() {
+    let reply = Reply::text("a\u{2028}b\u{2029}c\u{85}");
+    assert!(body(Api::Gemini, true, &reply).is_ascii());
+    let texts = each(&events(Api::Gemini, &reply), "/candidates/0/content/parts/0/text");
+    assert_eq!(texts[0], "a\u{2028}b\u{2029}c\u{85}");
+}
+
+#[test]
 fn chat_completions_numbers_its_calls_and_keeps_their_raw_arguments() {
     let call = |index, id, arguments| json!({"index": index, "id": id, "type": "function", "function": {"name": "sh", "arguments": arguments}});
     let calls = json!([call(0, "c1", "{}"), call(1, "c2", CUT)]);

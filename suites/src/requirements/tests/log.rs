@@ -69,8 +69,17 @@ impl Log {
     }
 
     pub(super) fn request_with(&mut self, kind: RequestKind, flaws: Option<Vec<Flaw>>) {
+        self.request_offering(&[], kind, flaws);
+    }
+
+    pub(super) fn request_offering(
+        &mut self,
+        tools: &[&str],
+        kind: RequestKind,
+        flaws: Option<Vec<Flaw>>,
+    ) {
         let (number, target, file) = (self.next(), String::new(), String::new());
-        let (tools, leaks) = (Vec::new(), Vec::new());
+        let (tools, leaks) = (tools.iter().map(ToString::to_string).collect(), Vec::new());
         self.add(ModelRequest {
             number,
             kind,

@@ -20,6 +20,14 @@ fn every_answer_is_judged_with_the_requests_up_to_the_next_prompt() {
         }
         log.add(RunOver { failure: None });
     });
+    judges_each(&run::COMPLETES, Breach::TurnAfterAnswer, |log, has_every_tool| {
+        let tools = ["run", "edit"];
+        log.prompt("run", "");
+        log.request_offering(&tools, RequestKind::Main, None);
+        log.add(Answer { text: None });
+        log.request_offering(&tools[..1 + usize::from(has_every_tool)], RequestKind::Main, None);
+        log.add(RunOver { failure: None });
+    });
     judges_each(&run::COMPLETES, Breach::RunEndedBadly, |log, fails| {
         log.prompt("run", "");
         log.kill();
