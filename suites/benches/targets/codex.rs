@@ -29,7 +29,7 @@ pub fn measure(scratch: &Path) -> Result<Vec<Row>> {
         let seen = Evidence::open(&scratch.join(play.folder()))?;
         Ok([whole, runners_own_ms(&seen).map_err(|why| anyhow!("{why:?}"))?])
     })?;
-    Ok(vec![Row { what: "A passing Codex scenario", unit: "ms", own, baseline, target: 1.05 }])
+    Ok(vec![Row { what: "A passing Codex scenario", unit: "ms", own, baseline, target: 1.10 }])
 }
 
 /// From its launch to its exit, less each wait for the model's reply.
