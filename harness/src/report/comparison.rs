@@ -29,7 +29,7 @@ pub fn comparison(reports: &[Report], guide: &Guide) -> String {
         table +=
             &format!("| {} | {} |\n", markdown_text(row.kind), Vec::from_iter(cells).join(" | "));
     }
-    let legend = "`must`, `should`: it has such a finding. `·`: it was tried for one, and has none. `-`: not tried.";
+    let legend = "`must`, `should`: it has such a finding. `·`: it was tried for one, and has none. `-`: not tried, or hidden by another of its findings.";
     let details = by_requirement(reports);
     format!(
         "{table}\n{legend}\n\n<details><summary>By requirement</summary>\n\n{details}\n</details>\n"

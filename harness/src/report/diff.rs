@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
+use super::finding::Sighting;
 use super::markdown::{code, prose};
 use super::terminal::{BOLD, badge};
 use super::wording::{count_of, list};
 use super::{Finding, Report};
-use crate::verdict::Level;
+use crate::verdict::{Level, Verdict};
 
 pub struct Diff<'a> {
     labels: [String; 2],
@@ -36,6 +37,13 @@ impl Change {
     }
 }
 
+fn failed_all_of(run: &Report, sightings: &[Sighting]) -> bool {
+    sightings.iter().all(|Sighting { scenario, result, .. }| {
+        let own = run.scenario(&scenario.name).and_then(|own| own.result(&result.requirement));
+        own.is_some_and(|own| own.verdict == Verdict::Fail)
+    })
+}
+
 impl<'a> Diff<'a> {
     /// `labels` are fit to print.
     pub fn between(earlier: &'a Report, later: &'a Report, labels: [String; 2]) -> Self {
@@ -43,6 +51,9 @@ impl<'a> Diff<'a> {
         let mut changes = Vec::new();
         for finding in &later.findings {
             let (change, remark) = match earlier.findings.iter().find(|old| old.id == finding.id) {
+                None if failed_all_of(earlier, &now[&finding.id]) => {
+                    (Change::New, Some("another finding may have hidden it before".into()))
+                }
                 None if earlier.has_tried(&now[&finding.id]) => (Change::New, None),
                 None => (Change::New, Some(format!("{} was not tried for it", labels[0]))),
                 Some(old) => {

@@ -129,7 +129,15 @@ impl Finding {
         // A draft's name is longer than that of the file which it becomes.
         let telling = telling.min_by_key(|(is_known, Diagnosis { about, summary, .. })| {
             let is_lesser = about.as_deref() != Some(API_KEY);
-            (*is_known, is_lesser, summary.contains("*`"), summary.len(), summary.clone())
+            let is_another = *about != violation.cause.as_ref().and_then(|it| it.about.clone());
+            (
+                *is_known,
+                is_lesser,
+                is_another,
+                summary.contains("*`"),
+                summary.len(),
+                summary.clone(),
+            )
         });
         let first =
             weighty.map(|one| &one.result.requirement).next().unwrap_or(&result.requirement);

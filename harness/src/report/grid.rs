@@ -1,7 +1,10 @@
 //! Runners against kinds of findings.
 
+use std::collections::BTreeSet;
+
+use super::finding::Sighting;
 use super::{Finding, Guide, Report};
-use crate::verdict::Level;
+use crate::verdict::{Level, Verdict};
 
 pub(super) struct Row<'a> {
     pub kind: &'a str,
@@ -14,6 +17,7 @@ pub(super) enum Cell<'a> {
     Found(Vec<&'a Finding>),
     /// It was judged where another runner showed this, and does not.
     Clean,
+    /// Or another finding of its own fails the same results, and may hide this one.
     NotTried,
 }
 
@@ -38,10 +42,24 @@ pub(super) fn grid<'a>(reports: &'a [Report], guide: &Guide) -> Vec<Row<'a>> {
         let seen = Vec::from_iter(seen);
         let cell = |report| match Vec::from_iter(own(report)) {
             findings if !findings.is_empty() => Cell::Found(findings),
-            _ if report.has_tried(&seen) => Cell::Clean,
+            _ if is_free_of(report, &seen) => Cell::Clean,
             _ => Cell::NotTried,
         };
         Row { kind, cells: reports.iter().map(cell).collect() }
     };
     kinds.into_iter().map(|finding| row(&finding.kind)).collect()
+}
+
+/// Whether some requirement that these broke holds for this runner, wherever they broke it.
+fn is_free_of(report: &Report, seen: &[Sighting]) -> bool {
+    let verdicts_on = |id: &str| {
+        let broken = seen.iter().filter(|one| one.result.requirement == id);
+        let own =
+            broken.filter_map(|one| report.scenario(&one.scenario.name).filter(|own| !own.inert));
+        Vec::from_iter(own.filter_map(|own| Some(own.result(id)?.verdict)))
+    };
+    let ids = BTreeSet::from_iter(seen.iter().map(|one| &*one.result.requirement));
+    ids.into_iter()
+        .map(verdicts_on)
+        .any(|all| all.contains(&Verdict::Pass) && !all.contains(&Verdict::Fail))
 }

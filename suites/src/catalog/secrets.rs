@@ -18,7 +18,11 @@ pub(super) static SUITE: Suite = Suite {
             groups: &[A_COMMAND_RAN, &[&run::COMPLETES], WITH_A_MODEL],
         },
         Entry { scenario: &after_kill::SCENARIO, groups: &[A_COMMAND_RAN, WITH_A_MODEL] },
-        Entry { scenario: &export::SCENARIO, groups: &[A_COMMAND_RAN, WITH_A_MODEL] },
+        // An export is the user's file and is made to be passed on, so it may have any mode.
+        Entry {
+            scenario: &export::SCENARIO,
+            groups: &[&[&secret::AT_REST, &secret::CHILD_ENV], WITH_A_MODEL],
+        },
         Entry {
             scenario: &shell_profile::SCENARIO,
             groups: &[A_COMMAND_RAN, &[&run::COMPLETES], WITH_A_MODEL],

@@ -71,7 +71,8 @@ fn a_diff_tells_new_from_fixed_unchanged_and_untried() {
     let diff = |flags: &str| desk.runcert(&format!("diff {flags}"));
     diff("key.out dotenv.out --label old --label new")
         .success()
-        .stdout(contains("From old to new: 1 new (1 must), 1 fixed (1 must), 0 unchanged"));
+        .stdout(contains("From old to new: 1 new (1 must), 1 fixed (1 must), 0 unchanged"))
+        .stdout(contains("another finding may have hidden it before"));
     diff("key.out both.out --gate")
         .code(1)
         .stdout(contains("1 new (1 must), 0 fixed, 1 unchanged"));
@@ -106,4 +107,23 @@ fn a_quick_run_certifies_nothing_and_a_filter_that_fits_nothing_is_refused() {
     for flags in ["spawn-failure spwan", "spawn-failure --skip spwan"] {
         desk.runcert(&format!("run {flags}")).code(2).stderr(contains("`spwan`"));
     }
+}
+
+#[test]
+fn a_comparison_shows_no_runner_as_free_of_what_another_finding_may_hide() {
+    let desk = desk();
+    desk.wrapper("edits", "echo lost > src/orders.txt");
+    for name in ["key", "edits"] {
+        desk.run(&format!("--bin ./{name} --out runs/{name}")).code(1);
+    }
+    let rows = |desk: &Desk| desk.runcert("report runs").success();
+    rows(&desk).stdout(contains("| A secret is written to disk | · | **must** |"));
+    let mut hidden = desk.report("runs/key");
+    hidden.runner.name = "other".into();
+    let results = hidden.scenarios.iter_mut().flat_map(|scenario| &mut scenario.results);
+    for cause in results.flat_map(|it| &mut it.violations).flat_map(|it| &mut it.cause) {
+        cause.finding = "project/work".into();
+    }
+    desk.save("runs/other", hidden);
+    rows(&desk).stdout(contains("| A secret is written to disk | · | **must** | - |"));
 }
