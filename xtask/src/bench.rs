@@ -11,7 +11,10 @@ use crate::workspace::{build_runcert_with, cargo, root};
 
 pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     if arguments.is_empty() || arguments.contains(&"codex".into()) {
-        runners::install(&build_runcert_with(&["--release", "--bench", "targets"])?, &["codex".to_owned()])?;
+        runners::install(
+            &build_runcert_with(&["--release", "--bench", "targets"])?,
+            &["codex".to_owned()],
+        )?;
     }
     let mut bench =
         cargo(&["bench", "--locked", "--package", "runcert", "--bench", "targets", "--"]);
