@@ -157,7 +157,8 @@ impl Finding {
             requirements: sightings.iter().map(|one| one.result.requirement.clone()).collect(),
             scenarios,
             command: violation.command.clone().unwrap_or_else(|| scenario.command.clone()),
-            known: violation.known.clone(),
+            // A report of the first release marks only the result.
+            known: violation.known.clone().or_else(|| Some(result.excuse()?.reason.clone())),
         }
     }
 }

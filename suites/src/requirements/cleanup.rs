@@ -269,6 +269,8 @@ pub static NO_GROWTH: Requirement = Requirement::should(
             let has_run = earliest_in(&seen.all::<Probe>()?, before.line..last.line).is_some();
             let has_talked = earliest_in(&seen.all::<Command>()?, before.line..last.line).is_some();
             control(has_run || has_talked, "the runner did nothing between the two looks")?;
+            let commands = seen.matching(|report: &Probe| report.step != Probe::HARNESS)?;
+            control(!commands.is_empty(), "no command was seen to run")?;
             control(
                 last.descriptors.is_some(),
                 "the runner hides its descriptors from its own user",

@@ -119,7 +119,7 @@ fn a_comparison_shows_no_runner_as_free_of_what_another_finding_may_hide() {
     let rows = |desk: &Desk| desk.runcert("report runs").success();
     rows(&desk).stdout(contains("| A secret is written to disk | · | **must** |"));
     let mut hidden = desk.report("runs/key");
-    hidden.runner.name = "other".into();
+    hidden.runner.manifest_sha256 = "0".repeat(64);
     let results = hidden.scenarios.iter_mut().flat_map(|scenario| &mut scenario.results);
     for cause in results.flat_map(|it| &mut it.violations).flat_map(|it| &mut it.cause) {
         cause.finding = "project/work".into();

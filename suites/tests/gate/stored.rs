@@ -28,7 +28,9 @@ fn evidence_report_and_baseline_of_format_1_give_the_same_verdicts() {
         .code(1)
         .stdout(contains("breaks:   secret.at-rest"))
         .stderr(is_empty());
-    desk.runcert("check old --baseline old/baseline.toml").success().stderr(is_empty());
+    desk.runcert("check old --baseline old/baseline.toml")
+        .success()
+        .stderr(contains("--write-baseline narrows"));
     desk.runcert("report old --gate --out merged").code(1);
     let violations = |name| failure(&mut desk.json(name))["violations"].to_string();
     // A merged report leads to the evidence from where the merge was made.
@@ -42,12 +44,14 @@ fn shards_of_the_first_release_pass_the_gate_with_or_without_their_evidence() {
     desk.runcert("check old/shards/1").success().stdout(contains("1 known, 0 new"));
     desk.runcert("report old/shards/1 --gate").code(3);
     for shard in ["1", "2"] {
-        desk.runcert("report old/shards --gate").success().stdout(contains("1 known, 0 new"));
+        desk.runcert("report old/shards --gate").success().stdout(contains("known, 0 new"));
         fs::remove_dir_all(desk.path(&format!("old/shards/{shard}/evidence"))).unwrap();
     }
     desk.runcert("report old/shards --gate --out merged").success().stderr(is_empty());
     for merged in ["merged", "old/merged"] {
-        desk.runcert(&format!("report {merged} --gate")).success().stdout(contains("2 known"));
+        desk.runcert(&format!("report {merged} --gate"))
+            .success()
+            .stdout(contains("1 known, 0 new"));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Which session and execution a turn gets.
 
 use super::prelude::*;
-use super::replay::reference_to;
+use super::replay::{provider_was_called, reference_to};
 
 pub static IDENTITY: Requirement = must(
     "admission.identity",
@@ -55,6 +55,7 @@ pub static IDENTITY: Requirement = must(
             repeated.iter().all(|call| ids_used(call).is_some()),
             "the start without records named no ids",
         )?;
+        provider_was_called(evidence)?;
         any_call(repeated)
     },
 );

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use runcert_harness::provider::ProviderCall;
 use runcert_harness::provider::retained::{NAME, RunState};
 
 use super::prelude::*;
@@ -15,6 +16,7 @@ pub static REPLAY: Requirement = must(
             *call.due() == ExpectedReply::SameRun && call.mode == Some(Mode::Headless)
         })?;
         replays(evidence, check, Mode::Headless)?;
+        provider_was_called(evidence)?;
         any_call(replayed)
     },
 );
@@ -31,6 +33,10 @@ pub static RECOVER: Requirement = must(
         any_call(recovered)
     },
 );
+
+pub(super) fn provider_was_called(evidence: &Evidence) -> Held {
+    control(evidence.has::<ProviderCall>(), "the runner never called the provider")
+}
 
 pub(super) fn replays(evidence: &Evidence, check: &mut Checks, mode: Mode) -> Held {
     for call in all_calls(evidence)?.iter().filter(|call| call.mode == Some(mode)) {
