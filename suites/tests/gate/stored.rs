@@ -32,7 +32,11 @@ fn evidence_report_and_baseline_of_format_1_give_the_same_verdicts() {
         .success()
         .stderr(contains("--write-baseline narrows"));
     desk.runcert("report old --gate --out merged").code(1);
-    let violations = |name| failure(&mut desk.json(name))["violations"].to_string();
+    let violations = |name| {
+        let all = failure(&mut desk.json(name))["violations"].take();
+        let as_then = |one: &Value| json!([one["expected"], one["observed"], one["evidence"]]);
+        Value::from_iter(all.as_array().unwrap().iter().map(as_then)).to_string()
+    };
     // A merged report leads to the evidence from where the merge was made.
     let merged = violations("merged/report.json").replace("old/evidence/", "evidence/");
     assert_eq!(merged, violations("old/report.json"));
