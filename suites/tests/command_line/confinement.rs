@@ -108,7 +108,7 @@ fn a_runner_reaches_its_own_sockets_and_none_of_the_hosts() {
     let ports = [tcp.local_addr(), udp.local_addr()].map(|address| address.unwrap().port());
     let calling = format!(
         r#"perl -MIO::Socket -e '
-        IO::Socket::UNIX->new($_) for @ARGV, "\0{name}";
+        IO::Socket::UNIX->new($_) for @ARGV, "\0" . "{name}";
         IO::Socket::INET->new("127.0.0.1:{}");
         IO::Socket::INET->new(Proto => "udp")->send("x", 0, pack_sockaddr_in({}, INADDR_LOOPBACK));
         for ("own", "\0own{name}") {{
