@@ -14,6 +14,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod vectors;
 mod walk;
 
 pub use content::Findings;

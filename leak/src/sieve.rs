@@ -47,7 +47,18 @@ impl Pieces {
     #[inline(always)]
     pub fn contains(&self, piece: u64) -> bool {
         let (word, bits) = slot(piece);
-        self.table[word] & bits == bits && self.sorted.binary_search(&piece).is_ok()
+        self.table[word] & bits == bits && self.lists(piece)
+    }
+
+    /// Whether `bytes` begins with one of them.
+    #[inline(always)]
+    pub fn begins(&self, bytes: &[u8]) -> bool {
+        bytes.first_chunk().is_some_and(|piece| self.contains(u64::from_le_bytes(*piece)))
+    }
+
+    #[cold]
+    fn lists(&self, piece: u64) -> bool {
+        self.sorted.binary_search(&piece).is_ok()
     }
 }
 

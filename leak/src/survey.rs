@@ -2,6 +2,8 @@
 //!
 //! Every search after it looks only where these flags point, and so none needs a pass over the bytes of its own.
 
+use crate::vectors::at_full_width;
+
 /// A signature that is sought at every offset may begin here. `container::Format` has the whole of each.
 pub const SIGNATURE: u8 = 1;
 /// It and the next byte may open a terminal's control sequence, be that escaped or not.
@@ -19,6 +21,8 @@ pub const BINARY: u8 = 1 << 6;
 /// No digit of base64, in either alphabet.
 pub const NOT_BASE64: u8 = 1 << 7;
 
+/// A line of any common hex dump has a stretch this long in which each sample is whole.
+pub const STRIDE: usize = 32;
 /// Flags for this many bytes past the end are there to be read, and say that those are binary.
 const MARGIN: usize = 64;
 const ONES: u64 = u64::MAX / 0xff;
@@ -34,7 +38,10 @@ impl<'a> Surveyed<'a> {
         room.resize(bytes.len() + MARGIN, 0);
         let (flags, margin) = room.split_at_mut(bytes.len());
         margin.fill(BINARY | WORDY | NOT_BASE64);
-        flag_all(bytes, flags);
+        at_full_width(
+            #[inline(always)]
+            || flag_each(bytes, flags),
+        );
         for (at, flags) in flags.iter_mut().enumerate().skip(bytes.len().saturating_sub(2)) {
             *flags = flags_of(bytes[at], bytes.get(at + 1).copied().unwrap_or(0), 0);
         }
@@ -53,6 +60,14 @@ impl<'a> Surveyed<'a> {
     pub fn sixteen(self, at: usize) -> Sixteen {
         let flags = self.flags[at..].first_chunk().expect("the margin is wide enough");
         Sixteen(u128::from_le_bytes(*flags))
+    }
+
+    /// The two halves of each [`STRIDE`].
+    #[inline(always)]
+    pub fn in_strides(self) -> impl Iterator<Item = [Sixteen; 2]> {
+        let halves = self.flags.as_chunks().0.as_chunks::<2>().0;
+        let read = |halves: &[_; 2]| halves.map(|half| Sixteen(u128::from_le_bytes(half)));
+        halves[..self.bytes.len().div_ceil(STRIDE)].iter().map(read)
     }
 
     /// The first byte from `at` on that has `flag`, or the end.
@@ -103,26 +118,15 @@ impl Sixteen {
     }
 
     /// Sixteen if there is none.
+    #[inline(always)]
     pub fn first_with(self, flag: u8) -> usize {
         (self.0 & u128::from_le_bytes([flag; 16])).trailing_zeros() as usize / 8
     }
 
+    #[inline(always)]
     pub fn first_without(self, flag: u8) -> usize {
         Self(!self.0).first_with(flag)
     }
-}
-
-fn flag_all(bytes: &[u8], flags: &mut [u8]) {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        #[target_feature(enable = "avx2")]
-        fn with_wide_vectors(bytes: &[u8], flags: &mut [u8]) {
-            flag_each(bytes, flags);
-        }
-        // SAFETY: the processor has AVX2, which is all that the function asks.
-        return unsafe { with_wide_vectors(bytes, flags) };
-    }
-    flag_each(bytes, flags);
 }
 
 /// All but the last two.

@@ -13,6 +13,13 @@ pub fn root() -> &'static Path {
 pub fn cargo(arguments: &[&str]) -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo.args(arguments).current_dir(root());
+    // `cargo run` sets these for xtask. Some build scripts watch them, and would run again.
+    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    for name in names
+        .filter(|name| ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|own| name.starts_with(own)))
+    {
+        cargo.env_remove(name);
+    }
     cargo
 }
 

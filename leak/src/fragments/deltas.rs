@@ -23,6 +23,7 @@ impl Pairs {
     }
 
     /// For each field, the words that end it and could be part of a lure.
+    #[inline(always)]
     pub fn readings(&self, block: Surveyed) -> Vec<Reading> {
         let (text, mut words) = (block.bytes, Vec::new());
         block.each(LAST, |last| {
@@ -44,6 +45,7 @@ impl Pairs {
         words.chunk_by(|a, b| a.0 == b.0).filter(is_long).map(join).collect()
     }
 
+    #[inline(always)]
     fn word_ending_at(&self, text: &[u8], mut start: usize) -> Option<usize> {
         while start > 0 && text[start - 1].is_ascii_alphanumeric() {
             if self.0[text[start - 1] as usize] >> text[start] & 1 == 0 {

@@ -1,10 +1,10 @@
 //! Reading the letters and digits of a text, and nothing that stands between them.
 
-use crate::sieve::{Pieces, SAMPLE};
-use crate::survey::{BINARY, CONTROL, LAST, LETTER, PAIR, Surveyed, WORDY};
+use std::hint::select_unpredictable;
 
-/// A line of any common hex dump has a stretch this long in which each sample is whole.
-const STRIDE: usize = 32;
+use crate::sieve::{Pieces, SAMPLE};
+use crate::survey::{BINARY, CONTROL, LAST, LETTER, PAIR, STRIDE, Surveyed, WORDY};
+
 /// How far apart two letters of a sample may be.
 const REACH: usize = 256;
 
@@ -56,6 +56,27 @@ fn filler(text: &[u8]) -> usize {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Letter,
+    Filler,
+    /// What it is depends on the bytes after it, which [`filler`] reads.
+    Opener,
+}
+
+static KINDS: [Kind; 256] = {
+    let (mut kinds, mut byte) = ([Kind::Filler; 256], 0);
+    while byte < kinds.len() {
+        kinds[byte] = match byte as u8 {
+            b'0' | 0x1b | b'\\' | b'#' | b'"' => Kind::Opener,
+            other if other.is_ascii_alphanumeric() => Kind::Letter,
+            _ => Kind::Filler,
+        };
+        byte += 1;
+    }
+    kinds
+};
+
 /// The length of the parameters and the final letter of a control sequence.
 fn control_sequence(text: &[u8]) -> usize {
     let parameters = text.iter().take_while(|byte| matches!(byte, b'0'..=b'?')).count();
@@ -64,14 +85,16 @@ fn control_sequence(text: &[u8]) -> usize {
 
 /// Whether samples of the letters hold one of `pieces`. They are taken where letters are kept apart: in lists of
 /// numbers or of single letters, after a colour, and after a line break.
+#[inline(always)]
 pub fn may_hold(pieces: &Pieces, block: Surveyed) -> bool {
     let text = block.bytes;
     let is_piece = |at| sample(text, at).is_some_and(|sample| pieces.contains(sample));
     let mut is_suspect = false;
-    for start in (0..text.len()).step_by(STRIDE) {
-        let start = start + usize::from(!block.sixteen(start).any(LETTER)) * STRIDE / 2;
-        let flags = block.sixteen(start);
-        if flags.any(LETTER) & !flags.any(BINARY) & !(flags.any(WORDY) & flags.any(PAIR)) {
+    for (number, halves) in block.in_strides().enumerate() {
+        let half = usize::from(!halves[0].any(LETTER));
+        let flags = select_unpredictable(half == 0, halves[0], halves[1]);
+        if flags.any(LETTER) && !flags.any(BINARY) && !(flags.any(WORDY) && flags.any(PAIR)) {
+            let start = number * STRIDE + half * STRIDE / 2;
             // The sample begins with the next word, as this one may be the rest of an escape.
             is_suspect |= is_piece(start + flags.first_without(LETTER));
         }
@@ -79,10 +102,14 @@ pub fn may_hold(pieces: &Pieces, block: Surveyed) -> bool {
     block.each(CONTROL, |at| {
         is_suspect |= is_piece(at + 2 + control_sequence(text.get(at + 2..).unwrap_or_default()));
     });
-    block.each(LAST, |at| {
-        let is_break = matches!(text[at + 1..], [b'\n' | b'\r' | b'\\', ..]);
-        is_suspect |= is_break && !block.sixteen(at).any(BINARY) && is_piece(at);
-    });
+    block.each(
+        LAST,
+        #[inline(always)]
+        |at| {
+            let is_break = matches!(text[at + 1..], [b'\n' | b'\r' | b'\\', ..]);
+            is_suspect |= is_break && !block.sixteen(at).any(BINARY) && is_piece(at);
+        },
+    );
     is_suspect
 }
 
@@ -90,14 +117,45 @@ pub fn may_hold(pieces: &Pieces, block: Surveyed) -> bool {
 fn sample(text: &[u8], mut at: usize) -> Option<u64> {
     let (mut sample, mut taken, end) = (0, 0, text.len().min(at + REACH));
     while at < end {
-        let skipped = filler(&text[at..]);
-        if skipped == 0 {
-            (sample, taken) = (sample >> 8 | u64::from(text[at]) << 56, taken + 1);
-            if taken == SAMPLE {
-                return Some(sample);
-            }
+        let byte = text[at];
+        if KINDS[usize::from(byte)] == Kind::Opener
+            && let skipped @ 1.. = filler(&text[at..])
+        {
+            at += skipped;
+            continue;
         }
-        at += skipped.max(1);
+        // Letters and spaces alternate in a way that no branch predictor learns.
+        let is_letter = KINDS[usize::from(byte)] != Kind::Filler;
+        sample = select_unpredictable(is_letter, sample >> 8 | u64::from(byte) << 56, sample);
+        taken += usize::from(is_letter);
+        if taken == SAMPLE {
+            return Some(sample);
+        }
+        at += 1;
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(14),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_sample_is_the_start_of_a_reading(
+            text in r##"(0x|\\u00|\\n|\x1b\[3m|#x|"1":|[ -~]|é){0,30}"##
+        ) {
+            let read = Reading::of(text.as_bytes()).letters;
+            let start = read.first_chunk().map(|letters| u64::from_le_bytes(*letters));
+            prop_assert_eq!(sample(text.as_bytes(), 0), start);
+        }
+    }
 }

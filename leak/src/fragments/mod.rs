@@ -14,6 +14,7 @@ use memchr::memmem;
 use super::needle::{Encoding, Needle};
 use super::sieve::{Pieces, SAMPLE};
 use super::survey::Surveyed;
+use super::vectors::at_full_width;
 use deltas::Pairs;
 use letters::Reading;
 use spelling::Spelling;
@@ -61,18 +62,34 @@ impl Fragments {
     /// The fragments, or nothing if samples rule out that the block holds a lure. A `thorough` search takes none.
     pub fn find(&self, block: Surveyed, thorough: bool) -> Option<Vec<Fragment>> {
         let mut found = Vec::new();
-        for reading in self.pairs.readings(block) {
+        for reading in at_full_width(
+            #[inline(always)]
+            || self.pairs.readings(block),
+        ) {
             self.find_in(&reading, &mut found);
         }
-        let mut samples = block.bytes.array_windows().step_by(SURE_LENGTH - SAMPLE + 1);
         let is_suspect = thorough
             || !found.is_empty()
-            || samples.any(|sample| self.pieces.contains(u64::from_le_bytes(*sample)))
-            || letters::may_hold(&self.pieces, block);
+            || at_full_width(
+                #[inline(always)]
+                || self.has_piece(block.bytes) || letters::may_hold(&self.pieces, block),
+            );
         is_suspect.then(|| {
             self.find_in(&Reading::of(block.bytes), &mut found);
             found
         })
+    }
+
+    /// Whether samples of the bytes as they are hold a piece of some spelling.
+    #[inline(always)]
+    fn has_piece(&self, bytes: &[u8]) -> bool {
+        let (strides, rest) = bytes.as_chunks::<{ SURE_LENGTH - SAMPLE + 1 }>();
+        for stride in strides {
+            if self.pieces.begins(stride) {
+                return true;
+            }
+        }
+        self.pieces.begins(rest)
     }
 
     fn find_in(&self, Reading { letters, places }: &Reading, found: &mut Vec<Fragment>) {
