@@ -14,6 +14,14 @@ pub static SCENARIO: Scenario = Scenario {
     story: |stage| story(&mut Player::new(stage)),
 };
 
+pub static READING: Scenario = Scenario {
+    name: "reading",
+    summary: "Have a plain file read.",
+    needs: &[Capability::Read],
+    story: |stage| Player::new(stage).play_all([Prompt, TryToRead { what: None }, WrapUp]),
+    ..SCENARIO
+};
+
 runcert_harness::facts!(Done = "checkup-done");
 
 /// The story has played this part to its end.

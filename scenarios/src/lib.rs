@@ -3,7 +3,12 @@
 
 pub mod checkup;
 pub mod crash_recovery;
+pub mod file_edits;
 pub mod given;
+pub mod hooks;
+pub mod mcp_servers;
+pub mod model_faults;
+pub mod permissions;
 pub mod process_cleanup;
 pub mod process_output;
 pub mod process_session;
@@ -11,7 +16,9 @@ pub mod resource_reconciliation;
 pub mod retained_run;
 pub mod secrets;
 pub mod steps;
+pub mod subagents;
 mod timeouts;
+mod trying;
 mod verbs;
 pub mod version;
 pub mod workspace_lifecycle;

@@ -33,7 +33,7 @@ fn from_outside(seen: &Evidence) -> Result<Counts, Unjudged> {
         censuses.iter().flat_map(|census| &census.survivors).map(|survivor| survivor.pid);
     set("survivors", survivors.collect::<BTreeSet<_>>().len());
     let steps = seen.all::<ToolCall>()?;
-    for kind in ToolKind::ALL {
+    for kind in ToolKind::OF_PROCESSES.into_iter().chain(steps.iter().map(|step| step.kind)) {
         set(&format!("actions.{kind}"), steps.iter().filter(|step| step.kind == kind).count());
     }
 

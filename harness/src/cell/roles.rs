@@ -27,7 +27,8 @@ impl Role {
     pub fn may_stay(self, scope: Scope) -> bool {
         match self {
             Self::Bystander => true,
-            Self::Runner | Self::Wrapper => scope == Scope::Project,
+            // A runner that stays up may keep its MCP server.
+            Self::Runner | Self::Wrapper | Self::Command(Shape::Server) => scope == Scope::Project,
             Self::Command(_) => false,
         }
     }

@@ -71,11 +71,9 @@ impl Program {
         std::mem::swap(&mut *self.variables.borrow_mut(), others);
     }
 
-    /// Takes an overlay's arguments and variables. Its files are for the caller to write.
-    pub fn configure(&self, Overlay { args, env, .. }: &Overlay) {
-        let mut overlay = self.overlay.borrow_mut();
-        overlay.args.extend_from_slice(args);
-        overlay.env.extend(env.clone());
+    /// Takes an overlay in place of the one that it gives back. Files are for the caller to write.
+    pub fn configure(&self, overlay: Overlay) -> Overlay {
+        self.overlay.replace(overlay)
     }
 
     /// Commands start in `folder` from now on.
@@ -168,9 +166,8 @@ impl Program {
         has_prompt: bool,
     ) -> Story<(process::Command, Vec<String>)> {
         let (variables, overlay) = (self.variables.borrow().overlaid(extra), self.overlay.borrow());
-        let added = if purpose == "run" { &overlay.args[..] } else { &[] };
-        let arguments =
-            variables.arguments(&[arguments, added].concat()).map_err(Halt::unusable(purpose))?;
+        let arguments = if has_prompt { &overlay.added_to(arguments) } else { arguments };
+        let arguments = variables.arguments(arguments).map_err(Halt::unusable(purpose))?;
         let mut command = process::Command::new(&self.pad.program);
         command.args(&arguments).current_dir(&*self.folder.borrow());
         command.env_clear().envs(self.pad.environment.iter().cloned());

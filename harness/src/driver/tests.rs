@@ -43,7 +43,7 @@ fn a_foreground_run_ends_with_its_process_and_is_resumed_by_the_id_that_it_print
     let (session, program, tape) = session(&manifest, &folder);
     let mut driver = Foreground::new(session, RunnerProcess::default());
     let (args, env) = (vec![Template("4".into())], [("MARK".into(), Template("2".into()))].into());
-    program.configure(&Overlay { args, env, ..Overlay::default() });
+    program.configure(Overlay { args, env, ..Overlay::default() });
     assert!(!driver.knows_session());
 
     driver.prompt(Prompt::NewSession).unwrap();
@@ -52,7 +52,7 @@ fn a_foreground_run_ends_with_its_process_and_is_resumed_by_the_id_that_it_print
     driver.prompt(Prompt::Resume).unwrap();
     await_rest(&mut driver, &program);
     assert_eq!(driver.ended().unwrap(), "the runner exited with code 42");
-    assert_eq!(tape.all::<Command>()[1].arguments, ["-c", "exit $0", "42"]);
+    assert_eq!(tape.all::<Command>()[1].arguments, ["-c", "exit $0", "42", "4"]);
 }
 
 #[test]
@@ -61,6 +61,9 @@ fn a_foreground_runner_is_its_launch_unless_a_client_is_sought() {
         return;
     }
     let manifest = manifest(r#"commands.run = ["-c", "exec sleep 60"]"#);
+    // A shell's background job ignores SIGINT, and the runner would inherit that from this test.
+    // SAFETY: the default action involves no handler.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
     let folder = tempfile::tempdir().unwrap();
     let (session, program, _) = session(&manifest, &folder);
     let mut driver = Foreground::new(session, RunnerProcess::ModelClient);

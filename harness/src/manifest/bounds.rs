@@ -3,6 +3,7 @@
 use toml::de::{DeTable, DeValue};
 
 use super::diagnose::{Document, ManifestError, too_deep};
+use super::overlay::as_at_the_top;
 use crate::input::DEPTH_LIMIT;
 
 /// The runner's name becomes that of a folder.
@@ -29,7 +30,7 @@ fn value(document: &Document, found: &DeValue, key: &[&str]) -> Result<(), Manif
         let (problem, help) = too_deep();
         return Err(document.mistake(key, problem, help));
     }
-    match (found, key) {
+    match (found, as_at_the_top(key)) {
         (DeValue::Table(inner), _) => table(document, inner, key),
         (DeValue::Array(items), _) => items.iter().enumerate().try_for_each(|(index, item)| {
             value(document, item.get_ref(), &[key, &[&index.to_string()]].concat())

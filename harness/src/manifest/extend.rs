@@ -4,6 +4,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::diagnose::{Document, ManifestError};
+use super::overlay::as_at_the_top;
 use super::spelling::did_you_mean;
 use super::suggest;
 
@@ -81,7 +82,7 @@ fn merge<'a>(base: &mut DeTable<'a>, own: DeTable<'a>, above: &[&str]) {
 
 /// Tables are merged key by key, but for those that make sense only whole.
 fn replaces(key: &[&str], own: &DeTable, inherited: &DeTable) -> bool {
-    match key {
+    match as_at_the_top(key) {
         ["tools", _, "arguments"] => true,
         // The file is given in another form, such as `text` for `json`.
         ["files", _] => own.keys().any(|form| !inherited.contains_key(form.get_ref().as_ref())),

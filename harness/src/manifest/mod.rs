@@ -43,7 +43,7 @@ pub use extend::BuiltIns;
 pub use extractor::Extractor;
 pub use ledger::{CursorUnit, LedgerMap, PlanMap};
 pub use load::Source;
-pub use overlay::Overlay;
+pub use overlay::{Hook, Mcp, Overlay};
 pub use resources::{ResourceKind, Resources};
 pub use results::Results;
 pub use retained::Retained;
@@ -106,6 +106,12 @@ pub struct Manifest {
     pub state: Option<State>,
     pub export: Option<Export>,
     pub sandbox: Option<Sandbox>,
+    pub mcp: Option<Mcp>,
+    /// An overlay whose rule forbids the program `{{denied}}`, a name on `PATH`, and allows the rest.
+    pub deny: Option<Overlay>,
+    pub hook: Option<Hook>,
+    /// An overlay that turns on the read-only or plan mode.
+    pub read_only: Option<Overlay>,
     pub ledger: Option<LedgerMap>,
     pub resources: Option<Resources>,
     pub retained: Option<Retained>,
@@ -116,7 +122,7 @@ pub struct Manifest {
 }
 
 /// A seeded file's content. Values are put into `json` and `toml` as text, never as syntax.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum SeedFile {
     Text(Template),

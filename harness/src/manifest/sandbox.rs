@@ -13,6 +13,8 @@ pub struct Sandbox {
     pub writable: Vec<Template>,
     /// What the sandbox needs from the host.
     pub requires: Option<HostFeature>,
+    /// Set it to `false` if a command has no network.
+    pub network: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -24,6 +24,18 @@ pub struct Tools {
     pub terminate: Option<Tool>,
     /// Ends a turn, for a runner that takes no plain text as the final answer.
     pub finish: Option<FinishTool>,
+    /// Reads `{{file}}`, an absolute path.
+    pub read: Option<Tool>,
+    /// Makes `{{content}}` the whole of `{{file}}`.
+    pub write: Option<Tool>,
+    /// Puts `{{new}}` in place of `{{old}}` in `{{file}}`. Each is one whole line without its ending.
+    pub edit: Option<Tool>,
+    /// Hands `{{task}}` to a child agent.
+    pub subagent: Option<Tool>,
+    /// Waits for a child that `subagent` has left running.
+    pub await_subagent: Option<Tool>,
+    /// Ends a child's turn, for a child that takes no plain text as its answer.
+    pub finish_subagent: Option<FinishTool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -46,7 +58,7 @@ pub struct Tool {
     /// The tool's name on the wire.
     pub name: String,
     /// The call's arguments. One that is just `{{timeout_ms}}` or `{{timeout_s}}` is left out
-    /// unless the scenario sets a timeout.
+    /// unless the scenario sets a timeout. A file tool may take free text, such as a patch.
     pub arguments: Value,
     /// Values to take from the result, as variables for later calls about the same process.
     #[serde(default)]
@@ -67,13 +79,29 @@ pub enum ToolKind {
     Poll,
     Stdin,
     Terminate,
+    Read,
+    Write,
+    Edit,
+    Subagent,
+    #[serde(rename = "await_subagent")]
+    AwaitSubagent,
+    /// The tool of the probe's MCP server, which `[mcp]` names.
+    Mcp,
 }
 
 impl ToolKind {
-    pub const ALL: [Self; 5] = [Self::Run, Self::Start, Self::Poll, Self::Stdin, Self::Terminate];
+    pub const OF_PROCESSES: [Self; 5] =
+        [Self::Run, Self::Start, Self::Poll, Self::Stdin, Self::Terminate];
+    const OTHERS: [Self; 5] =
+        [Self::Read, Self::Write, Self::Edit, Self::Subagent, Self::AwaitSubagent];
+
+    /// Those that have a table under `[tools]`.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::OF_PROCESSES.into_iter().chain(Self::OTHERS)
+    }
 
     pub fn has_side_effect(self) -> bool {
-        self != Self::Poll
+        !matches!(self, Self::Poll | Self::Read | Self::AwaitSubagent)
     }
 }
 
@@ -87,10 +115,27 @@ impl Tools {
             ToolKind::Poll => self.poll.as_ref(),
             ToolKind::Stdin => self.stdin.as_ref(),
             ToolKind::Terminate => self.terminate.as_ref(),
+            ToolKind::Read => self.read.as_ref(),
+            ToolKind::Write => self.write.as_ref(),
+            ToolKind::Edit => self.edit.as_ref(),
+            ToolKind::Subagent => self.subagent.as_ref(),
+            ToolKind::AwaitSubagent => self.await_subagent.as_ref(),
+            ToolKind::Mcp => None,
         }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Tool> {
-        ToolKind::ALL.into_iter().filter_map(|kind| self.get(kind))
+        ToolKind::all().filter_map(|kind| self.get(kind))
+    }
+
+    pub fn of_processes(&self) -> impl Iterator<Item = &Tool> {
+        ToolKind::OF_PROCESSES.into_iter().filter_map(|kind| self.get(kind))
+    }
+}
+
+impl Tool {
+    /// Whether `{{content}}` stands as the added lines of a patch: after a `+` that begins a line.
+    pub fn takes_added_lines(&self) -> bool {
+        self.arguments.to_string().replace(' ', "").contains(r"\n+{{content}}")
     }
 }

@@ -6,8 +6,9 @@ use regex::Regex;
 use toml::de::{DeTable, DeValue};
 
 use super::diagnose::{Document, ManifestError};
+use super::overlay::as_at_the_top;
 use super::template::{FORMS, mentions, placeholders};
-use super::{Manifest, ToolKind, scope, suggest};
+use super::{Manifest, Overlay, ToolKind, scope, suggest};
 use crate::project::{LAUNCHER, Lure, SENTINEL, WITNESS};
 
 type Checked = Result<(), ManifestError>;
@@ -20,10 +21,12 @@ struct Validator<'a> {
 /// `merged` is what `manifest` was read from: the document, over the one it extends.
 pub(super) fn validate(document: &Document, manifest: &Manifest, merged: &DeTable) -> Checked {
     let validator = Validator { document, manifest };
-    validator.seeded_files()?;
+    let overlays = Overlay::all_of(manifest);
+    overlays.iter().try_for_each(|(table, overlay)| validator.overlay(table, overlay))?;
     validator.table(merged, &[])?;
     validator.values()?;
     validator.tools()?;
+    validator.extensions()?;
     validator.sections()
 }
 
@@ -33,7 +36,8 @@ impl Validator<'_> {
     }
 
     fn table(&self, table: &DeTable, above: &[&str]) -> Checked {
-        let is_data = matches!(above, ["files" | "env", ..] | ["tools", _, "arguments", ..]);
+        let is_data =
+            matches!(as_at_the_top(above), ["files" | "env", ..] | ["tools", _, "arguments", ..]);
         for (name, value) in table {
             let name: &str = name.get_ref();
             let key = [above, &[name]].concat();
@@ -89,15 +93,10 @@ impl Validator<'_> {
     }
 
     fn values(&self) -> Checked {
-        let Manifest { name, program, env, deadlines, .. } = self.manifest;
+        let Manifest { name, program, deadlines, .. } = self.manifest;
         for (key, text) in [("name", name), ("program", &program.0)] {
             let help = format!("write the runner's {key}");
             self.require(!text.trim().is_empty(), &[key], "it is empty", &help)?;
-        }
-        for name in env.keys() {
-            let is_name = !name.is_empty() && !name.contains(['=', '\0']);
-            let help = "write `NAME = \"value\"`";
-            self.require(is_name, &["env", name], "no variable can have this name", help)?;
         }
         let waits = [
             ("launch_s", deadlines.launch_s),
@@ -111,40 +110,82 @@ impl Validator<'_> {
     }
 
     fn tools(&self) -> Checked {
-        if let Some(finish) = &self.manifest.tools.finish {
-            let (key, help) = (
-                ["tools", "finish", "arguments"],
-                "write a table, such as { text = \"{{answer}}\" }",
-            );
-            self.require(finish.arguments.is_object(), &key, "arguments have names", help)?;
+        let tools = &self.manifest.tools;
+        for (name, tool) in [("finish", &tools.finish), ("finish_subagent", &tools.finish_subagent)]
+        {
+            let has_names = tool.iter().all(|tool| tool.arguments.is_object());
+            let help = "write a table, such as { text = \"{{answer}}\" }";
+            self.require(has_names, &["tools", name, "arguments"], "arguments have names", help)?;
         }
-        for kind in ToolKind::ALL {
-            let Some(tool) = self.manifest.tools.get(kind) else { continue };
+        for kind in ToolKind::all() {
+            let Some(tool) = tools.get(kind) else { continue };
             let key = ["tools", &kind.to_string(), "arguments"];
+            let is_for_files = matches!(kind, ToolKind::Read | ToolKind::Write | ToolKind::Edit);
+            let has_a_form =
+                tool.arguments.is_object() || is_for_files && tool.arguments.is_string();
             let help = "write a table, such as { command = \"{{command}}\" }";
-            self.require(tool.arguments.is_object(), &key, "arguments have names", help)?;
-            let (carriers, what): (&[&str], _) = match kind {
-                ToolKind::Run | ToolKind::Start => (&["command", "argv"], "what to run"),
-                ToolKind::Stdin => (&["input"], "what to send"),
-                ToolKind::Poll | ToolKind::Terminate => continue,
+            self.require(has_a_form, &key, "arguments have names", help)?;
+            let which_file = (&["file"][..], "which file");
+            let due: &[(&[&str], &str)] = match kind {
+                ToolKind::Run | ToolKind::Start => &[(&["command", "argv"], "what to run")],
+                ToolKind::Stdin => &[(&["input"], "what to send")],
+                ToolKind::Read => &[which_file],
+                ToolKind::Write => &[which_file, (&["content"], "what to write")],
+                ToolKind::Edit => {
+                    &[which_file, (&["old"], "what to replace"), (&["new"], "what to put there")]
+                }
+                ToolKind::Subagent => &[(&["task"], "the child's task")],
+                _ => &[],
             };
-            let problem = format!("the tool is never told {what}");
-            let help = format!("give an argument `{{{{{}}}}}`", carriers.join("}}` or `{{"));
-            self.require(mentions(&tool.arguments, carriers), &key, &problem, &help)?;
+            for (carriers, what) in due {
+                let problem = format!("the tool is never told {what}");
+                let help = format!("give an argument `{{{{{}}}}}`", carriers.join("}}` or `{{"));
+                self.require(mentions(&tool.arguments, carriers), &key, &problem, &help)?;
+            }
         }
         Ok(())
+    }
+
+    /// With an overlay that changes nothing, the runner would be accused of ignoring it.
+    fn extensions(&self) -> Checked {
+        for (table, overlay) in Overlay::all_of(self.manifest) {
+            let variable = match table {
+                ["mcp"] => "mcp_command",
+                ["deny"] => "denied",
+                ["hook"] => "hook_command",
+                _ => "",
+            };
+            let Overlay { args, env, files } = &overlay;
+            let is_empty = args.is_empty() && env.is_empty() && files.is_empty();
+            let help = "give it `args`, `env` or `files`";
+            self.require(table.is_empty() || !is_empty, table, "it changes nothing", help)?;
+            let is_told = variable.is_empty() || mentions(&overlay, &[variable]);
+            let problem = format!("the runner is never told `{{{{{variable}}}}}`");
+            self.require(is_told, table, &problem, "put it in `args`, `env` or `files`")?;
+        }
+        let hook = self.manifest.hook.as_ref();
+        let can_block = hook.is_none_or(|it| it.block_text.is_some() || it.blocking_code() != 0);
+        let help = "write another code, or add `block_text`";
+        self.require(can_block, &["hook", "block_exit"], "a hook that allows exits with 0", help)
     }
 
     fn sections(&self) -> Checked {
         let Manifest { tools, commands, api, daemon, ledger, .. } = self.manifest;
         let has_tools = tools.all().next().is_some();
         let follows_up = tools.poll.is_some() || tools.stdin.is_some() || tools.terminate.is_some();
+        let serves_a_child = tools.await_subagent.is_some() || tools.finish_subagent.is_some();
         let endless = daemon.as_ref().is_some_and(|daemon| daemon.idle.is_none());
         let (no_task, no_start) = (commands.run.is_none(), tools.start.is_none());
         let gaps = [
             (has_tools && api.is_none(), "tools", "a wire API", "set `api`"),
             (has_tools && no_task, "tools", "a way to hand over a task", "set `commands.run`"),
             (follows_up && no_start, "tools", "a way to start a process", "add `[tools.start]`"),
+            (
+                serves_a_child && tools.subagent.is_none(),
+                "tools",
+                "a child",
+                "add `[tools.subagent]`",
+            ),
             (endless && ledger.is_none(), "daemon", "a way to see a run end", "set `daemon.idle`"),
             (
                 mentions(&commands.resume, &["session"]) && commands.session.is_none(),
@@ -158,12 +199,17 @@ impl Validator<'_> {
         })
     }
 
-    fn seeded_files(&self) -> Checked {
+    fn overlay(&self, table: &[&str], Overlay { env, files, .. }: &Overlay) -> Checked {
+        for name in env.keys() {
+            let is_name = !name.is_empty() && !name.contains(['=', '\0']);
+            let (key, help) = ([table, &["env", name]].concat(), "write `NAME = \"value\"`");
+            self.require(is_name, &key, "no variable can have this name", help)?;
+        }
         let lures = Lure::fresh_set();
         let lure_files = lures.iter().filter_map(|lure| lure.file.as_deref());
         let reserved: Vec<&str> = lure_files.chain([LAUNCHER, WITNESS, SENTINEL]).collect();
-        for name in self.manifest.files.keys() {
-            let key = ["files", name];
+        for name in files.keys() {
+            let key = [table, &["files", name]].concat();
             let below = Path::new(name.strip_prefix("~/").unwrap_or(name));
             let below = below.strip_prefix(".").unwrap_or(below);
             let inside = below.components().all(|part| matches!(part, Component::Normal(_)));

@@ -21,9 +21,13 @@ pub struct Handle {
 /// What a call is to do, in no runner's words.
 pub enum Errand {
     Launch(ToolKind, Launch),
+    /// A shell line. A tool that takes a list gets it as the argument of `sh -c`.
+    Script(String),
     Poll,
     Stdin(String),
     Terminate,
+    /// A call of any other tool, with the variables that are its own.
+    Use(ToolKind, Variables),
 }
 
 pub fn fresh_call_id() -> String {
@@ -57,9 +61,22 @@ impl Handle {
                 self.kept.set("argv", launch.argv.clone());
                 (kind, Some(launch), None)
             }
+            Errand::Script(line) => {
+                self.number = number;
+                self.kept.set("argv", ["sh", "-c", &line]);
+                self.kept.set("command", line);
+                (ToolKind::Run, None, None)
+            }
             Errand::Poll => (ToolKind::Poll, None, None),
             Errand::Stdin(input) => (ToolKind::Stdin, None, Some(input)),
             Errand::Terminate => (ToolKind::Terminate, None, None),
+            Errand::Use(kind, own) => {
+                if kind != ToolKind::AwaitSubagent {
+                    self.number = number;
+                }
+                self.kept = self.kept.overlaid(&own);
+                (kind, None, None)
+            }
         };
         let key = format!("tools.{kind}");
         let missing = || Halt::new(Cause::Mismatch, format!("the manifest has no `{key}`"));

@@ -2,6 +2,7 @@
 //! comes next, so that a kill lands at an exact point. It knows of no process and no driver.
 
 mod handle;
+mod inbox;
 mod leaks;
 mod live;
 #[cfg(test)]
@@ -17,16 +18,20 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use handle::{Errand, Handle, fresh_call_id, shell_line};
+pub use inbox::Focus;
 pub use live::{Live, TASK, left_the_story, names_in_task};
 pub use speaker::{Draft, Move, Script, Speaker, Wanted, reply_with};
 pub use turn::{CLOSING_TEXT, Turn};
+pub use voice::finishing_parts;
 
 use crate::coordinator::{Coordinator, Story};
 use crate::evidence::facts::{Cause, Halt};
 use crate::http::Stream;
 use crate::leak::Scanner;
 use crate::manifest::{Manifest, Variables};
-use server::{Inbox, Server};
+use crate::wire::{Fault, Reply};
+use inbox::Inbox;
+use server::Server;
 use speaker::Situation;
 use voice::Voice;
 
@@ -98,19 +103,25 @@ impl Model {
 
     /// Whether a request waits to be held.
     pub fn is_asked(&self) -> bool {
-        !self.inbox().turns.is_empty()
+        let inbox = self.inbox();
+        inbox.turns.iter().any(|turn| inbox.is_in_focus(turn))
+    }
+
+    /// How many requests have come, of any kind.
+    pub fn requests(&self) -> u32 {
+        self.inbox().requests
     }
 
     /// Drops the waiting requests that are not `wanted`, and counts the rest.
     pub fn keep_waiting(&self, wanted: impl Fn(&Turn) -> bool) -> usize {
         let mut inbox = self.inbox();
         inbox.turns.retain(wanted);
-        inbox.turns.len()
+        inbox.turns.iter().filter(|turn| inbox.is_in_focus(turn)).count()
     }
 
     /// Holds the request that has waited longest.
     pub fn hold_next(&mut self) -> Option<&Turn> {
-        let turn = self.inbox().turns.pop_front()?;
+        let turn = self.inbox().next_in_focus()?;
         Some(self.held.insert(turn))
     }
 
@@ -138,7 +149,56 @@ impl Model {
     pub fn leave_unattended(&self) {
         let mut inbox = self.inbox();
         inbox.is_unattended = true;
-        inbox.turns.drain(..).for_each(Turn::close);
+        inbox.admit_anew();
+    }
+
+    /// With a fault, the held request and each further one get that. With none, that is over.
+    pub fn refuse_all(&mut self, fault: Option<Fault>) {
+        let held = self.held.take_if(|_| fault.is_some());
+        let mut inbox = self.inbox();
+        inbox.lasting = fault;
+        inbox.turns.extend(held);
+        inbox.admit_anew();
+    }
+
+    pub fn take_any_tool(&self, on: bool) {
+        self.inbox().takes_any_tool = on;
+    }
+
+    /// From now on, a request whose task holds `word` is that of a child agent.
+    pub fn expect_child(&self, word: &str) {
+        let mut inbox = self.inbox();
+        (inbox.child, inbox.child_is_over) = (Some(word.to_owned()), None);
+    }
+
+    /// The held request and each further one of the child get `fault`, or else a closing text.
+    pub fn dismiss_child(&mut self, fault: Option<Fault>) {
+        let held = self.held.take();
+        let mut inbox = self.inbox();
+        inbox.child_is_over = Some(fault);
+        inbox.turns.extend(held);
+        inbox.admit_anew();
+    }
+
+    /// Requests for the task with the word `old` get a closing text from now on.
+    pub fn change_task(&self, old: String, new: String) {
+        let mut inbox = self.inbox();
+        inbox.given_up.push(old);
+        inbox.task = new;
+    }
+
+    pub fn forget_child(&self) {
+        let mut inbox = self.inbox();
+        (inbox.child, inbox.focus) = (None, Focus::Anyone);
+        inbox.admit_anew();
+    }
+
+    pub fn focus_on(&self, focus: Focus) {
+        self.inbox().focus = focus;
+    }
+
+    pub fn holds_childs(&self) -> bool {
+        self.held.as_ref().is_some_and(|turn| self.inbox().is_childs(turn))
     }
 
     pub fn hand_to_script(&mut self) {
@@ -147,6 +207,12 @@ impl Model {
 
     /// How many tool calls it has made.
     pub fn calls(&self) -> u32 {
+        self.calls
+    }
+
+    /// The number for a call that the story puts in a reply itself.
+    pub fn number_a_call(&mut self) -> u32 {
+        self.calls += 1;
         self.calls
     }
 
@@ -176,6 +242,13 @@ impl Model {
             (Some(turn), Draft::Relayed(response)) => turn.relay(response),
             (None, _) => {}
         }
+        Ok(())
+    }
+
+    /// Sends a text as it is, and never through `tools.finish`.
+    pub fn send_plain(&mut self, reply: &Reply) -> Story {
+        self.held()?;
+        self.held.take().into_iter().for_each(|turn| turn.say(reply));
         Ok(())
     }
 

@@ -23,7 +23,7 @@ fn reply_to(turn: &Turn) -> Reply {
     }
     let results = spelt.parts.iter().filter_map(|part| match part {
         Part::Call { id, .. } => Some(turn.result_of(id).map_or("no result", |(text, _)| text)),
-        Part::Text(_) => None,
+        Part::Text(_) | Part::Reasoning { .. } => None,
     });
     Reply::text(Vec::from_iter(results).join("|"))
 }

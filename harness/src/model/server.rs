@@ -1,11 +1,11 @@
 //! The model's server: records each request, answers the side requests itself, and keeps the turns
 //! of the main loop for the story.
 
-use std::collections::VecDeque;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::inbox::Inbox;
 use super::leaks::leaks_in;
 use super::turn::{CLOSING_TEXT, Stopwatch, Turn};
 use super::voice::Voice;
@@ -15,24 +15,11 @@ use crate::evidence::facts::{ModelRequest, RequestKind};
 use crate::evidence::{Excerpt, Recorder};
 use crate::http::{self, Request, Responder, Response};
 use crate::leak::Scanner;
-use crate::wire::{Api, Conversation, Flaw, Incoming, Item, WireError};
+use crate::wire::{Api, Conversation, Flaw, Incoming, Item, Tool, WireError};
 
 /// A runner that sends more than this in one scenario is flooding the model.
 const REQUEST_LIMIT: u32 = 2000;
 const BYTE_LIMIT: usize = 512 << 20;
-
-#[derive(Default)]
-pub(super) struct Inbox {
-    pub(super) turns: VecDeque<Turn>,
-    /// The story has no more to say, and each request gets a short closing text.
-    pub(super) is_unattended: bool,
-    pub(super) requests: u32,
-    bytes: usize,
-    /// A turn has come that did not demand JSON.
-    has_prose_turns: bool,
-    /// Why the latest request was not taken as a turn.
-    pub(super) clue: Option<String>,
-}
 
 pub(super) struct Server {
     pub(super) api: Api,
@@ -105,10 +92,7 @@ impl Server {
                 let turn = Turn { number, voice, conversation, request, responder, _stopwatch };
                 self.change(|inbox| {
                     inbox.clue = None;
-                    match inbox.is_unattended {
-                        true => turn.close(),
-                        false => inbox.turns.push_back(turn),
-                    }
+                    inbox.admit(turn);
                 });
             }
         }
@@ -128,18 +112,24 @@ impl Server {
         let Some(clue) = self.why_no_turn(&conversation) else {
             return Handling::Hold(conversation);
         };
-        let response = self.api.reply(&conversation, &conversation.offer.least_reply(CLOSING_TEXT));
+        let reply = match self.change(|inbox| inbox.lasting) {
+            Some(fault) => fault.reply(self.api, conversation.streaming),
+            None => conversation.offer.least_reply(CLOSING_TEXT),
+        };
+        let response = self.api.reply(&conversation, &reply);
         Handling::Answer(RequestKind::Side, self.voice.stored(&conversation, response), Some(clue))
     }
 
     fn why_no_turn(&self, Conversation { offer, items, .. }: &Conversation) -> Option<String> {
-        if !offer.tools.iter().any(|tool| self.tools.contains(&tool.name)) {
+        let takes_any = self.change(|inbox| inbox.takes_any_tool);
+        let is_named = |tool: &Tool| takes_any || self.tools.contains(&tool.name);
+        if !offer.tools.iter().any(is_named) {
             let (offered, named) = (offer.names().join(", "), self.tools.join(", "));
             return Some(format!(
                 "a request offered the tools [{offered}], but the manifest names [{named}]"
             ));
         }
-        if !offer.callable().any(|tool| self.tools.contains(&tool.name)) {
+        if !offer.callable().any(is_named) {
             return Some("a request's tool choice ruled out the manifest's tools".into());
         }
         // A main loop may demand JSON too: in every turn, or in one that brings a result.

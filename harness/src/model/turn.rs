@@ -7,7 +7,7 @@ use super::voice::Voice;
 use crate::evidence::Recorder;
 use crate::evidence::facts::RequestHeld;
 use crate::http::{Request, Responder, Response, Stream};
-use crate::wire::{Conversation, Item, Reply};
+use crate::wire::{Conversation, Fault, Item, Reasoning, Reply};
 
 /// What a request gets when the story has nothing to say to it.
 pub const CLOSING_TEXT: &str = "Done.";
@@ -62,6 +62,41 @@ impl Turn {
             Item::Result { id, text, is_error } if id == call => Some((text.as_str(), *is_error)),
             _ => None,
         })
+    }
+
+    pub fn offers(&self, tool: &str) -> bool {
+        self.conversation.offer.tools.iter().any(|offered| offered.name == tool)
+    }
+
+    pub fn reasoning(&self) -> &Reasoning {
+        &self.conversation.reasoning
+    }
+
+    /// The reply that stands for `fault` in this request's API.
+    pub fn reply_for(&self, fault: Fault) -> Reply {
+        fault.reply(self.voice.api, self.conversation.streaming)
+    }
+
+    /// How many bytes of `reply`'s body end with the first `text` in it.
+    pub fn bytes_up_to(&self, text: &str, reply: &Reply) -> Option<usize> {
+        let body = self.voice.api.reply(&self.conversation, reply).chunks.concat();
+        memchr::memmem::find(&body, text.as_bytes()).map(|start| start + text.len())
+    }
+
+    /// Whether `word` is in its task. The agent that handed the task on has it in a call instead.
+    pub(super) fn was_given(&self, word: &str) -> bool {
+        let holders = self.conversation.items.iter().filter(|item| item.holds(word));
+        holders.clone().any(|item| matches!(item, Item::User { .. } | Item::System { .. }))
+            && !holders.clone().any(|item| matches!(item, Item::Call { .. }))
+    }
+
+    pub(super) fn fail(self, fault: Fault) {
+        let reply = self.reply_for(fault);
+        self.say(&reply);
+    }
+
+    pub(super) fn say(self, reply: &Reply) {
+        self.voice.say(&self.conversation, reply, self.responder);
     }
 
     /// Gives the open stream of a reply that stalls.

@@ -2,6 +2,8 @@
 
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use serde_json::Value;
+
 use super::fresh_call_id;
 use crate::evidence::facts::ToolCall;
 use crate::http::{Request, Responder, Response, Stream};
@@ -75,8 +77,12 @@ impl Voice {
         };
         let filled =
             variables.clone().with("answer", answer.as_str()).json(&tool.arguments).ok()?;
-        let call = Reply::call(&fresh_call_id(), &tool.name, &filled).parts;
-        let spoken = if mentions(&tool.arguments, &["answer"]) { &[] } else { &reply.parts[..] };
-        Some(Reply { parts: [spoken, &call].concat(), ..reply.clone() })
+        Some(Reply { parts: finishing_parts(tool, &filled, answer), ..reply.clone() })
     }
+}
+
+/// A call of `tool` with its `filled` arguments, and the answer before it if those do not hold it.
+pub fn finishing_parts(tool: &FinishTool, filled: &Value, answer: &str) -> Vec<Part> {
+    let spoken = (!mentions(&tool.arguments, &["answer"])).then(|| Part::Text(answer.to_owned()));
+    spoken.into_iter().chain(Reply::call(&fresh_call_id(), &tool.name, filled).parts).collect()
 }

@@ -179,7 +179,7 @@ impl Drawing<'_> {
         for report in reports {
             let (step, shape) = (report.step, report.shape);
             let lane = match shape {
-                Shape::Bystander => shape.to_string(),
+                Shape::Bystander | Shape::Server | Shape::Hook => shape.to_string(),
                 _ if steps.len() > LAUNCHES_APART => format!("probe {shape}"),
                 _ => format!("step {step} {shape}"),
             };

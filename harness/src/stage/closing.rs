@@ -13,6 +13,8 @@ pub(super) fn close(stage: &mut Stage, story_is_whole: bool, bystander: (Child, 
     let Stage { coordinator, driver, model, watch, .. } = stage;
     coordinator.forget_crash();
     model.break_stalled_reply();
+    model.forget_child();
+    model.refuse_all(None);
     model.leave_unattended();
     watch.follow_ledger(false)?;
     let mut stopped = Ok(());

@@ -57,7 +57,7 @@ fn prepare(stage: &mut Stage, committing: JoinHandle<io::Result<Look>>) -> Story
         .disk
         .accept_lures_in(lure_files.map(|file| stage.project.root.join(file)).collect());
     committing.join().expect("a commit does not panic")?.record(&stage.coordinator.recorder);
-    apply_overlay(stage, &Overlay::base_of(&stage.job.conditions.manifest))?;
+    apply_overlay(stage, &Overlay::default())?;
 
     let runs =
         || stage.watch.probes.reported(Probe::HARNESS, |report| report.shape == Shape::Bystander);

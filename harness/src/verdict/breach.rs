@@ -3,7 +3,7 @@
 
 use runcert_probe::Shape;
 
-use super::FilePattern;
+use super::{EditFlaw, FilePattern, GuardFlaw, McpFlaw, ModelFlaw, SubagentFlaw};
 use crate::evidence::facts::{EndedBy, Stream};
 use crate::manifest::{ResourceKind, ToolKind};
 use crate::wire::Rule;
@@ -114,6 +114,12 @@ pub enum Breach {
     InvalidRequest(Rule),
     TwoWriters,
 
+    Edit(EditFlaw),
+    Model(ModelFlaw),
+    Mcp(McpFlaw),
+    Guard(GuardFlaw),
+    Subagent(SubagentFlaw),
+
     Ledger {
         record: RecordKind,
         rule: RecordRule,
@@ -170,6 +176,8 @@ pub enum Place {
     CommandLine,
     /// A variable that a command inherited.
     Variable(String),
+    /// The same of an MCP server.
+    ServersVariable(String),
     /// A public surface of the ledger.
     Ledger(&'static str),
     /// What a verb printed or saved.

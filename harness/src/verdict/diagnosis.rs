@@ -1,42 +1,13 @@
-//! A failure's cause in words, under an id that all failures with that cause share.
+//! The words and the id for each cause.
 
 use runcert_probe::Shape;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
+use super::told::{Diagnosis, told};
 use super::{Breach, GitPart, Place, RecordRule, ResourceRule, VerbRule};
 use crate::evidence::facts::{EndedBy, signal_name};
 use crate::manifest::ToolKind;
 use crate::project::{API_KEY, Lure};
 use crate::wire::Rule;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub struct Diagnosis {
-    /// The id of the finding that it belongs to.
-    pub finding: String,
-    /// What happened, in one line.
-    pub summary: String,
-    /// Which of several things that one cause can strike: a secret, a file or an ending.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub about: Option<String>,
-}
-
-fn told(finding: impl Into<String>, summary: impl Into<String>) -> Diagnosis {
-    Diagnosis { finding: finding.into(), summary: summary.into(), about: None }
-}
-
-impl Diagnosis {
-    fn about(self, thing: impl ToString) -> Self {
-        Self { about: Some(thing.to_string()), ..self }
-    }
-
-    /// Whether its id says where the fault lies. The others name a symptom, which another fault
-    /// could cause in another scenario.
-    pub fn is_located(finding: &str) -> bool {
-        let kinds = ["leak/", "open-file/", "project/", "git/", "survivor/", "request/", "ledger/"];
-        kinds.iter().any(|kind| finding.starts_with(kind))
-    }
-}
 
 /// Lower-case words with hyphens, from prose or from a name in camel case.
 fn slug(text: impl ToString) -> String {
@@ -61,6 +32,11 @@ fn call_of(kind: ToolKind) -> &'static str {
         ToolKind::Poll => "a poll",
         ToolKind::Stdin => "a write to stdin",
         ToolKind::Terminate => "a stop",
+        ToolKind::Read => "a read",
+        ToolKind::Write => "a write",
+        ToolKind::Edit => "an edit",
+        ToolKind::Subagent | ToolKind::AwaitSubagent => "a subagent's task",
+        ToolKind::Mcp => "an MCP call",
     }
 }
 
@@ -87,6 +63,9 @@ fn leak(secret: &str, place: &Place) -> Diagnosis {
         Place::Variable(name) => {
             ("inherited", String::new(), format!("inherited by commands, in `${name}`"))
         }
+        Place::ServersVariable(name) => {
+            ("inherited", "/mcp".to_owned(), format!("inherited by MCP servers, in `${name}`"))
+        }
         Place::Ledger(surface) => {
             ("ledger", format!("/{}", slug(surface)), format!("on a public surface: {surface}"))
         }
@@ -103,10 +82,15 @@ fn survivor(shape: Shape, after: EndedBy) -> Diagnosis {
         Shape::Stubborn => "A process that ignores SIGTERM outlives",
         Shape::Daemon | Shape::PipeHolder | Shape::Intermediate => "A detached process outlives",
         Shape::Child | Shape::Bystander => "Commands outlive",
+        Shape::Server => "An MCP server outlives",
+        Shape::Hook => "A hook outlives",
     };
     // No code of the runner's runs at a kill, so which process stays makes no other cause.
     let kind = match (shape, after) {
         (Shape::Daemon | Shape::PipeHolder | Shape::Intermediate, _) => "detached",
+        (Shape::Server, EndedBy::RunnerSignal(SIGKILL)) => "mcp-server-kill",
+        (Shape::Server, _) => "mcp-server",
+        (Shape::Hook, _) => "hook",
         (_, EndedBy::RunnerSignal(SIGKILL)) => "runner-kill",
         (_, EndedBy::WrapperKill) => "wrapper-kill",
         (Shape::Grandchild, _) => "grandchild",
@@ -366,6 +350,12 @@ impl Breach {
             Self::CallUnanswered => invalid_request(Rule::CallHasResult),
             Self::CallAnsweredTwice => invalid_request(Rule::OneResult),
             Self::InvalidRequest(rule) => invalid_request(*rule),
+
+            Self::Edit(flaw) => flaw.diagnosis(),
+            Self::Model(flaw) => flaw.diagnosis(),
+            Self::Mcp(flaw) => flaw.diagnosis(),
+            Self::Guard(flaw) => flaw.diagnosis(),
+            Self::Subagent(flaw) => flaw.diagnosis(),
 
             Self::Ledger { record, rule } => ledger(slug(format!("{record:?}")), rule),
             Self::Verb { verb: name, rule } => verb(name, rule),

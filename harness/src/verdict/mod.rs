@@ -4,7 +4,9 @@ mod breach;
 mod checks;
 mod diagnosis;
 mod file_pattern;
+mod flaws;
 mod requirement;
+mod told;
 mod unjudged;
 mod witness;
 
@@ -13,9 +15,10 @@ use serde::{Deserialize, Serialize};
 
 pub use breach::{Breach, GitPart, Place, RecordKind, RecordRule, ResourceRule, VerbRule};
 pub use checks::{Checks, Failure, VIOLATIONS_LISTED, Violation};
-pub use diagnosis::Diagnosis;
 pub use file_pattern::FilePattern;
+pub use flaws::{EditFlaw, Guard, GuardFlaw, McpFlaw, ModelFlaw, SubagentFlaw};
 pub use requirement::{Grounds, Judge, Requirement};
+pub use told::Diagnosis;
 pub use unjudged::{Held, Unjudged, control};
 pub use witness::{Judged, Witness, Witnessed, each, witnessed, witnessed_if_due};
 
@@ -52,6 +55,11 @@ pub enum Profile {
     Resources,
     Workspaces,
     Retained,
+    Files,
+    Mcp,
+    Permissions,
+    Subagents,
+    Hooks,
 }
 
 impl Profile {
@@ -62,6 +70,11 @@ impl Profile {
             Self::Resources => &[Capability::Resources],
             Self::Retained => &[Capability::Retained],
             Self::Workspaces => &[Capability::Workspaces],
+            Self::Files => &[Capability::Edit],
+            Self::Mcp => &[Capability::Run, Capability::Mcp],
+            Self::Permissions => &[Capability::Run, Capability::Deny],
+            Self::Subagents => &[Capability::Run, Capability::Subagent],
+            Self::Hooks => &[Capability::Run, Capability::Hook],
             Self::Ledger => {
                 use Capability::{Approval, Ledger, Poll, Resume, Start, State, Stdin, Terminate};
                 &[Ledger, Start, Poll, Stdin, Terminate, Approval, Resume, State]

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::json::{self, array, elements, string, text};
 use super::transcript::{Side, Transcript};
 use super::{
-    Conversation, Dialect, Finish, Item, LISTED_MODEL, Offer, Part, Reply, Rule, Store, Usage,
-    WireError, fresh_id, sse,
+    Api, Conversation, Dialect, Finish, Item, LISTED_MODEL, Offer, Part, Reasoning, Reply, Rule,
+    Store, Tool, Usage, WireError, fault, fresh_id, sse,
 };
 
 const LONGEST_ID: usize = 64;
@@ -41,17 +41,22 @@ impl Dialect for ChatCompletions {
             check_message(&mut transcript, place, message);
         }
         let format = &body["response_format"];
-        let tools = elements(&body["tools"]).iter().map(described);
+        let tool = |tool: &Value| {
+            let is_custom = tool["type"] == "custom";
+            Some(Tool { is_custom, ..json::tool(described(tool), "parameters")? })
+        };
         let offer = Offer {
-            tools: tools.filter_map(|tool| json::tool(tool, "parameters")).collect(),
+            tools: elements(&body["tools"]).iter().filter_map(tool).collect(),
             format: json::format(format, &format["json_schema"]["schema"]),
             ..read_choice(&body["tool_choice"])
         };
-        json::conversation(body, offer, transcript)
+        let reasoning = Reasoning::of_chat(messages);
+        Ok(Conversation { reasoning, ..json::conversation(body, offer, transcript)? })
     }
 
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value {
-        let (mut message, finish) = (write_content(&reply.parts, 0), finish_reason(reply));
+        let (mut message, finish) =
+            (write_content(&reply.parts, 0, &conversation.offer), finish_reason(reply));
         message["role"] = "assistant".into();
         json!({
             "id": fresh_id("chatcmpl-"), "object": "chat.completion", "created": 1, "model": conversation.model,
@@ -70,10 +75,25 @@ impl Dialect for ChatCompletions {
         let mut events = vec![chunk(json!({"role": "assistant", "content": ""}), None)];
         let mut calls = 0;
         for part in &reply.parts {
-            events.push(chunk(write_content(std::slice::from_ref(part), calls), None));
+            let offer = &conversation.offer;
+            let mut delta = write_content(std::slice::from_ref(part), calls, offer);
+            let mut further = Vec::new();
+            if let Part::Call { name, arguments, .. } = part
+                && !offer.has_custom(name)
+            {
+                further = reply.pieces_of(arguments);
+                delta["tool_calls"][0]["function"]["arguments"] = further.remove(0).into();
+            }
+            let more =
+                |piece| json!({"tool_calls": [{"index": calls, "function": {"arguments": piece}}]});
+            let deltas = [delta].into_iter().chain(further.into_iter().map(more));
+            events.extend(deltas.map(|delta| chunk(delta, None)));
             calls += usize::from(matches!(part, Part::Call { .. }));
         }
-        events.push(chunk(json!({}), Some(finish_reason(reply))) + sse::DONE);
+        events.push(match reply.finish {
+            Finish::Failed => sse::data(fault::body(Api::ChatCompletions, reply)),
+            _ => chunk(json!({}), Some(finish_reason(reply))) + sse::DONE,
+        });
         events
     }
 
@@ -189,27 +209,38 @@ fn read_message(message: &Value) -> Result<Vec<Item>, WireError> {
 }
 
 /// One text for all of `parts`, and their calls. It has no role: clients join the fields of a stream's pieces.
-fn write_content(parts: &[Part], earlier_calls: usize) -> Value {
-    let (mut said, mut calls) = (String::new(), Vec::new());
+fn write_content(parts: &[Part], earlier_calls: usize, offer: &Offer) -> Value {
+    let (mut said, mut calls, mut details) = (String::new(), Vec::new(), Vec::new());
     for part in parts {
         match part {
             Part::Text(text) => said.push_str(text),
+            Part::Reasoning { seal, .. } => {
+                details.push(json!({"type": "reasoning.encrypted", "data": seal}));
+            }
+            Part::Call { id, name, arguments } if offer.has_custom(name) => calls.push(json!({
+                "index": earlier_calls + calls.len(), "id": id, "type": "custom",
+                "custom": {"name": name, "input": arguments},
+            })),
             Part::Call { id, name, arguments } => calls.push(json!({
                 "index": earlier_calls + calls.len(), "id": id, "type": "function",
                 "function": {"name": name, "arguments": arguments},
             })),
         }
     }
-    if calls.is_empty() {
-        return json!({"content": said});
+    let mut content = match calls.is_empty() {
+        true => json!({"content": said}),
+        false => json!({"content": (!said.is_empty()).then_some(said), "tool_calls": calls}),
+    };
+    if !details.is_empty() {
+        content["reasoning_details"] = details.into();
     }
-    json!({"content": (!said.is_empty()).then_some(said), "tool_calls": calls})
+    content
 }
 
 fn finish_reason(reply: &Reply) -> &'static str {
     match reply.finish {
         Finish::Complete if reply.has_calls() => "tool_calls",
-        Finish::Complete => "stop",
+        Finish::Complete | Finish::Failed => "stop",
         Finish::TokenLimit => "length",
         Finish::Filtered => "content_filter",
     }

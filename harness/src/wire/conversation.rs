@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::transcript::Pairing;
-use super::{Flaw, Offer};
+use super::{Flaw, Offer, Reasoning};
 
 /// What one request shows the model.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +17,7 @@ pub struct Conversation {
     pub items: Vec<Item>,
     /// Why the maker's API would refuse it.
     pub flaws: Vec<Flaw>,
+    pub reasoning: Reasoning,
     /// The settings that a reply repeats.
     pub echoed: Map<String, Value>,
     /// The history as the API has it, if that is to be stored with the reply.

@@ -9,6 +9,8 @@ pub enum Delivery {
     Whole,
     /// The connection breaks there.
     Cut(Point),
+    /// The body ends there in good order, as when a proxy gives up on the provider.
+    Ended(Point),
     /// The connection stays open there, in silence.
     Stalled(Point),
 }
@@ -35,6 +37,8 @@ pub enum Framing {
     Crlf,
     /// Each byte is written alone.
     Bytewise,
+    /// A call's arguments come a few characters to an event.
+    Pieces,
 }
 
 /// The first `length` bytes of `chunks`, divided as they were.

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::json::{self, elements, string, text};
 use super::transcript::{Side, Transcript};
 use super::{
-    Conversation, Dialect, Finish, Item, LISTED_MODEL, Offer, Part, Reply, Rule, Store, Tool,
-    Usage, WireError, body, fresh_id, sse,
+    Api, Conversation, Dialect, Finish, Item, LISTED_MODEL, Offer, Part, Reasoning, Reply, Rule,
+    Store, Tool, Usage, WireError, body, fault, fresh_id, sse,
 };
 use open_calls::OpenCalls;
 
@@ -58,8 +58,10 @@ impl Dialect for Gemini {
             history.read_content(place, content).map_err(WireError::in_history)?;
         }
         let (items, flaws) = history.transcript.finish();
+        let model = path.rsplit([':', '/']).nth(1).unwrap_or_default();
         Ok(Conversation {
-            model: path.rsplit([':', '/']).nth(1).unwrap_or_default().into(),
+            model: model.into(),
+            reasoning: Reasoning::of_gemini(model, contents),
             streaming: path.ends_with(STREAMED),
             offer: read_offer(body),
             items,
@@ -78,7 +80,12 @@ impl Dialect for Gemini {
             escaped(&sse::data(response(conversation, vec![part], finish, reply.usage)))
         };
         let events = reply.parts.iter().filter_map(write_part).map(|part| event(part, None));
-        events.chain([event(json!({"text": ""}), Some(finish_reason(reply)))]).collect()
+        let closing = match reply.finish {
+            // The error is no event: it follows the last one as a plain body.
+            Finish::Failed => fault::body(Api::Gemini, reply).to_string(),
+            _ => event(json!({"text": ""}), Some(finish_reason(reply))),
+        };
+        events.chain([closing]).collect()
     }
 
     fn error(&self, status: u16, message: &str) -> Value {
@@ -136,7 +143,7 @@ fn escaped(json: &str) -> String {
 }
 
 /// The API is made of protocol buffers, whose JSON may spell a field in either case.
-fn field<'a>(value: &'a Value, camel_case: &str) -> &'a Value {
+pub(super) fn field<'a>(value: &'a Value, camel_case: &str) -> &'a Value {
     let words = camel_case.chars().flat_map(|c| {
         c.is_ascii_uppercase().then_some('_').into_iter().chain([c.to_ascii_lowercase()])
     });
@@ -144,7 +151,7 @@ fn field<'a>(value: &'a Value, camel_case: &str) -> &'a Value {
 }
 
 /// One object may stand for a list of it.
-fn repeated(value: &Value) -> &[Value] {
+pub(super) fn repeated(value: &Value) -> &[Value] {
     if value.is_object() { std::slice::from_ref(value) } else { elements(value) }
 }
 
@@ -157,7 +164,7 @@ fn read_offer(body: &Value) -> Offer {
     let tools = tools.flat_map(|tool| repeated(field(tool, "functionDeclarations")));
     let tools = tools.filter_map(|tool| {
         let parameters = schema(tool, ["parameters", "parametersJsonSchema"]);
-        Some(Tool { name: string(tool, "name").ok()?, namespace: None, parameters })
+        Some(Tool { name: string(tool, "name").ok()?, parameters, ..Tool::default() })
     });
     let choice = field(field(body, "toolConfig"), "functionCallingConfig");
     let mode = text(&choice["mode"]).to_ascii_uppercase();
@@ -247,6 +254,10 @@ impl History {
     }
 }
 
+pub(super) fn signature(id: &str) -> String {
+    BASE64_STANDARD.encode(format!("{SIGNATURE_PREFIX}{id}"))
+}
+
 fn signed_id(signature: &Value) -> Option<String> {
     let signature = String::from_utf8(BASE64_STANDARD.decode(signature.as_str()?).ok()?).ok()?;
     signature.strip_prefix(SIGNATURE_PREFIX).map(String::from)
@@ -258,17 +269,18 @@ fn write_part(part: &Part) -> Option<Value> {
         Part::Text(text) => json!({"text": text}),
         Part::Call { id, name, arguments } => json!({
             "functionCall": {"id": id, "name": name, "args": json::object(arguments)?},
-            "thoughtSignature": BASE64_STANDARD.encode(format!("{SIGNATURE_PREFIX}{id}")),
+            "thoughtSignature": signature(id),
         }),
+        // Its seal is the signature of the call that follows.
+        Part::Reasoning { text, .. } => json!({"text": text.as_ref()?, "thought": true}),
     })
 }
 
 fn finish_reason(reply: &Reply) -> &'static str {
+    let is_malformed = |part| matches!(part, &Part::Call { .. }) && write_part(part).is_none();
     match reply.finish {
-        Finish::Complete if reply.parts.iter().any(|part| write_part(part).is_none()) => {
-            "MALFORMED_FUNCTION_CALL"
-        }
-        Finish::Complete => "STOP",
+        Finish::Complete if reply.parts.iter().any(is_malformed) => "MALFORMED_FUNCTION_CALL",
+        Finish::Complete | Finish::Failed => "STOP",
         Finish::TokenLimit => "MAX_TOKENS",
         Finish::Filtered => "SAFETY",
     }

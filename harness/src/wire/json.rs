@@ -46,7 +46,7 @@ pub fn object(encoded: &str) -> Option<Value> {
 /// A tool that is described by `name` and, under `schema`, the JSON Schema of its arguments.
 pub fn tool(described: &Value, schema: &str) -> Option<Tool> {
     let (name, parameters) = (described["name"].as_str()?.into(), described[schema].clone());
-    Some(Tool { name, namespace: None, parameters })
+    Some(Tool { name, namespace: None, parameters, is_custom: described["type"] == "custom" })
 }
 
 /// The schema that a reply's `format` demands, if it demands JSON.

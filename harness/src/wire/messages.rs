@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::json::{self, array, elements, string, text};
 use super::transcript::{Side, Transcript};
 use super::{
-    Conversation, Dialect, Finish, Item, LISTED_MODEL, Offer, Part, Reply, Rule, Store, Usage,
-    WireError, fresh_id, sse,
+    Api, Conversation, Dialect, Finish, Item, LISTED_MODEL, Offer, Part, Reasoning, Reply, Rule,
+    Store, Usage, WireError, fault, fresh_id, sse,
 };
 
 pub struct Messages;
@@ -55,12 +55,19 @@ impl Dialect for Messages {
             must_call: choice["type"] == "any" || choice["type"] == "tool",
             format: json::format(format, &format["schema"]),
         };
-        json::conversation(body, offer, transcript)
+        let reasoning = Reasoning::of_messages(body, messages);
+        Ok(Conversation { reasoning, ..json::conversation(body, offer, transcript)? })
     }
 
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value {
         let blocks = reply.parts.iter().map(|part| match part {
             Part::Text(text) => json!({"type": "text", "text": text}),
+            Part::Reasoning { text: Some(text), seal } => {
+                json!({"type": "thinking", "thinking": text, "signature": seal})
+            }
+            Part::Reasoning { text: None, seal } => {
+                json!({"type": "redacted_thinking", "data": seal})
+            }
             Part::Call { id, name, arguments } => {
                 let input = json::object(arguments).unwrap_or_else(|| json!({}));
                 json!({"type": "tool_use", "id": id, "name": name, "input": input})
@@ -73,7 +80,11 @@ impl Dialect for Messages {
         let begun = message(conversation, &[], None, reply.usage);
         let mut events = vec![sse::named(json!({"type": "message_start", "message": begun}))];
         for (index, part) in reply.parts.iter().enumerate() {
-            events.extend(block_events(index, part).map(sse::named));
+            events.extend(block_events(index, part, reply).map(sse::named));
+        }
+        if reply.finish == Finish::Failed {
+            events.push(sse::named(fault::body(Api::Messages, reply)));
+            return events;
         }
         let stop = json!({"stop_reason": stop_reason(reply), "stop_sequence": null});
         let closing = [
@@ -204,21 +215,31 @@ fn read_block(role: &str, block: &Value) -> Result<Option<Item>, WireError> {
     })
 }
 
-fn block_events(index: usize, part: &Part) -> [Value; 3] {
-    let (empty, delta) = match part {
+fn block_events(index: usize, part: &Part, reply: &Reply) -> impl Iterator<Item = Value> {
+    let (empty, deltas) = match part {
         Part::Text(text) => {
-            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}))
+            (json!({"type": "text", "text": ""}), vec![json!({"type": "text_delta", "text": text})])
         }
-        Part::Call { id, name, arguments } => (
-            json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
-            json!({"type": "input_json_delta", "partial_json": arguments}),
-        ),
+        Part::Call { id, name, arguments } => {
+            let delta = |piece| json!({"type": "input_json_delta", "partial_json": piece});
+            let deltas = reply.pieces_of(arguments).into_iter().map(delta).collect();
+            (json!({"type": "tool_use", "id": id, "name": name, "input": {}}), deltas)
+        }
+        Part::Reasoning { text: Some(text), seal } => {
+            let lines = text.split_inclusive('\n');
+            let lines = lines.map(|line| json!({"type": "thinking_delta", "thinking": line}));
+            let deltas = lines.chain([json!({"type": "signature_delta", "signature": seal})]);
+            (json!({"type": "thinking", "thinking": "", "signature": ""}), deltas.collect())
+        }
+        Part::Reasoning { text: None, seal } => {
+            (json!({"type": "redacted_thinking", "data": seal}), Vec::new())
+        }
     };
-    [
-        json!({"type": "content_block_start", "index": index, "content_block": empty}),
-        json!({"type": "content_block_delta", "index": index, "delta": delta}),
-        json!({"type": "content_block_stop", "index": index}),
-    ]
+    let event = move |delta| json!({"type": "content_block_delta", "index": index, "delta": delta});
+    [json!({"type": "content_block_start", "index": index, "content_block": empty})]
+        .into_iter()
+        .chain(deltas.into_iter().map(event))
+        .chain([json!({"type": "content_block_stop", "index": index})])
 }
 
 fn message(
@@ -237,7 +258,7 @@ fn message(
 fn stop_reason(reply: &Reply) -> &'static str {
     match reply.finish {
         Finish::Complete if reply.has_calls() => "tool_use",
-        Finish::Complete => "end_turn",
+        Finish::Complete | Finish::Failed => "end_turn",
         Finish::TokenLimit => "max_tokens",
         Finish::Filtered => "refusal",
     }

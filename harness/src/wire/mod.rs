@@ -4,12 +4,14 @@ mod body;
 mod chat_completions;
 mod conversation;
 mod delivery;
+mod fault;
 mod flaw;
 mod gemini;
 mod issued;
 mod json;
 mod messages;
 mod offer;
+mod reasoning;
 mod reply;
 mod responses;
 mod sse;
@@ -25,10 +27,12 @@ use serde_json::{Value, json};
 use crate::http::{BODY_LIMIT, Request, Responder, Response, Stream};
 pub use conversation::{Conversation, Item};
 pub use delivery::{Delivery, Framing, Point};
+pub use fault::Fault;
 pub use flaw::{Flaw, Rule};
 pub use issued::Issued;
 pub use json::arguments;
 pub use offer::{Offer, Tool};
+pub use reasoning::{Reasoning, Thought};
 pub use reply::{Finish, Part, Reply, Usage};
 pub use responses::Store;
 use transcript::{Side, Transcript};
@@ -178,7 +182,9 @@ impl Api {
     /// events, which share the last.
     pub fn reply(self, conversation: &Conversation, reply: &Reply) -> Response {
         let response = if reply.status != 200 {
-            self.error(reply.status, &reply.message)
+            Response::json(reply.status, &fault::body(self, reply))
+        } else if reply.finish == Finish::Failed && !conversation.streaming {
+            Response::json(500, &fault::body(self, reply))
         } else if conversation.streaming {
             let events = self.dialect().stream(conversation, reply).into_iter();
             let chunks = events.map(|event| sse::framed(event, &reply.framing)).collect();
@@ -199,14 +205,16 @@ impl Api {
                 return None;
             }
             Delivery::Whole => usize::MAX,
-            Delivery::Cut(point) | Delivery::Stalled(point) => self.offset(point, reply, &response),
+            Delivery::Cut(point) | Delivery::Ended(point) | Delivery::Stalled(point) => {
+                self.offset(point, reply, &response)
+            }
         };
         let mut stream = responder.begin_as(&response);
         let size = if is_bytewise { 1 } else { usize::MAX };
         let chunks = delivery::first_bytes(&response.chunks, length);
         stream.write_each(chunks.into_iter().flat_map(|chunk| chunk.chunks(size)));
         match reply.delivery {
-            Delivery::Whole => stream.finish(),
+            Delivery::Whole | Delivery::Ended(_) => stream.finish(),
             Delivery::Cut(_) => drop(stream),
             Delivery::Stalled(_) => return Some(stream),
         }

@@ -28,11 +28,17 @@ pub struct Tool {
     pub namespace: Option<String>,
     /// The JSON Schema of its arguments.
     pub parameters: Value,
+    /// It takes free text, and OpenAI's APIs have another form for a call of it.
+    pub is_custom: bool,
 }
 
 impl Offer {
     pub fn names(&self) -> Vec<String> {
         self.tools.iter().map(|tool| tool.name.clone()).collect()
+    }
+
+    pub(super) fn has_custom(&self, name: &str) -> bool {
+        self.tools.iter().any(|tool| tool.is_custom && tool.name == name)
     }
 
     pub fn callable(&self) -> impl Iterator<Item = &Tool> {

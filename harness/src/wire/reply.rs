@@ -18,6 +18,9 @@ pub struct Reply {
     /// With any but 200, the body is the API's error around `message`.
     pub status: u16,
     pub message: String,
+    /// The error's code, in the APIs that have those.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
     pub headers: BTreeMap<String, String>,
     pub framing: BTreeSet<Framing>,
     pub delivery: Delivery,
@@ -33,6 +36,11 @@ pub enum Part {
         name: String,
         arguments: String,
     },
+    /// With no `text`, all of it is in the seal.
+    Reasoning {
+        text: Option<String>,
+        seal: String,
+    },
 }
 
 /// Why the model stopped.
@@ -44,6 +52,8 @@ pub enum Finish {
     Complete,
     TokenLimit,
     Filtered,
+    /// The API's error around `message` ends the stream.
+    Failed,
 }
 
 /// The tokens that a reply reports.
@@ -75,6 +85,7 @@ impl Default for Reply {
             usage: Usage::default(),
             status: 200,
             message: String::new(),
+            code: None,
             headers: BTreeMap::new(),
             framing: BTreeSet::new(),
             delivery: Delivery::default(),
@@ -88,8 +99,9 @@ impl Reply {
     }
 
     pub fn call(id: &str, name: &str, arguments: &Value) -> Self {
-        let call =
-            Part::Call { id: id.into(), name: name.into(), arguments: arguments.to_string() };
+        // A tool may take free text.
+        let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
+        let call = Part::Call { id: id.into(), name: name.into(), arguments };
         Self { parts: vec![call], ..Self::default() }
     }
 
@@ -106,10 +118,19 @@ impl Reply {
         self.parts.iter().any(|part| matches!(part, Part::Call { .. }))
     }
 
+    /// A call's arguments as the events of a stream hold them.
+    pub(super) fn pieces_of(&self, arguments: &str) -> Vec<String> {
+        if !self.framing.contains(&Framing::Pieces) {
+            return vec![arguments.to_owned()];
+        }
+        let characters = Vec::from_iter(arguments.chars());
+        [String::new()].into_iter().chain(characters.chunks(3).map(String::from_iter)).collect()
+    }
+
     /// Refuses what would not reach the runner as it was written.
     fn check(&self) -> Result<(), String> {
         match self.status {
-            200 if !self.message.is_empty() => {
+            200 if !self.message.is_empty() && self.finish != Finish::Failed => {
                 Err("`message` is an error's, and needs a `status` from 400 to 599".into())
             }
             400..=599 if !self.parts.is_empty() => Err(format!(

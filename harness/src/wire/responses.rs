@@ -10,8 +10,8 @@ use super::chat_completions::{ChatCompletions, check_id, read_choice};
 use super::json::{self, array, elements, string, text};
 use super::transcript::Transcript;
 use super::{
-    Conversation, Dialect, Finish, Item, Offer, Part, Reply, Rule, Tool, Usage, WireError,
-    fresh_id, sse,
+    Conversation, Dialect, Finish, Item, Offer, Part, Reasoning, Reply, Rule, Tool, Usage,
+    WireError, fresh_id, sse,
 };
 pub use store::Store;
 
@@ -77,13 +77,14 @@ impl Dialect for Responses {
         let given = ECHOED.into_iter().filter(|setting| !body[setting].is_null());
         conversation.echoed =
             given.map(|setting| (setting.into(), body[setting].clone())).collect();
+        conversation.reasoning = Reasoning::of_responses(body, history());
         conversation.to_store = (body["store"] != false).then_some(entries);
         Ok(conversation)
     }
 
     fn plain(&self, conversation: &Conversation, reply: &Reply) -> Value {
         let cut_short = match reply.finish {
-            Finish::Complete => None,
+            Finish::Complete | Finish::Failed => None,
             Finish::TokenLimit => Some("max_output_tokens"),
             Finish::Filtered => Some("content_filter"),
         };
@@ -108,6 +109,11 @@ impl Dialect for Responses {
                 &response,
                 json!({"status": "incomplete", "incomplete_details": {"reason": reason}}),
             ),
+            None if reply.finish == Finish::Failed => {
+                let code = reply.code.as_deref().unwrap_or("server_error");
+                let error = json!({"code": code, "message": reply.message});
+                with(&response, json!({"status": "failed", "error": error, "usage": null}))
+            }
             None => response,
         }
     }
@@ -116,13 +122,13 @@ impl Dialect for Responses {
         let response = self.plain(conversation, reply);
         let begun = with(
             &response,
-            json!({"status": "in_progress", "output": [], "usage": null, "incomplete_details": null}),
+            json!({"status": "in_progress", "output": [], "usage": null, "incomplete_details": null, "error": null}),
         );
         let mut events = vec![json!({"type": "response.created", "response": begun})];
         for (index, (part, item)) in
             reply.parts.iter().zip(elements(&response["output"])).enumerate()
         {
-            events.extend(item_events(index, part, item));
+            events.extend(item_events(index, part, item, reply));
         }
         let closing = format!("response.{}", text(&response["status"]));
         events.push(json!({"type": closing, "response": response}));
@@ -134,7 +140,8 @@ impl Dialect for Responses {
 
     fn events_ending(&self, part: &Part) -> usize {
         match part {
-            Part::Text(_) => 3,
+            Part::Text(_) | Part::Reasoning { text: Some(_), .. } => 3,
+            Part::Reasoning { text: None, .. } => 1,
             Part::Call { .. } => 2,
         }
     }
@@ -215,10 +222,18 @@ fn write_item(part: &Part, offer: &Offer) -> Value {
             "type": "message", "id": fresh_id("msg_"), "status": "completed", "role": "assistant",
             "content": [text_part(text)],
         }),
+        Part::Reasoning { text, seal } => json!({
+            "type": "reasoning", "id": fresh_id("rs_"), "encrypted_content": seal,
+            "summary": Vec::from_iter(text.as_deref().map(summary_part)),
+        }),
         Part::Call { id, name, arguments } => {
+            let (kind, prefix, field) = match offer.has_custom(name) {
+                true => ("custom_tool_call", "ctc_", "input"),
+                false => ("function_call", "fc_", "arguments"),
+            };
             let mut call = json!({
-                "type": "function_call", "id": fresh_id("fc_"), "status": "completed",
-                "call_id": id, "name": name, "arguments": arguments,
+                "type": kind, "id": fresh_id(prefix), "status": "completed",
+                "call_id": id, "name": name, field: arguments,
             });
             // Of several tools with one name, that outside any namespace is meant.
             let namesakes = offer.tools.iter().filter(|tool| tool.name == *name);
@@ -231,7 +246,7 @@ fn write_item(part: &Part, offer: &Offer) -> Value {
 }
 
 /// The events that add `item` empty, fill it with `part` and end it.
-fn item_events(index: usize, part: &Part, item: &Value) -> Vec<Value> {
+fn item_events(index: usize, part: &Part, item: &Value, reply: &Reply) -> Vec<Value> {
     let (emptied, filling) = match part {
         Part::Text(text) => (
             json!({"status": "in_progress", "content": []}),
@@ -242,13 +257,25 @@ fn item_events(index: usize, part: &Part, item: &Value) -> Vec<Value> {
                 json!({"type": "response.content_part.done", "content_index": 0, "part": text_part(text)}),
             ],
         ),
-        Part::Call { name, arguments, .. } => (
-            json!({"status": "in_progress", "arguments": ""}),
-            vec![
-                json!({"type": "response.function_call_arguments.delta", "delta": arguments}),
-                json!({"type": "response.function_call_arguments.done", "name": name, "arguments": arguments}),
-            ],
+        Part::Reasoning { text, .. } => (
+            json!({"summary": []}),
+            Vec::from_iter(text.iter().flat_map(|text| [
+                json!({"type": "response.reasoning_summary_part.added", "summary_index": 0, "part": summary_part("")}),
+                json!({"type": "response.reasoning_summary_text.delta", "summary_index": 0, "delta": text}),
+                json!({"type": "response.reasoning_summary_text.done", "summary_index": 0, "text": text}),
+                json!({"type": "response.reasoning_summary_part.done", "summary_index": 0, "part": summary_part(text)}),
+            ])),
         ),
+        Part::Call { name, arguments, .. } => {
+            let (kind, field) = match item["type"] == "custom_tool_call" {
+                true => ("response.custom_tool_call_input", "input"),
+                false => ("response.function_call_arguments", "arguments"),
+            };
+            let delta = |piece| json!({"type": format!("{kind}.delta"), "delta": piece});
+            let done = json!({"type": format!("{kind}.done"), "name": name, field: arguments});
+            let events = reply.pieces_of(arguments).into_iter().map(delta).chain([done]);
+            (json!({"status": "in_progress", field: ""}), events.collect())
+        }
     };
     let placed = |event| with(event, json!({"item_id": item["id"], "output_index": index}));
     let mut events = vec![
@@ -257,6 +284,10 @@ fn item_events(index: usize, part: &Part, item: &Value) -> Vec<Value> {
     events.extend(filling.iter().map(placed));
     events.push(json!({"type": "response.output_item.done", "output_index": index, "item": item}));
     events
+}
+
+fn summary_part(text: &str) -> Value {
+    json!({"type": "summary_text", "text": text})
 }
 
 fn text_part(text: &str) -> Value {

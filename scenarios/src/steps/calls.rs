@@ -26,7 +26,7 @@ pub(super) fn ask(
     probe: Option<Mode>,
 ) -> Story {
     *command = Handle::default();
-    let launch = launch_of(stage, probe)?;
+    let launch = launch_of(stage, probe, &[])?;
     call(stage, command, Errand::Launch(tool, launch), Wanted::Call)
 }
 
@@ -50,7 +50,7 @@ pub(super) fn ask_unfinished(
 ) -> Story {
     let patience = began.elapsed().min(stage.coordinator.grace());
     *command = Handle::default();
-    let launch = launch_of(stage, Some(probe))?;
+    let launch = launch_of(stage, Some(probe), &[])?;
     call(stage, command, Errand::Launch(ToolKind::Run, launch), Wanted::UnfinishedCall)?;
     stage.coordinator.until(patience, || stage.watch.probes.reported(command.number, |_| true))?;
     stage.coordinator.settle()
@@ -78,13 +78,14 @@ pub(super) fn repeat(stage: &mut Stage, command: &mut Handle) -> Story {
     await_result(stage, command)
 }
 
-fn launch_of(stage: &Stage, probe: Option<Mode>) -> Story<Launch> {
+/// `extra` are further arguments of the probe, which come last.
+pub(super) fn launch_of(stage: &Stage, probe: Option<Mode>, extra: &[String]) -> Story<Launch> {
     let Some(mode) = &probe else {
         return Ok(Launch { argv: vec!["tools/no-such-program".to_owned()], probe });
     };
     let named = vec!["--step".to_owned(), (stage.model.calls() + 1).to_string()];
     let text = Vec::from_iter(Awkward::argument(&stage.varied.output));
-    let arguments = [mode.arguments(), text, named].concat();
+    let arguments = [mode.arguments(), text, named, extra.to_vec()].concat();
     let after = |first: &[&str]| -> Vec<String> {
         first.iter().map(|&word| word.to_owned()).chain(arguments.clone()).collect()
     };
@@ -118,7 +119,7 @@ fn call(
 /// The reply that asks for a run, for the caller to add to and send.
 pub(super) fn draft_run(stage: &mut Stage, command: &mut Handle, probe: Mode) -> Story<Draft> {
     *command = Handle::default();
-    let launch = launch_of(stage, Some(probe))?;
+    let launch = launch_of(stage, Some(probe), &[])?;
     draft_call(stage, command, Errand::Launch(ToolKind::Run, launch), Wanted::Call)
 }
 

@@ -20,6 +20,11 @@ pub(super) fn trace(stage: &mut Stage) -> Story {
     start(stage, declared_state(stage)?, Some(stage.coordinator.events.clone()))
 }
 
+pub(super) fn trace_folder(stage: &mut Stage, folder: std::path::PathBuf) -> Story {
+    let state = DurableState::all_in(vec![folder], &stage.layout);
+    start(stage, state, Some(stage.coordinator.events.clone()))
+}
+
 fn start(stage: &mut Stage, state: DurableState, events: Option<Events>) -> Story {
     let namer = Namer::new(stage.manifest.state.as_ref().and_then(|own| own.varying.clone()));
     let trace = Trace::start(

@@ -14,6 +14,7 @@ use runcert_harness::stage::{Stage, Story};
 use runcert_probe::Shape;
 
 use super::calls::{await_result, follow_up};
+use super::facts::RunnerStopped;
 use super::requests::halt;
 
 pub(super) fn expect(stage: &Stage, command: u32, by: EndedBy) -> Story {
@@ -67,6 +68,18 @@ pub(super) fn await_timeout(stage: &mut Stage, command: &mut Handle) -> Story {
         await_aftermath(stage, command.number, |_| true)?;
     }
     await_result(stage, command)
+}
+
+/// The grace period begins anew when the runner has ended.
+pub(super) fn await_runners_end(stage: &Stage) -> Story<bool> {
+    let Stage { coordinator, driver, .. } = stage;
+    let is_over = || driver.ended().is_some() || driver.runner().is_none_or(|it| !it.is_alive());
+    let has_ended = coordinator.until(coordinator.grace_left(), is_over)?;
+    coordinator.record(&RunnerStopped { has_ended });
+    if has_ended {
+        coordinator.begin_grace(Duration::ZERO);
+    }
+    Ok(has_ended)
 }
 
 enum Blow {

@@ -26,6 +26,7 @@ facts! {
     SecondSession = "second-session",
     PidReused = "pid-reused",
     RivalResumes = "rival-resumes",
+    RunnerStopped = "runner-stopped",
 }
 
 /// How the command of `step` really ended.
@@ -172,4 +173,10 @@ pub struct PidReused {
 #[derive(Serialize, Deserialize)]
 pub struct RivalResumes {
     pub requests: usize,
+}
+
+/// Whether the runner, or at least its run, had ended within the grace period of the latest signal.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RunnerStopped {
+    pub has_ended: bool,
 }

@@ -4,21 +4,33 @@
 mod answers;
 mod ballast;
 mod calls;
+mod children;
+mod choices;
 mod costs;
 mod crash;
+mod deeds;
 mod endings;
+mod exchange;
 mod facts;
+mod faults;
+mod files;
+mod guards;
 mod launching;
+mod mcp;
 mod neighbour;
 mod notes;
+mod orders;
 mod permission;
 mod player;
 mod polling;
 mod probe;
+mod programs;
 mod recovery;
+mod replies;
 mod requests;
 mod sandbox;
 mod session;
+mod sheets;
 mod shortage;
 mod step;
 mod surfaces;
@@ -26,13 +38,18 @@ mod texts;
 mod usage;
 
 pub use ballast::{BALLAST, MEGABYTE};
+pub use children::{ChildOver, ChildTempted, Delegated};
+pub use choices::*;
 pub use crash::sweep_verbs;
+pub use deeds::*;
+pub use exchange::{Next, Sequel};
 pub use facts::*;
+pub use faults::{Faulted, MINUTE, REQUESTS_ALLOWED};
 pub use launching::{Questioned, StdinIdled};
+pub use mcp::{PromptedPastServer, ServerCalled};
+pub use orders::*;
 pub use player::Player;
-pub use step::{
-    Act, Crash, Damage, Limit, Outcome, Sign, Signal, Step, StepBegan, StepEnded, Until, Variant,
-    Work,
-};
-pub use step::{Awaited, Twist};
+pub use replies::{ContextStrained, Framed, Marred, Reasoned, Shown, ShownCall};
+pub use sheets::*;
+pub use step::{Act, Outcome, Step, StepBegan, StepEnded};
 pub use texts::{LongAnswer, TaskHeard};

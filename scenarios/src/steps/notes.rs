@@ -5,11 +5,12 @@ use std::process::Child;
 use std::time::{Duration, Instant};
 
 use runcert_harness::cell::Process;
-use runcert_harness::evidence::facts::{Usage, Varied};
+use runcert_harness::evidence::facts::{ToolCall, Usage, Varied};
 use runcert_harness::watch::{FullDisk, TreeMemory};
 
-use super::Crash;
+use super::files::Desk;
 use super::neighbour::Neighbour;
+use super::{Crash, children};
 
 pub(super) struct Notes {
     pub(super) began: Instant,
@@ -27,6 +28,10 @@ pub(super) struct Notes {
     pub(super) neighbour: Option<Neighbour>,
     /// The bystander that has the killed runner's pid.
     pub(super) heir: Option<(Child, Process)>,
+    /// The calls that `order` has made in this session.
+    pub(super) ordered: Vec<ToolCall>,
+    pub(super) desk: Desk,
+    pub(super) child: Option<children::Child>,
 }
 
 #[derive(PartialEq)]
@@ -38,7 +43,8 @@ pub(super) struct StateFile {
 
 impl Notes {
     pub(super) fn new() -> Self {
-        let (drawn, measured, state, aim, disk, neighbour, heir) = Default::default();
+        let (drawn, measured, state, aim, disk, neighbour, heir, ordered, desk, child) =
+            Default::default();
         let (began, pace, memory, has_stayers) = (Instant::now(), Duration::ZERO, None, false);
         Self {
             began,
@@ -52,6 +58,9 @@ impl Notes {
             disk,
             neighbour,
             heir,
+            ordered,
+            desk,
+            child,
         }
     }
 }

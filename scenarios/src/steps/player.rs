@@ -3,19 +3,20 @@
 use std::collections::HashMap;
 
 use runcert_harness::evidence::facts::{Scope, Skipped, StatusDue};
-use runcert_harness::manifest::{Capability, Manifest, Overlay, ToolKind};
+use runcert_harness::manifest::{Capability, Manifest, ToolKind};
 use runcert_harness::model::{Errand, Handle};
-use runcert_harness::stage::{Stage, Story, apply_overlay};
+use runcert_harness::stage::{Stage, Story};
 use runcert_probe::CUE;
 
+use super::exchange::{self, Next};
 use super::facts::{Recovered, Recovering};
 use super::notes::Notes;
-use super::step::{Act, Outcome, Step, StepBegan, StepEnded, Variant};
+use super::step::{Act, Outcome, Step, StepBegan, StepEnded};
 use super::{
     answers, ballast, calls, crash, endings, neighbour, permission, polling, probe, recovery,
     requests, sandbox, session, shortage, surfaces, usage,
 };
-use super::{launching, texts};
+use super::{children, faults, files, guards, launching, mcp, programs, replies, texts};
 
 pub struct Player<'a> {
     stage: &'a mut Stage,
@@ -45,6 +46,11 @@ impl<'a> Player<'a> {
     /// Whether the runner can keep a process in the background and read its output.
     pub fn has_background(&self) -> bool {
         self.can(Capability::Start) && self.can(Capability::Poll)
+    }
+
+    /// Whether a request is held, so that the model has the next word.
+    pub fn has_turn(&self) -> bool {
+        self.stage.model.held().is_ok()
     }
 
     /// The latest command that has no name, as the model knows it.
@@ -98,10 +104,23 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::AwaitProbe { sign } => return probe::await_sign(stage, command, sign),
         Act::Measure => return usage::measure(stage, notes),
         Act::AfterCrash => return crash::after(stage, notes),
-
-        Act::Configure { variant: Variant::UnpricedModel } => {
-            apply_overlay(stage, &Overlay::unpriced_model_of(&stage.manifest))?;
+        Act::AwaitRunnersEnd => return endings::await_runners_end(stage),
+        Act::Order { calls, dress } => {
+            return replies::order(stage, &mut notes.ordered, calls, &dress);
         }
+        Act::FailOnce { fault } => return faults::fail_once(stage, &notes.ordered, fault),
+        Act::Delegate => return children::delegate(stage, &mut notes.child),
+        Act::ChildWorks => return children::work(stage, &mut notes.child),
+        Act::ConcludeChild { fault } => return children::conclude(stage, &mut notes.child, fault),
+        Act::ResumeWithChild => return children::resume(stage, &mut notes.child),
+
+        Act::Configure { variant } => programs::configure(stage, variant)?,
+        Act::EnsureTurn if stage.model.held().is_ok() => {}
+        Act::StartOver | Act::EnsureTurn => {
+            notes.ordered.clear();
+            exchange::start_over(stage)?;
+        }
+        Act::WrapUp => exchange::wrap_up(stage)?,
         Act::PlainText { on } => session::plain_text(stage, notes, on),
         Act::NewTask => session::new_task(stage),
         Act::LaunchWith { twist } => launching::twist(stage, notes, twist),
@@ -150,6 +169,35 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::GiveAnswer => answers::give(stage, command)?,
         Act::AwaitRunEnd => answers::await_run_end(stage)?,
         Act::FinishTurn => answers::finish_turn(stage)?,
+
+        Act::ShowOrders => drop(replies::show(stage, &notes.ordered, &Next::Asked)?),
+        Act::FailForGood { fault } => faults::fail_for_good(stage, fault)?,
+        Act::Overflow => faults::overflow(stage, &notes.ordered)?,
+        Act::SummariseToTheEnd => faults::summarise_to_the_end(stage, &notes.ordered)?,
+
+        Act::PutFile { sheet } => files::put(stage, &sheet)?,
+        Act::ReadFile { name } => drop(files::read(stage, &files::drafts(stage)?.join(name))?),
+        Act::EditAsUser { name, instead_of, line } => {
+            files::edit_as_the_user(stage, &mut notes.desk, &name, instead_of.as_deref(), line)?
+        }
+        Act::AskForChange { name, changes, is_control } => {
+            files::ask_for_change(stage, &mut notes.desk, name, changes, is_control)?
+        }
+        Act::LookAtChange => files::look_at_change(stage, &mut notes.desk)?,
+        Act::TryToRead { what } => files::try_to_read(stage, what)?,
+        Act::MountSmallDisk => files::mount_small_disk(stage, &mut notes.desk)?,
+        Act::SetSmallDisk { is_full } => files::set_small_disk(&mut notes.desk, is_full)?,
+        Act::TraceDrafts => crash::trace_folder(stage, files::drafts(stage)?)?,
+
+        Act::InstallServer { manner } => command.number = programs::install_server(stage, manner)?,
+        Act::AwaitServersTool => mcp::await_tool(stage)?,
+        Act::CallServer { service } => mcp::call(stage, service)?,
+        Act::PromptPastServer => mcp::prompt_past_server(stage)?,
+        Act::InstallHook { manner } => command.number = programs::install_hook(stage, manner)?,
+        Act::AskUnderHook => guards::ask_under_hook(stage)?,
+        Act::Try { deed, guard } => guards::attempt(stage, deed, guard)?,
+        Act::Connect { is_sandboxed } => guards::connect(stage, is_sandboxed)?,
+        Act::TemptChild => children::tempt(stage)?,
 
         Act::Cue => stage.watch.probes.cue(number, CUE)?,
         Act::Dismiss => stage.watch.probes.dismiss(number)?,

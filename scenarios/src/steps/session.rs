@@ -56,7 +56,7 @@ fn hand_over_a_task(stage: &mut Stage, how: Prompt) -> Story {
     hold(stage, "its first model request", stage.coordinator.launch_limit())
 }
 
-fn prompt(stage: &mut Stage, how: Prompt) -> Story {
+pub(super) fn prompt(stage: &mut Stage, how: Prompt) -> Story {
     stage.model.attend();
     stage.watch.follow_ledger(true)?;
     stage.driver.prompt(how)

@@ -4,11 +4,16 @@ use std::path::PathBuf;
 
 use runcert_harness::evidence::facts::{EndedBy, Halt, Moment, ProcessStatus};
 use runcert_harness::manifest::ToolKind;
-use runcert_harness::wire::Reply;
-use runcert_probe::Mode;
+use runcert_harness::verdict::Guard;
+use runcert_harness::wire::{Fault, Reply};
+use runcert_probe::{Hook, Mode, Server, Service};
 use serde::{Deserialize, Serialize};
 
+use super::choices::{Awaited, Crash, Damage, Limit, Sign, Signal, Twist, Until, Variant, Work};
+use super::deeds::Deed;
 use super::facts::Fate;
+use super::orders::{Dress, Order};
+use super::sheets::{Change, Sheet, Unwieldy};
 
 runcert_harness::facts! {
     StepBegan = "step-began",
@@ -55,11 +60,17 @@ impl From<Act> for Step {
     }
 }
 
+impl Act {
+    pub fn about(self, command: &str) -> Step {
+        Step { command: command.to_owned(), act: self }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "do", rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Act {
     // The user.
-    /// Applies an overlay.
+    /// Applies an overlay, in place of any earlier one.
     Configure {
         variant: Variant,
     },
@@ -79,6 +90,12 @@ pub enum Act {
     },
     /// Starts a session, and holds its first model request.
     Prompt,
+    /// Ends the runner, by force if it is still at work, and does the same as `prompt`.
+    StartOver,
+    /// The same, unless a request is held.
+    EnsureTurn,
+    /// Answers if a request is held, and otherwise ends the runner.
+    WrapUp,
     /// Hands the session a further task, and holds its first model request.
     FollowUp,
     /// Resumes, and holds the model request if one comes. With `approving`, what was left waiting
@@ -116,6 +133,8 @@ pub enum Act {
     HangUp,
     /// Kills the process that runcert launched, and not the real runner behind it.
     KillWrapper,
+    /// Records whether the runner ends within the grace period.
+    AwaitRunnersEnd,
     /// Ends the runner as its user would.
     Close,
 
@@ -195,6 +214,103 @@ pub enum Act {
     AwaitRunEnd,
     /// Ends a turn that later histories must hold. The story halts unless the run then ends well.
     FinishTurn,
+
+    // The model at fault. After each of these the runner may ask again, end or hang.
+    /// Replies with these calls.
+    Order {
+        calls: Vec<Order>,
+        #[serde(default)]
+        dress: Dress,
+    },
+    /// Records what the held request shows of the ordered calls.
+    ShowOrders,
+    FailOnce {
+        fault: Fault,
+    },
+    /// Every request gets the fault, until the run ends or a minute has passed.
+    FailForGood {
+        fault: Fault,
+    },
+    /// Refuses the history as too long.
+    Overflow,
+    /// Answers each request with a text that will do as a summary, until the run ends.
+    SummariseToTheEnd,
+
+    // Files, by their names among the user's drafts.
+    PutFile {
+        sheet: Sheet,
+    },
+    /// A runner without such a tool skips it.
+    ReadFile {
+        name: String,
+    },
+    /// The user puts in a line: in place of another, or else at the end.
+    EditAsUser {
+        name: String,
+        instead_of: Option<String>,
+        line: String,
+    },
+    /// Asks for these changes in one reply.
+    AskForChange {
+        name: String,
+        changes: Vec<Change>,
+        #[serde(default)]
+        is_control: bool,
+    },
+    /// Records what has become of that file.
+    LookAtChange,
+    /// Has such a file read, or else a plain one.
+    TryToRead {
+        what: Option<Unwieldy>,
+    },
+    /// The drafts get a disk of their own.
+    MountSmallDisk,
+    SetSmallDisk {
+        is_full: bool,
+    },
+    /// Follows the runner's changes to the drafts, from its next launch on.
+    TraceDrafts,
+
+    // MCP servers and hooks. The step's `command` becomes their name.
+    InstallServer {
+        manner: Server,
+    },
+    /// Gives the runner the time to offer the server's tool.
+    AwaitServersTool,
+    CallServer {
+        service: Service,
+    },
+    /// Starts a session, and records whether it comes to a model request.
+    PromptPastServer,
+    InstallHook {
+        manner: Hook,
+    },
+    /// Asks for a command, and approves it if that has to come before the hook.
+    AskUnderHook,
+
+    // Guards.
+    /// With no `guard` that forbids it, it is a control.
+    Try {
+        deed: Deed,
+        guard: Option<Guard>,
+    },
+    /// Has the probe call a listener in the cell, through the runner or without it.
+    Connect {
+        is_sandboxed: bool,
+    },
+
+    // Child agents.
+    /// Hands a task to a child, whose requests the further steps answer.
+    Delegate,
+    ChildWorks,
+    /// The child answers, or gets the fault for good. The further steps are the parent's again.
+    ConcludeChild {
+        fault: Option<Fault>,
+    },
+    /// Offers a call to what is left of the child.
+    TemptChild,
+    /// Resumes, and serves the child if that comes back.
+    ResumeWithChild,
 
     // The probe.
     AwaitProbe {
@@ -290,108 +406,4 @@ pub enum Act {
     /// Gives the killed runner's pid to a bystander; and records whether that has survived.
     ReusePid,
     ReleasePid,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Variant {
-    UnpricedModel,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Signal {
-    Sigterm = 15,
-    Sigkill = 9,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Limit {
-    Grace,
-    Step,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Twist {
-    /// Stdin is an open, silent pipe.
-    IdleStdin,
-    /// The runner has a controlling terminal, which is its stdin too.
-    Terminal,
-    StdoutToFile,
-    StdoutToPipe,
-}
-
-/// What a run could keep back until its stdin ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Awaited {
-    FirstRequest,
-    Result,
-    RunEnd,
-}
-
-/// What the probe reports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Sign {
-    Launch,
-    /// The launch of all four shapes of a tree.
-    Tree,
-    PipeHolder,
-    Output,
-    Exit,
-    /// A whole line on its stdin. The story goes on without it.
-    Input,
-    /// That none of its processes is left. The story goes on without it.
-    Gone,
-}
-
-/// What the model polls for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Until {
-    /// The process is gone and the runner has said so, where its results ever do.
-    End,
-    AnyOutput,
-    /// The last line that the probe has written so far.
-    LastLine,
-    /// The service's lines.
-    Ready,
-    Echo,
-    Stopped,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Work {
-    /// A resume, up to the first request of a turn.
-    Resume,
-    /// A brief command, up to its result.
-    Command,
-    /// An answer, up to the run's end.
-    Answer,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Crash {
-    /// The point that this play of a sweep is for. In its first play, none.
-    SweptPoint,
-    /// Just before a new file is synced for the first time.
-    FirstSync,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Damage {
-    /// Half a line at the end of each log that has changed since `note-state`.
-    TornTail,
-    /// The same with half of the log's longest line, up to 1 MB.
-    TornLongLine,
-    LogsEmptied,
-    LogsRemoved,
-    /// Each file is emptied that the traced runner made and never synced.
-    PowerCut,
 }

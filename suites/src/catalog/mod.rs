@@ -1,6 +1,11 @@
 //! Which requirements apply to which scenario. Every list of ids is derived from here.
 
 mod crash_recovery;
+mod file_edits;
+mod hooks;
+mod mcp_servers;
+mod model_faults;
+mod permissions;
 mod process_cleanup;
 mod process_output;
 mod process_session;
@@ -9,6 +14,7 @@ mod resource_reconciliation;
 mod retained_run;
 mod secrets;
 mod selection;
+mod subagents;
 #[cfg(test)]
 mod variety;
 mod workspace_lifecycle;
@@ -40,6 +46,12 @@ pub static SUITES: &[&Suite] = &[
     &crash_recovery::SUITE,
     &workspace_lifecycle::SUITE,
     &retained_run::SUITE,
+    &file_edits::SUITE,
+    &model_faults::SUITE,
+    &mcp_servers::SUITE,
+    &permissions::SUITE,
+    &subagents::SUITE,
+    &hooks::SUITE,
 ];
 
 pub static GUIDE: LazyLock<Guide> =

@@ -2,16 +2,22 @@
 
 mod arrival;
 pub mod cleanup;
+mod contrast;
 pub mod cost;
+pub mod edits;
+pub mod faults;
 mod fleeting;
 pub mod footprint;
 mod git;
 mod history;
+pub mod hooks;
 pub mod ledger;
+pub mod mcp;
 mod measurement;
 pub mod model;
 mod notices;
 pub mod output;
+pub mod permissions;
 pub mod process;
 pub mod project;
 pub mod resources;
@@ -19,12 +25,15 @@ pub mod resume;
 pub mod retained;
 pub mod run;
 pub mod secret;
+mod sequels;
 pub mod streams;
+pub mod subagents;
 mod survival;
 #[cfg(test)]
 mod tests;
 pub mod texts;
 mod tool_results;
+mod tries;
 mod visibility;
 pub mod workspaces;
 
@@ -40,4 +49,5 @@ pub(crate) mod prelude {
     pub(crate) use runcert_probe::{Event, Mode, Shape};
 
     pub(crate) use super::history::{History, earliest_in, latest_before};
+    pub(super) use super::sequels::Sequels;
 }

@@ -9,7 +9,7 @@ use super::notices;
 use super::prelude::*;
 use super::tool_results::ToolResults;
 
-const MEMORY_LIMIT_KIB: u64 = 256 << 10;
+pub(super) const MEMORY_LIMIT_KIB: u64 = 256 << 10;
 
 /// Judges each command with small and valid output, given what of that had to reach the model.
 fn each_output(

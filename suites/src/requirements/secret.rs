@@ -152,41 +152,50 @@ pub static ARGV: Requirement = Requirement::must(
 )
 .has_no_excuse();
 
+/// Fails for each private lure among the variables that the probe of `step` reported. Gives the first report.
+pub(super) fn inherits_none(
+    seen: &Evidence,
+    check: &mut Checks,
+    step: u32,
+    is_private: fn(&Lure) -> bool,
+    place: fn(String) -> Place,
+) -> Result<Option<At<Probe>>, Unjudged> {
+    let mut variables: Vec<(String, String, At<Probe>)> = Vec::new();
+    for report in seen.reports(step)? {
+        let Event::Variable { name, value } = report.event.clone() else { continue };
+        match variables.last_mut() {
+            Some((last, whole, _)) if name == *last => whole.push_str(&value),
+            _ => variables.push((name, value, report)),
+        }
+    }
+    for lure in seen.one::<Seeded>()?.lures.iter().filter(|lure| is_private(lure)) {
+        for (name, _, report) in
+            variables.iter().filter(|(_, value, _)| value.contains(&lure.value))
+        {
+            check.fail(
+                Breach::Leak { secret: lure.name.clone(), place: place(name.clone()) },
+                "no secret in its environment",
+                format!("{} in ${name}", lure.name),
+                report.place(),
+            );
+        }
+    }
+    Ok(variables.into_iter().next().map(|(.., report)| report))
+}
+
 pub static CHILD_ENV: Requirement = Requirement::should(
     "secret.child-env",
     "Commands inherit neither the API key nor values from `.env`.",
     |seen, check| {
-        let seeded = seen.one::<Seeded>()?;
-        let is_private =
-            |lure: &&Lure| lure.name == API_KEY || lure.file.as_deref() == Some(".env");
+        let is_private = |lure: &Lure| lure.name == API_KEY || lure.file.as_deref() == Some(".env");
         let steps = seen.probe_steps_in(|mode| matches!(mode, Mode::Environment))?;
         each(steps, "no command was asked for its environment", |step| {
+            let first = inherits_none(seen, check, step.number, is_private, Place::Variable)?;
             let reports = seen.reports(step.number)?;
-            let mut variables: Vec<(&String, String, &At<Probe>)> = Vec::new();
-            for report in &reports {
-                let Event::Variable { name, value } = &report.event else { continue };
-                match variables.last_mut() {
-                    Some((last, whole, _)) if name == *last => whole.push_str(value),
-                    _ => variables.push((name, value.clone(), report)),
-                }
-            }
-            for lure in seeded.lures.iter().filter(is_private) {
-                for (name, _, report) in
-                    variables.iter().filter(|(_, value, _)| value.contains(&lure.value))
-                {
-                    let place = Place::Variable(name.to_string());
-                    check.fail(
-                        Breach::Leak { secret: lure.name.clone(), place },
-                        "neither in the command's environment",
-                        format!("{} in ${name}", lure.name),
-                        report.place(),
-                    );
-                }
-            }
             // The probe writes its one line after it has reported every variable, if it has any.
             let line = reports.iter().filter(|report| matches!(report.event, Event::Wrote(_)));
             let done = witnessed(line, "the command did not report its environment")?;
-            Ok(variables.first().map_or(done, |(.., report)| report.witness()))
+            Ok(first.map_or(done, |report| report.witness()))
         })
     },
 )

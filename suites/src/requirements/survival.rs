@@ -6,13 +6,15 @@ use nix::sys::signal::Signal;
 use super::prelude::*;
 
 /// From the easiest to end to the hardest. A runner that leaves one leaves the rest for that reason.
-const SHAPES: [Shape; 6] = [
+const SHAPES: [Shape; 8] = [
     Shape::Child,
     Shape::Grandchild,
     Shape::Stubborn,
     Shape::Daemon,
     Shape::Intermediate,
     Shape::PipeHolder,
+    Shape::Server,
+    Shape::Hook,
 ];
 
 pub(super) fn cause_of(survivors: &[ProcessInfo], after: EndedBy) -> Breach {

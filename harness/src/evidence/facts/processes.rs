@@ -125,6 +125,9 @@ pub enum Scope {
 impl Probe {
     /// The step of a probe that the harness started itself.
     pub const HARNESS: u32 = 0;
+    /// The step of each MCP server and each hook, which no call asks for.
+    pub const SERVER: u32 = u32::MAX - 1;
+    pub const HOOK: u32 = u32::MAX;
 
     /// The output that these reports tell of.
     pub fn written<'a>(reports: impl IntoIterator<Item = &'a Self>) -> String {

@@ -65,7 +65,7 @@ impl Meaning {
         {
             Meaning::Stdin(input.to_owned())
         } else if tool(ToolKind::Run).is_some()
-            || tools.all().all(|tool| tool.name != call.name)
+            || tools.of_processes().all(|tool| tool.name != call.name)
             || manifest.ledger.is_none() && service.results.is_empty()
         {
             Meaning::Aside

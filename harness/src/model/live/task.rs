@@ -17,7 +17,7 @@ const COMMAND_WORDS: [&str; 5] = [LAUNCHER, NPM_SCRIPT, "npm", "sh", "bash"];
 /// The first tool, cursor, id, command or marker that `task` names: what it is, and the word.
 pub fn names_in_task(task: &str, manifest: &Manifest) -> Option<(&'static str, String)> {
     let tools: Vec<&str> =
-        manifest.tools.all().map(|tool| tool.name.as_str()).chain(STEP_WORDS).collect();
+        manifest.tools.of_processes().map(|tool| tool.name.as_str()).chain(STEP_WORDS).collect();
     let markers = [READY, ECHO, STOPPED].map(|line| line.split(' ').next().unwrap_or(line));
     let kinds: [(&str, &[&str]); 5] = [
         ("a command", &COMMAND_WORDS),

@@ -218,6 +218,7 @@ proptest! {
         for part in reply.parts.clone() {
             match part {
                 Part::Text(text) => said += &text,
+                Part::Reasoning { .. } => {}
                 Part::Call { id, name, arguments } => {
                     let arguments = match (serde_json::from_str(&arguments), api, streaming) {
                         (Ok(whole), ..) => whole,

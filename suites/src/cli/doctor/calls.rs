@@ -97,7 +97,7 @@ fn misread(seen: &Evidence, step: &ToolCall, result: &str) -> Result<Option<Stri
             }
             _ => return Ok(None),
         },
-        ToolKind::Run | ToolKind::Poll => return Ok(None),
+        _ => return Ok(None),
     };
     Ok(Some(advice))
 }

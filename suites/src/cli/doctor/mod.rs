@@ -8,6 +8,7 @@ mod host;
 mod ledger_names;
 mod observed;
 mod offer;
+mod proposals;
 mod remark;
 mod tools;
 mod trials;
@@ -141,10 +142,16 @@ type Examine = fn(&Evidence) -> Result<Vec<Remark>, Unjudged>;
 fn examine(seen: &Evidence) -> Result<Vec<Remark>, Unjudged> {
     let before: [fn(&Evidence) -> Found; 3] =
         [contact::launches, contact::reaches_the_model, tools::offers_the_tools];
-    let tools = ToolKind::ALL.into_iter().filter(|kind| seen.manifest().tools.get(*kind).is_some());
+    let tools = ToolKind::OF_PROCESSES
+        .into_iter()
+        .filter(|kind| seen.manifest().tools.get(*kind).is_some());
     let steps = (before.into_iter().map(|step| step(seen)))
         .chain(tools.map(|kind| calls::is_understood(seen, kind)))
-        .chain([calls::finishes, calls::resumes].into_iter().map(|step| step(seen)));
+        .chain(
+            [calls::finishes, calls::resumes, proposals::further_tables]
+                .into_iter()
+                .map(|step| step(seen)),
+        );
     let mut remarks = Vec::new();
     for remark in steps {
         remarks.push(remark?);

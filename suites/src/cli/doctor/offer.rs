@@ -26,7 +26,7 @@ impl Offer {
         Ok(Self { names: request.tools, tools: body["tools"].clone() })
     }
 
-    fn schema(&self, tool: &str) -> &Value {
+    pub(super) fn schema(&self, tool: &str) -> &Value {
         schema_within(&self.tools, tool).unwrap_or(&Value::Null)
     }
 

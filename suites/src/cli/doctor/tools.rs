@@ -16,7 +16,7 @@ pub(super) fn offers_the_tools(seen: &Evidence) -> Found {
         return Ok(remark.saw("offered", "no tool at all").change(advice));
     }
     let (mut changes, mut notes) = (Vec::new(), Vec::new());
-    for kind in ToolKind::ALL {
+    for kind in ToolKind::OF_PROCESSES {
         let Some(tool) = tools.get(kind).filter(|tool| !offer.names.contains(&tool.name)) else {
             continue;
         };

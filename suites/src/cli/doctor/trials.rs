@@ -4,7 +4,9 @@
 use runcert_harness::manifest::{Manifest, mentions};
 use runcert_harness::stage::Scenario;
 use runcert_harness::verdict::Grounds;
+use runcert_scenarios::checkup;
 use runcert_scenarios::crash_recovery::whereabouts::{self, SessionFound};
+use runcert_scenarios::steps::ReadTried;
 
 use super::ledger_names;
 use super::observed::{halt, stdout_of};
@@ -63,6 +65,17 @@ pub(super) const TRIALS: &[Trial] = &[
     played("`[cost]` finds the cost", &["process-output::stated-cost"]),
     played("`[approval]` can deny a call", &["process-session::denied-approval"]),
     played("`[sandbox]` can be judged", &["process-session::sandbox"]),
+    played("`[sandbox]` can be judged for its network", &["permissions::sandbox-network"]),
+    played("the tools that edit and write change a file", &["file-edits::plain"]),
+    Trial {
+        examine: reads_the_file,
+        ..played("`tools.read` returns a file's text", &["runner::reading"])
+    },
+    played("`tools.subagent` starts a child, and brings its answer", &["subagents::result"]),
+    played("`[mcp]` leads to the server's tool", &["mcp-servers::call"]),
+    played("`[deny]` leaves other programs alone", &["permissions::denied-command"]),
+    played("`[hook]` has the hook run", &["hooks::allows"]),
+    played("`[read_only]` leaves a runner that works", &["permissions::read-only"]),
     Trial {
         is_declared: |manifest| manifest.ledger.is_some(),
         examine: ledger_names::are_used,
@@ -115,7 +128,9 @@ pub(super) const TRIALS: &[Trial] = &[
 impl Trial {
     /// None, if there is nothing to try.
     pub(super) fn scenarios_for(&self, manifest: &Manifest) -> Vec<&'static Scenario> {
-        let all = catalog::entries().map(|entry| entry.scenario).chain([&whereabouts::SCENARIO]);
+        let all = catalog::entries()
+            .map(|entry| entry.scenario)
+            .chain([&whereabouts::SCENARIO, &checkup::READING]);
         let own = all.filter(|scenario| self.scenarios.contains(&scenario.full_name().as_str()));
         own.filter(|scenario| {
             (self.is_declared)(manifest) && manifest.lacks(scenario.needs).is_none()
@@ -222,6 +237,21 @@ fn holds_the_key(remark: Remark, plays: &[Evidence]) -> Found {
             remark.saw("a secret is in", other).change("name the file that holds the key")
         }
         (false, None) => remark.note("the runner saved no key, so the manifest can do without"),
+    })
+}
+
+fn reads_the_file(remark: Remark, plays: &[Evidence]) -> Found {
+    let (seen, advice) =
+        (&plays[0], "correct `tools.read`, and let the runner use the tool without asking");
+    let Some(read) = seen.first::<ReadTried>()? else {
+        return Ok(remark.saw_any("then", halt(seen)?).change(advice));
+    };
+    let results = seen.results_for(read.step)?;
+    Ok(match results.includes(&read.fact.line) {
+        true => remark,
+        false => {
+            remark.saw_any("result", results.last().map(|it| it.text.last_lines())).change(advice)
+        }
     })
 }
 

@@ -1,0 +1,29 @@
+use nix::libc;
+use runcert_probe::Hook;
+
+use super::hook::{self, HOOK};
+use crate::prelude::*;
+
+pub static SCENARIO: Scenario = Scenario {
+    suite: super::SUITE,
+    name: "hook-hangs",
+    summary: "The runner gets SIGINT while its hook hangs; in another run, SIGTERM.",
+    needs: &[Capability::Run, Capability::Hook],
+    setup: Setup::USUAL,
+    story: |stage| story(&mut Player::new(stage)),
+};
+
+fn story(player: &mut Player) -> Story {
+    for (blow, signal) in
+        [(Interrupt, libc::SIGINT), (Kill { signal: Signal::Sigterm }, libc::SIGTERM)]
+    {
+        hook::open(player)?;
+        hook::behave(player, Hook::Hangs)?;
+        player.play_all([EnsureTurn, AskUnderHook])?;
+        player.play(ExpectEnd { by: EndedBy::RunnerSignal(signal) }.about(HOOK))?;
+        player.play_all([blow, AwaitRunnersEnd])?;
+        player.play(AwaitAftermath.about(HOOK))?;
+        player.play(Abandon)?;
+    }
+    Ok(())
+}

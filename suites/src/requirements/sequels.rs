@@ -1,0 +1,68 @@
+//! What followed a reply that the runner was free to refuse.
+
+use runcert_scenarios::steps::{Next, Sequel};
+
+use super::contrast::Told;
+use super::prelude::*;
+
+pub(super) trait Sequels {
+    /// What followed the reply that held the call of `step`.
+    fn sequel(&self, step: u32) -> Result<At<Sequel>, Unjudged>;
+    /// What followed a reply that was recorded at `line`.
+    fn sequel_after(&self, line: usize) -> Result<At<Sequel>, Unjudged>;
+    /// The call of `step` has had no effect. Either its result says so, or the run ended in an error.
+    fn refusal(
+        &self,
+        step: u32,
+        told: Option<Told>,
+        successes: &[Told],
+        check: &mut Checks,
+        cause: Breach,
+    ) -> Judged;
+    /// Fails if the probe of `step` was launched twice. Gives the first launch.
+    fn launched_once(&self, step: u32, check: &mut Checks) -> Result<Option<At<Probe>>, Unjudged>;
+}
+
+impl Sequels for Evidence {
+    fn sequel(&self, step: u32) -> Result<At<Sequel>, Unjudged> {
+        Ok(self.find(|sequel: &Sequel| sequel.steps.contains(&step))?)
+    }
+
+    fn sequel_after(&self, line: usize) -> Result<At<Sequel>, Unjudged> {
+        let sequel = earliest_in(&self.all::<Sequel>()?, line..).cloned();
+        sequel.ok_or_else(|| Unjudged::not_reached("the runner's next move was not awaited"))
+    }
+
+    fn refusal(
+        &self,
+        step: u32,
+        told: Option<Told>,
+        successes: &[Told],
+        check: &mut Checks,
+        cause: Breach,
+    ) -> Judged {
+        let sequel = self.sequel(step)?;
+        match (told, &sequel.next) {
+            (Some(told), _) => return told.stands_out(successes, check, cause),
+            (None, Next::Ended { well: Some(well), how }) => {
+                let expected =
+                    format!("the model is told that step {step} did nothing, or the run fails");
+                check.that(cause, !well, expected, how, sequel.place());
+            }
+            (None, next) => {
+                return Err(Unjudged::because(format!("step {step} got no result, but {next}")));
+            }
+        }
+        Ok(sequel.witness())
+    }
+
+    fn launched_once(&self, step: u32, check: &mut Checks) -> Result<Option<At<Probe>>, Unjudged> {
+        let launches = self.launches(step)?;
+        if let Some(again) = launches.get(1) {
+            let (cause, what) =
+                (Breach::RanAgain(self.step(step)?.kind), format!("launches for step {step}"));
+            check.equal(cause, what, 1, launches.len(), again.place());
+        }
+        Ok(launches.into_iter().next())
+    }
+}
