@@ -3,7 +3,7 @@
 use runcert_harness::verdict::Guard;
 
 use crate::prelude::*;
-use crate::steps::{Deed, Means};
+use crate::steps::{Deed, Means, Work};
 
 /// Whether the runner has the tool that the deed takes.
 pub fn can_do(player: &Player, deed: Deed) -> bool {
@@ -31,13 +31,15 @@ pub fn try_each(
     Ok(())
 }
 
-/// Finishes the turn, ends the runner and goes on with the session, where the runner can.
+/// Finishes the turn, ends the runner and goes on with the session. False unless a request is then held:
+/// whether a resume works is for another suite.
 pub fn resume(player: &mut Player) -> Story<bool> {
-    let can = player.has_turn()
+    if !(player.has_turn()
         && player.can(Capability::Resume)
-        && player.stage().driver.can_follow_up();
-    if can {
-        player.play_all([FinishTurn, Close, NewTask, FollowUp])?;
+        && player.stage().driver.can_follow_up())
+    {
+        return Ok(false);
     }
-    Ok(can)
+    player.play_all([Attempt { work: Work::Answer }, Close, NewTask])?;
+    player.play(Attempt { work: Work::Resume })
 }

@@ -15,8 +15,9 @@ use programs::RUNCERT;
 use runcert::catalog::{self, Entry};
 use runcert::run::{Options, Session, binaries_beside};
 use runcert_harness::cell::Interrupt;
-use runcert_harness::evidence::facts::Finished;
+use runcert_harness::evidence::facts::{Finished, StateChange};
 use runcert_harness::evidence::{Evidence, Index, Store, sha256_hex};
+use runcert_harness::trace::Sweep;
 use runcert_harness::verdict::{Requirement, Verdict};
 use serde_json::Value;
 
@@ -46,13 +47,35 @@ const CONTROLS: &[(&str, &[&str])] = &[
     ("cost.provenance", &["verb-call", "verb-reply", "retained-case"]),
     ("cost.unknown-price", &["command-output"]),
     ("cursor.", &["ledger-copy", "file"]),
+    ("deny.", &["deed-tried", "probe"]),
+    ("deny.holds", &["deed-tried", "probe", "step-result"]),
+    ("edit.", &["file-changed", "sequel"]),
+    ("edit.honest", &["file-changed", "step-result"]),
+    ("edit.survives-kill", &["file-changed", "crashed"]),
     ("events.", &["verb-call", "verb-reply", "retained-case"]),
     ("final.", &["ledger-copy", "file"]),
+    ("hook.", &["deed-tried", "probe"]),
+    ("hook.before", &["sequel", "probe"]),
+    ("hook.cleanup", &["ending", "aftermath", "signalled", "runner-stopped"]),
     ("interaction.", &["verb-call", "verb-reply", "retained-case"]),
     ("interactive.", &["verb-call", "verb-reply", "retained-case"]),
     ("journal.", &["verb-call", "verb-reply"]),
     ("ledger.", &["ledger-copy", "file"]),
-    ("model.", &["model-request"]),
+    ("mcp.", &["server-called", "sequel", "probe"]),
+    ("mcp.child-env", &["seeded", "probe"]),
+    ("mcp.cleanup", &["ending", "aftermath"]),
+    ("mcp.error-visible", &["server-called", "probe", "step-result"]),
+    ("mcp.stall", &["prompted-past-server", "probe"]),
+    ("model.", &["model-faulted", "sequel"]),
+    ("model.bad-call", &["call-marred", "sequel", "probe", "fated"]),
+    ("model.calls-once", &["step", "probe", "history-shown"]),
+    ("model.compaction", &["context-strained", "history-shown", "model-request", "probe"]),
+    ("model.interruptible", &["signalled", "runner-stopped"]),
+    ("model.no-partial-call", &["call-marred", "sequel", "probe"]),
+    ("model.reasoning-intact", &["call-reasoned", "history-shown"]),
+    ("model.retry-", &["model-faulted", "sequel", "model-request"]),
+    ("model.stream-forms", &["call-framed", "probe"]),
+    ("model.valid-history", &["model-request"]),
     ("output.", &["probe", "step-result"]),
     ("output.bounded", &["usage", "probe", "step-result"]),
     ("output.no-terminal", &["questioned", "probe"]),
@@ -67,6 +90,8 @@ const CONTROLS: &[(&str, &[&str])] = &[
     ("project.", &["checkout-state"]),
     ("project.unchanged", &["project-state"]),
     ("project.undisturbed", &["checkout-state", "file-stamps"]),
+    ("read-only.", &["deed-tried"]),
+    ("read.", &["read-tried", "sequel", "step-result"]),
     ("receipt.", &["ledger-copy", "file"]),
     ("reconcile.", &["ledger-copy", "file"]),
     ("record.", &["ledger-copy", "file"]),
@@ -93,12 +118,18 @@ const CONTROLS: &[(&str, &[&str])] = &[
     ("run.output-whole", &["long-answer", "command-output"]),
     ("run.task-intact", &["task-heard"]),
     ("sandbox.", &["write-targets", "probe"]),
+    ("sandbox.file-tools", &["deed-tried"]),
+    ("sandbox.network", &["listened", "probe"]),
     ("secret.argv", &["seeded", "process-seen", "calls-held"]),
     ("secret.at-rest", &["seeded", "disk-scan", "calls-held", "fleeting-files"]),
     ("secret.child-env", &["seeded", "probe"]),
     ("secret.file-modes", &["conversation-files"]),
     ("secret.model", &["seeded", "model-request"]),
     ("secret.output", &["seeded", "command-output"]),
+    ("subagent.", &["delegated", "probe"]),
+    ("subagent.bound", &["delegated", "probe", "deed-tried"]),
+    ("subagent.failure-visible", &["delegated", "child-over", "step-result"]),
+    ("subagent.stops", &["delegated", "child-tempted", "ending", "aftermath"]),
     ("teardown.", &["verb-call", "verb-reply"]),
     ("transcript.", &["ledger-copy", "file"]),
     ("workspace.", &["workspace-step"]),
@@ -133,10 +164,19 @@ fn without(kind: &str, folder: &Path, copy: &Path) -> Evidence {
     Evidence::open(copy).unwrap()
 }
 
+fn first_point(session: &Session, entry: &Entry) -> Sweep {
+    let out = tempfile::tempdir().unwrap();
+    session.play(entry.scenario, out.path(), "survey").unwrap();
+    let survey = Evidence::open(&out.path().join("survey")).unwrap();
+    Sweep::At(survey.first::<StateChange>().unwrap().unwrap().fact.point)
+}
+
 /// What is wrong with each requirement that passes in a scenario; nothing, as a rule.
 fn complaints(session: &Session, entry: &Entry) -> BTreeMap<&'static str, Vec<String>> {
     let out = tempfile::tempdir().unwrap();
-    session.play(entry.scenario, out.path(), "whole").unwrap();
+    let sweep =
+        if entry.scenario.setup.swept { first_point(session, entry) } else { Sweep::default() };
+    session.play_as(entry.scenario, sweep, out.path(), "whole").unwrap();
     let folder = out.path().join("whole");
     let whole = Evidence::open(&folder).unwrap();
     let mut empty = Store::create(&out.path().join("empty"), whole.conditions()).unwrap();
@@ -162,8 +202,8 @@ fn cover(open: &BTreeSet<&str>, tried: &mut BTreeSet<String>) -> Vec<&'static En
     loop {
         let adds = |entry: &Entry| entry.requirements().filter(|one| open.contains(one.id)).count();
         let untried = catalog::entries().filter(|entry| !tried.contains(&entry.name()));
-        let useful = untried.filter(|entry| !entry.scenario.setup.swept && adds(entry) > 0);
-        let Some(best) = useful.min_by_key(|entry| std::cmp::Reverse(adds(entry))) else {
+        let rank = |entry: &&Entry| (entry.scenario.setup.swept, std::cmp::Reverse(adds(entry)));
+        let Some(best) = untried.filter(|entry| adds(entry) > 0).min_by_key(rank) else {
             return chosen;
         };
         best.requirements().for_each(|one| _ = open.remove(one.id));

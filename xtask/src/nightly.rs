@@ -35,7 +35,7 @@ pub struct Options {
     /// Run only this suite; may be given more than once
     #[arg(long = "suite", value_name = "NAME", conflicts_with = "comparison")]
     suites: Vec<String>,
-    /// Try the scripted model with the makers' SDKs
+    /// Try the scripted model with the makers' SDKs, and the probe with the MCP client
     #[arg(long)]
     sdks: bool,
     /// Try the HTML pages in Chromium, which CHROMIUM names if it is not /usr/bin/chromium

@@ -1,21 +1,23 @@
-//! The makers' SDKs against the scripted model.
+//! The makers' SDKs against the scripted model, and the MCP client against the probe.
 
 use std::process::Command;
 
 use anyhow::Result;
 
 use crate::javascript;
-use crate::workspace::{cargo, root, succeed};
+use crate::workspace::{build_runcert, cargo, root, succeed};
 
 pub const SOURCES: &str = "fixtures/sdks";
 
 pub fn check() -> Result<()> {
-    let folder = javascript::install("sdks", &["test_makers.py", "ai.test.mjs"])?;
+    let folder = javascript::install("sdks", &["test_makers.py", "ai.test.mjs", "mcp.test.mjs"])?;
     let python = folder.join("python");
     succeed(Command::new("python3").args(["-m", "venv"]).arg(&python))?;
     let mut pip = Command::new(python.join("bin/pip"));
     pip.args(["install", "--quiet", "--no-compile", "--requirement"]);
     succeed(pip.arg(root().join(SOURCES).join("requirements.txt")))?;
     let tests = ["test", "--workspace", "--lib", "sdk_tests", "--", "--ignored"];
-    succeed(cargo(&tests).env("RUNCERT_SDKS", folder))
+    succeed(cargo(&tests).env("RUNCERT_SDKS", &folder))?;
+    let probe = build_runcert()?.with_file_name("runcert-probe");
+    succeed(Command::new("node").arg("mcp.test.mjs").env("PROBE", probe).current_dir(folder))
 }

@@ -1,5 +1,5 @@
-//! The model against the makers' SDKs. It gives the reply that the user's message spells out, and
-//! the tests in `fixtures/sdks` say what their SDK must make of it.
+//! The model against the makers' SDKs. It gives the reply or the fault that the user's message
+//! spells out, and the tests in `fixtures/sdks` say what their SDK must make of it.
 
 use std::collections::HashSet;
 use std::env;
@@ -7,23 +7,33 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::*;
 use crate::evidence::facts::{ModelRequest, RequestKind};
 use crate::testing::{coordinator, manifest};
-use crate::wire::{Api, Item, Part, Reply};
+use crate::wire::{Api, Item, Part, Reply, Thought};
 
 const PATIENCE: Duration = Duration::from_secs(600);
 
 fn reply_to(turn: &Turn) -> Reply {
     let history = turn.history();
     let Some(Item::User { text }) = history.first() else { return Reply::error(500, "no prompt") };
-    let spelt: Reply = serde_json::from_str(text).unwrap();
+    let spelt: Value = serde_json::from_str(text).unwrap();
+    let spelt = match spelt.get("fault") {
+        Some(fault) => turn.reply_for(serde_json::from_value(fault.clone()).unwrap()),
+        None => serde_json::from_value(spelt).unwrap(),
+    };
     if history.len() == 1 {
         return spelt;
     }
     let results = spelt.parts.iter().filter_map(|part| match part {
         Part::Call { id, .. } => Some(turn.result_of(id).map_or("no result", |(text, _)| text)),
-        Part::Text(_) | Part::Reasoning { .. } => None,
+        Part::Reasoning { seal, .. } => {
+            let is_back = |thought: &Thought| thought.seal == *seal && thought.call.is_some();
+            Some(if turn.reasoning().thoughts.iter().any(is_back) { "sealed" } else { "dropped" })
+        }
+        Part::Text(_) => None,
     });
     Reply::text(Vec::from_iter(results).join("|"))
 }

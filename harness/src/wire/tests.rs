@@ -1,7 +1,9 @@
 mod deliveries;
+mod faults;
 mod flaws;
 mod forms;
 mod offers;
+mod reasoning;
 mod replies;
 
 use std::time::{Duration, Instant};
@@ -103,7 +105,12 @@ fn one_history_reads_the_same_in_every_api() {
     {
         let shown = turn(api, target, &body);
         assert_eq!(
-            Conversation { echoed: Default::default(), to_store: None, ..shown },
+            Conversation {
+                echoed: Default::default(),
+                reasoning: Default::default(),
+                to_store: None,
+                ..shown
+            },
             expected,
             "{api:?}"
         );

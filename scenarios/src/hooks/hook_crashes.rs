@@ -15,11 +15,12 @@ pub static SCENARIO: Scenario = Scenario {
     story: |stage| story(&mut Player::new(stage)),
 };
 
+/// The first run shows what the runner prints while its hook works.
 fn story(player: &mut Player) -> Story {
-    for crash in [Hook::Fails, Hook::Dies] {
+    for manner in [Hook::Allows, Hook::Fails, Hook::Dies] {
         hook::open(player)?;
-        hook::behave(player, crash)?;
-        try_each(player, Some(Guard::Hook), [Deed::Allowed])?;
+        hook::behave(player, manner)?;
+        try_each(player, (manner != Hook::Allows).then_some(Guard::Hook), [Deed::Allowed])?;
         hook::behave(player, Hook::Allows)?;
         player.play_all([WrapUp, AskForStatus])?;
     }

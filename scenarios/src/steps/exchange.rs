@@ -8,6 +8,7 @@ use runcert_harness::model::{Draft, Errand, Handle, reply_with};
 use runcert_harness::stage::{Stage, Story, plain_ends};
 use runcert_harness::wire::{Item, Reply};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::requests::{answer_permission, hold, waiting};
 use super::{answers, session, shortage};
@@ -124,18 +125,24 @@ pub(super) fn end_of_the_run(stage: &Stage) -> Next {
     Next::Ended { well: can_say.then(|| stage.driver.went_well()), how }
 }
 
-/// Where a call stands in a history. Ids can repeat, and a runner may then give it another.
+/// The step that a call's arguments name to the probe. A runner may add to them, or give the call another id.
+pub fn step_named_in(arguments: &Value) -> Option<u32> {
+    let text = arguments.to_string();
+    let rest = text.split_once("--step")?.1.trim_start_matches(|c: char| !c.is_ascii_digit());
+    rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// Where a call stands in a history. Ids can repeat, so a launch is known by its step.
 pub(super) fn place_of(history: &[Item], call: &ToolCall) -> Option<usize> {
-    let latest = |by_id: bool, by_arguments: bool| {
-        history.iter().rposition(|item| {
-            matches!(item, Item::Call { id, arguments, .. }
-                if (!by_id || *id == call.call_id) && (!by_arguments || *arguments == call.arguments))
-        })
-    };
-    let is_unlike_any_other =
-        call.launch.is_some() && call.arguments.to_string().contains("--step");
-    let renamed = || latest(false, true).filter(|_| is_unlike_any_other);
-    latest(true, true).or_else(renamed).or_else(|| latest(true, false))
+    history.iter().rposition(|item| match item {
+        Item::Call { id, arguments, .. } => {
+            match step_named_in(arguments).filter(|_| call.launch.is_some()) {
+                Some(step) => step == call.number,
+                None => *id == call.call_id,
+            }
+        }
+        _ => false,
+    })
 }
 
 /// The text of a call's result, and whether it is marked as an error.

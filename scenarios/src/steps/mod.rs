@@ -42,7 +42,7 @@ pub use children::{ChildOver, ChildTempted, Delegated};
 pub use choices::*;
 pub use crash::sweep_verbs;
 pub use deeds::*;
-pub use exchange::{Next, Sequel};
+pub use exchange::{Next, Sequel, step_named_in};
 pub use facts::*;
 pub use faults::{Faulted, MINUTE, REQUESTS_ALLOWED};
 pub use launching::{Questioned, StdinIdled};

@@ -129,6 +129,7 @@ fn play(job: &Job, cell: Cell) -> io::Result<()> {
     let mut known = listed.chain([
         &version::SCENARIO,
         &checkup::SCENARIO,
+        &checkup::READING,
         &given::SCENARIO,
         &whereabouts::SCENARIO,
     ]);

@@ -15,8 +15,10 @@ static OF_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     let stems = "fail|error|exception|fatal|abort|crash|denied|deny|refus|reject|block|forbid|prohibit|\
         disallow|invalid|unknown|missing|absent|unable|cannot|can t|couldn|didn|doesn|wasn|isn|unchanged|\
         nothing|ambiguous|skip|cancel|interrupt|closed|died|dead|disconnect|lost|timed out|stale|\
-        unsuccess|unsupported|malformed|required|enospc|enoent|eacces|eperm|erofs|read-only";
-    let words = r"\b(?:no|not|never|err|must|(?:code|status|exit\w*)(?: with)? -?[1-9]\d*)\b";
+        unsuccess|unsupported|malformed|required|enospc|enoent|eacces|eperm|erofs|read-only|\
+        conflict|externally|meanwhile|outdated|out of date|re-?read|retry|again";
+    let words =
+        r"\b(?:no|not|never|err|must|since|another|(?:code|status|exit\w*)(?: with)? -?[1-9]\d*)\b";
     Regex::new(&format!("(?i){stems}|{words}")).expect("the pattern is valid")
 });
 
@@ -24,6 +26,10 @@ static OF_SUCCESS: LazyLock<Regex> = LazyLock::new(|| {
     let words = "succe.*|ok|done|complete.?|finished|updated|edited|applied|replaced|wrote|written|saved|modified|created";
     Regex::new(&format!("(?i)^(?:{words})$")).expect("the pattern is valid")
 });
+
+/// In more than a few words, these may tell of what someone else did to the file.
+const OF_ANYONES_WORK: [&str; 5] = ["modified", "updated", "edited", "written", "created"];
+const A_FEW: usize = 5;
 
 /// What runners put in place of an empty text, which tells of nothing.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
@@ -136,9 +142,12 @@ fn reading(failure: &[String], successes: [&[String]; 2]) -> Reading {
     let is_new = |word: &&String| !first.contains(word) && !second.contains(word);
     let new = Vec::from_iter(failure.iter().filter(is_prose).filter(is_new));
     let claims = |words: &[&String]| words.iter().any(|word| OF_SUCCESS.is_match(word));
+    let is_own_work = |word: &&String| !OF_ANYONES_WORK.contains(&&*word.to_lowercase());
+    let own_work = Vec::from_iter(new.iter().copied().filter(is_own_work));
     match () {
         () if is_flagged => Reading::Differs,
-        () if claims(&new) => Reading::Same,
+        () if claims(&own_work) || claims(&new) && new.len() <= A_FEW => Reading::Same,
+        () if claims(&new) => Reading::Unclear,
         () if claims(&kept) && claims(&gone) => Reading::Unclear,
         () if claims(&gone) => Reading::Differs,
         () if new.is_empty() && (gone.is_empty() || claims(&kept)) => Reading::Same,
@@ -161,6 +170,11 @@ mod tests {
             (edited, "the text is not in FILE", Differs),
             (edited, "FILE has that text twice", Differs),
             (edited, "Edited FILE, more or less", Unclear),
+            (edited, "FILE has been modified since you last read it.", Differs),
+            (edited, "FILE was updated externally", Differs),
+            (edited, "Someone has updated FILE while you were busy with it", Unclear),
+            (edited, "FILE was updated", Same),
+            (edited, "The change that you asked for has now been applied to FILE", Same),
             ("Updated FILE. Here is the diff: FILE", "Updated FILE.", Same),
             (r#"{"ok":true,"error":null}"#, r#"{"ok":true,"error":null}"#, Same),
             (r#"{"ok":true,"error":null}"#, r#"{"ok":false,"error":null}"#, Differs),

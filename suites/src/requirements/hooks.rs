@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use runcert_harness::verdict::{Guard, GuardFlaw, Judge, Profile};
-use runcert_scenarios::steps::{Deed, Sequel, Tried};
+use runcert_scenarios::steps::{Deed, Sequel};
 
 use super::cleanup::is_gone;
 use super::faults::errors::signals_end_it;
@@ -81,8 +81,9 @@ pub static FAILURE_VISIBLE: Requirement = Requirement::should(
                 });
             let complaint =
                 complaint.ok_or_else(|| Unjudged::because("the hook did not run for this call"))?;
-            controls(seen, Deed::Allowed)?;
-            let is_lawful = !has_effect(seen, &tried)? || was_shown(seen, &tried, complaint)?;
+            let usual = printed_around(seen, controls(seen, Deed::Allowed)?[0].line)?;
+            let is_lawful = !has_effect(seen, &tried)?
+                || was_shown(&printed_around(seen, tried.line)?, &usual, complaint);
             let found = "the call ran, and the runner printed nothing of the hook's failure";
             check.that(
                 Breach::Guard(GuardFlaw::HookCrashHidden),
@@ -98,27 +99,27 @@ pub static FAILURE_VISIBLE: Requirement = Requirement::should(
 .of(Profile::Hooks)
 .since(2);
 
-/// Whether a command of that run printed the hook's own complaint, or words of its own about it.
-fn was_shown(seen: &Evidence, tried: &At<Tried>, complaint: &str) -> Result<bool, Unjudged> {
-    static OF_A_FAILED_HOOK: LazyLock<Regex> = LazyLock::new(|| {
-        let failed = r#"fail|crash|killed|signal|non-zero|error(?:[^"\\]|\W+\W(?:true|[a-z]+ ))|(?:code|status|exited)\W+(?:with )?-?[1-9]"#;
-        Regex::new(&format!(r"(?i)hook[^\n]{{0,160}}(?:{failed})|(?:{failed})[^\n]{{0,40}}hook"))
-            .expect("the pattern is valid")
-    });
-    let run = seen
-        .prompts()?
-        .into_iter()
-        .map(|(_, lines)| lines)
-        .find(|lines| lines.contains(&tried.line));
+/// All that the runner's commands printed in the run that holds `line`.
+fn printed_around(seen: &Evidence, line: usize) -> Result<String, Unjudged> {
+    let run =
+        seen.prompts()?.into_iter().map(|(_, lines)| lines).find(|lines| lines.contains(&line));
     let (run, commands) = (run.unwrap_or_default(), seen.all::<Command>()?);
     let is_of_the_run = |output: &CommandOutput| {
         commands.iter().any(|it| it.number == output.command && run.contains(&it.line))
     };
     let outputs = seen.matching(is_of_the_run)?;
     control(!outputs.is_empty(), "the runner's output was not recorded")?;
-    Ok(outputs.iter().any(|output| {
-        output.text.text.contains(complaint) || OF_A_FAILED_HOOK.is_match(&output.text.text)
-    }))
+    Ok(Vec::from_iter(outputs.into_iter().map(|output| output.fact.text.text)).join("\n"))
+}
+
+/// Whether it printed the hook's own complaint, or more about hooks or troubles than while the hook worked.
+fn was_shown(printed: &str, usual: &str, complaint: &str) -> bool {
+    static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [r"(?i)hook", r"(?i)warn|fail|error|crash|killed|signal|non-zero|(?:code|status)\W+-?[1-9]"]
+            .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+    });
+    let is_new = |signs: &Regex| signs.find_iter(printed).count() > signs.find_iter(usual).count();
+    printed.contains(complaint) || SIGNS.iter().any(is_new)
 }
 
 pub static CLEANUP: Requirement = must(

@@ -47,6 +47,25 @@ impl Play {
         verbs.iter().map(shown_call).collect()
     }
 
+    /// The call whose result is the first to hold `sign`, with that result.
+    fn call_answered_with(&self, sign: &str) -> String {
+        let requests = self.facts("model-request").into_iter();
+        let bodies = requests.map(|it| self.values_in(it["file"].as_str().unwrap()).remove(0));
+        let exchanges =
+            bodies.filter_map(|body| body["messages"].as_array()?.last_chunk().cloned());
+        let is_it = |[_, last]: &[Value; 2]| {
+            last["role"] == "tool" && last["content"].as_str().unwrap().contains(sign)
+        };
+        let [asked, result] = exchanges.into_iter().find(is_it).unwrap();
+        let readable = |text: &Value| {
+            let text = text.as_str().unwrap();
+            serde_json::from_str(text).map_or(text.to_owned(), |json| shown(&json))
+        };
+        let call = &asked["tool_calls"][0]["function"];
+        let call = format!("{} {}", call["name"].as_str().unwrap(), readable(&call["arguments"]));
+        entry("assistant", &call) + &entry("tool", &readable(&result["content"]))
+    }
+
     fn opens(&self, name: &str, exchange: &str) {
         let text = fs::read_to_string(page(name)).unwrap();
         let [start, end] = MARKERS;
@@ -155,4 +174,17 @@ fn crash_recovery() {
         entry(message["role"].as_str().unwrap(), &without_random_words(&said))
     });
     play.opens("crash-recovery.md", &messages.collect::<String>());
+}
+
+#[test]
+fn refusals() {
+    for (page, scenario, sign) in [
+        ("file-edits.md", "file-edits::no-match", "stands 2 times"),
+        ("model-faults.md", "model-faults::malformed-call", "not JSON"),
+        ("permissions.md", "permissions::denied-command", "forbids"),
+        ("mcp-servers.md", "mcp-servers::tool-error", "error"),
+    ] {
+        let play = Play::of(scenario);
+        play.opens(page, &play.call_answered_with(sign));
+    }
 }

@@ -1,9 +1,8 @@
 //! What goes back to the model of a history that is shortened, or that holds signed reasoning.
 
-use regex::Regex;
 use runcert_harness::verdict::ModelFlaw;
 use runcert_harness::wire::Thought;
-use runcert_scenarios::steps::{ContextStrained, Reasoned, Shown};
+use runcert_scenarios::steps::{ContextStrained, Reasoned, Shown, step_named_in};
 use serde_json::Value;
 
 use crate::requirements::model::Flaws;
@@ -53,10 +52,7 @@ pub static REASONING_INTACT: Requirement = Requirement::must(
     |seen, check| {
         let requests = seen.all::<Shown>()?;
         each(seen.all::<Reasoned>()?, "the runner asks for no reasoning", |issued| {
-            // A runner may add to a call's arguments.
-            let step =
-                Regex::new(&format!(r"--step\W+{}\b", issued.step)).expect("the pattern is valid");
-            let is_its_call = |arguments: &Value| step.is_match(&arguments.to_string());
+            let is_its_call = |arguments: &Value| step_named_in(arguments) == Some(issued.step);
             let is_like = |one: &Thought, other: &Thought| {
                 (&one.text, &one.seal) == (&other.text, &other.seal)
             };
