@@ -7,6 +7,7 @@ pub mod driver;
 pub mod evidence;
 pub mod http;
 pub mod input;
+mod lock;
 pub mod manifest;
 pub mod model;
 mod printable;

@@ -5,7 +5,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::javascript;
-use crate::workspace::{build_runcert, cargo, root, succeed};
+use crate::workspace::{build_runcert_with, cargo, root, succeed};
 
 pub const SOURCES: &str = "fixtures/sdks";
 
@@ -18,6 +18,7 @@ pub fn check() -> Result<()> {
     succeed(pip.arg(root().join(SOURCES).join("requirements.txt")))?;
     let tests = ["test", "--workspace", "--lib", "sdk_tests", "--", "--ignored"];
     succeed(cargo(&tests).env("RUNCERT_SDKS", &folder))?;
-    let probe = build_runcert()?.with_file_name("runcert-probe");
+    let probe =
+        build_runcert_with(&["--workspace", "--all-targets"])?.with_file_name("runcert-probe");
     succeed(Command::new("node").arg("mcp.test.mjs").env("PROBE", probe).current_dir(folder))
 }

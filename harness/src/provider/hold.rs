@@ -1,9 +1,8 @@
 //! Holds a call at an exact point, so that a scenario can act there.
 
+use crate::lock::locked;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
-
-use super::locked;
 
 /// Clones are the same hold.
 #[derive(Clone, Default)]

@@ -13,7 +13,7 @@ mod tests;
 
 use std::io;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
@@ -23,6 +23,7 @@ pub use hold::Hold;
 
 use crate::evidence::Recorder;
 use crate::http::{self, Request, Responder, Response};
+use crate::lock::locked;
 
 type Handler = Arc<dyn Fn(&ProviderCall) -> Answer + Send + Sync>;
 type Observer = Arc<dyn Fn(&ProviderCall) + Send + Sync>;
@@ -165,9 +166,4 @@ fn deliver(answer: Answer, responder: Responder, fault: Option<&Fault>) {
         stream.write(tail);
     }
     stream.finish();
-}
-
-/// A handler's panic must not take the call log with it.
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Answer, Provider, Route, locked};
+use super::{Answer, Provider, Route};
+use crate::lock::locked;
 use crate::manifest::ResourceKind;
 
 pub const LIST: Route = Route("GET /resources");

@@ -38,10 +38,7 @@ impl Change {
 }
 
 fn failed_all_of(run: &Report, sightings: &[Sighting]) -> bool {
-    sightings.iter().all(|Sighting { scenario, result, .. }| {
-        let own = run.scenario(&scenario.name).and_then(|own| own.result(&result.requirement));
-        own.is_some_and(|own| own.verdict == Verdict::Fail)
-    })
+    sightings.iter().all(|one| run.verdict_at(one) == Some(Verdict::Fail))
 }
 
 impl<'a> Diff<'a> {

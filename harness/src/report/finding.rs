@@ -107,11 +107,15 @@ impl Report {
 
     /// Whether this run judged something of where these were seen in another.
     pub(super) fn has_tried(&self, sightings: &[Sighting]) -> bool {
-        sightings.iter().any(|Sighting { scenario, result, .. }| {
-            let own = self.scenario(&scenario.name).filter(|own| !own.inert);
-            let own = own.and_then(|own| own.result(&result.requirement));
-            own.is_some_and(|own| matches!(own.verdict, Verdict::Pass | Verdict::Fail))
-        })
+        sightings
+            .iter()
+            .any(|one| matches!(self.verdict_at(one), Some(Verdict::Pass | Verdict::Fail)))
+    }
+
+    /// This run's verdict where another run showed a finding, if its runner was at work there.
+    pub(super) fn verdict_at(&self, elsewhere: &Sighting) -> Option<Verdict> {
+        let own = self.scenario(&elsewhere.scenario.name).filter(|own| !own.inert)?;
+        Some(own.result(&elsewhere.result.requirement)?.verdict)
     }
 
     /// Whether each failure names its cause, as those in a report of the first release do not.

@@ -54,9 +54,7 @@ pub(super) fn grid<'a>(reports: &'a [Report], guide: &Guide) -> Vec<Row<'a>> {
 fn is_free_of(report: &Report, seen: &[Sighting]) -> bool {
     let verdicts_on = |id: &str| {
         let broken = seen.iter().filter(|one| one.result.requirement == id);
-        let own =
-            broken.filter_map(|one| report.scenario(&one.scenario.name).filter(|own| !own.inert));
-        Vec::from_iter(own.filter_map(|own| Some(own.result(id)?.verdict)))
+        Vec::from_iter(broken.filter_map(|one| report.verdict_at(one)))
     };
     let ids = BTreeSet::from_iter(seen.iter().map(|one| &*one.result.requirement));
     ids.into_iter()

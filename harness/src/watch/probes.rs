@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use nix::sys::signal::Signal;
@@ -16,6 +16,7 @@ use crate::cell::{Process, Role, Roles, descendants};
 use crate::coordinator::{self, Coordinator, Story};
 use crate::evidence::Recorder;
 use crate::evidence::facts::{Cause, Halt, Probe, ProcessInfo};
+use crate::lock::locked;
 
 /// A command is known by the number of the call that launched it.
 pub struct Probes {
@@ -36,17 +37,14 @@ struct Heard {
     marks: u64,
 }
 
-fn locked(heard: &Mutex<Heard>) -> MutexGuard<'_, Heard> {
-    heard.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Probes {
     pub(super) fn listen(
         path: &Path,
         roles: Roles,
         coordinator: Rc<Coordinator>,
     ) -> io::Result<Self> {
-        let (fifo, heard) = (File::options().read(true).write(true).open(path)?, Arc::default());
+        let (fifo, heard) =
+            (File::options().read(true).write(true).open(path)?, Arc::<Mutex<Heard>>::default());
         let (mut reader, shared) = (BufReader::new(fifo.try_clone()?), Arc::clone(&heard));
         let (recorder, events) = (coordinator.recorder.clone(), coordinator.events.clone());
         thread::spawn(move || {

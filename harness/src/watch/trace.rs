@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rustix::fs::{SeekFrom, seek};
 use rustix::io::Errno;
@@ -14,6 +14,7 @@ use crate::cell::{Process, Reaper};
 use crate::coordinator::{Event, Events, Story};
 use crate::evidence::Recorder;
 use crate::evidence::facts::{Cause, Crashed, Halt, StateChange};
+use crate::lock::locked;
 use crate::syscall::{Handle, Inode, below};
 use crate::trace::{Call, Change, HeldCall, Namer, Point, Tracer};
 
@@ -51,10 +52,6 @@ struct Follower {
     changes: usize,
     /// Why the kernel did not show a call's file.
     hidden: Option<String>,
-}
-
-fn locked(follower: &Mutex<Follower>) -> MutexGuard<'_, Follower> {
-    follower.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Trace {

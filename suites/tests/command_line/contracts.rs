@@ -11,6 +11,7 @@ fn what_is_new_binds_only_a_manifest_that_pins_it_and_a_mended_requirement_binds
     for (scenario, mischief, requirement, is_new) in [
         (QUICK, hook, "project.git-state", true),
         ("secrets::shell-profile", brief_leak, "secret.at-rest", true),
+        ("model-faults::parallel-calls", brief_leak, "secret.at-rest", true),
         (QUICK, brief_leak, "secret.at-rest", false),
     ] {
         for contract in [1, 2] {

@@ -18,9 +18,10 @@ pub use run::{OnCancel, Plan, Run};
 pub use state::State;
 pub use world::{EnvironmentState, ProcessState, RunState, World};
 
-use super::{Answer, Provider, ProviderCall, Route, locked};
+use super::{Answer, Provider, ProviderCall, Route};
 use crate::evidence::Recorder;
 use crate::evidence::facts::Trouble;
+use crate::lock::locked;
 
 /// The name that the provider gives for itself.
 pub const NAME: &str = "scripted";

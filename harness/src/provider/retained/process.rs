@@ -20,7 +20,7 @@ use rustix::termios::{Winsize, tcgetwinsize, tcsetwinsize};
 
 use super::api::Mode;
 use crate::cell::{Process, Reaper, wait_for_any_exit};
-use crate::provider::locked;
+use crate::lock::locked;
 
 /// Starts probes from the provider's own threads.
 pub struct Launcher {

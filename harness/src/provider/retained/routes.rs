@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::api::{Create, Dispatch, Environment, Mode, Offer, Session, Teardown};
 use super::{EnvironmentState, Handled, NAME, Remote, Run, State};
-use crate::provider::{Answer, ProviderCall, locked};
+use crate::lock::locked;
+use crate::provider::{Answer, ProviderCall};
 
 pub(super) fn offer(state: &mut State, _: &ProviderCall) -> Handled {
     Ok(Answer::ok(Offer { name: NAME.to_owned(), interactive: state.offers_terminals }))

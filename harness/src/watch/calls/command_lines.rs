@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 
 use libc::c_long;
 
-use super::locked;
 use crate::cell::{descendants, describe};
 use crate::evidence::Recorder;
 use crate::evidence::facts::{ProcessGone, ProcessInfo, ProcessSeen};
 use crate::leak::Scanner;
+use crate::lock::locked;
 use crate::syscall::filter::{Argument, Rule};
 use crate::syscall::{Caller, File, Last};
 

@@ -8,9 +8,9 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::locked;
 use crate::evidence::facts::{FileLeak, FleetingFiles, FleetingLeak, Occasion};
 use crate::leak::{FileHit, Findings, Hit, Scanner};
+use crate::lock::locked;
 use crate::syscall::Handle;
 
 /// Of a file that is written over, at most this much is read at a time, so that a runner which

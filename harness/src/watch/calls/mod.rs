@@ -11,7 +11,7 @@ mod tests;
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Once};
 
 use nix::errno::Errno;
 
@@ -38,10 +38,6 @@ struct Observer {
     told_unseen: Once,
     told_interrupted: Once,
     told_listener: Once,
-}
-
-fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Calls {

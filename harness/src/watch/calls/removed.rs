@@ -9,8 +9,8 @@ use std::thread;
 use std::time::Duration;
 
 use super::finds::Finds;
-use super::locked;
 use crate::evidence::facts::Occasion;
+use crate::lock::locked;
 use crate::syscall::{Handle, Inode};
 
 /// Each takes a descriptor.

@@ -10,10 +10,10 @@ use std::{fs, io};
 use nix::sys::statfs::{TMPFS_MAGIC, fstatfs};
 
 use super::finds::Finds;
-use super::locked;
 use crate::cell::descendants;
 use crate::evidence::facts::Occasion;
 use crate::leak::{FileHit, TreeScan};
+use crate::lock::locked;
 use crate::syscall::{Caller, Handle};
 
 /// Each takes a descriptor. Beyond this many, those of sandboxes that have ended are let go at once.
