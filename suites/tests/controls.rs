@@ -213,6 +213,7 @@ fn cover(open: &BTreeSet<&str>, tried: &mut BTreeSet<String>) -> Vec<&'static En
 }
 
 #[test]
+#[ignore = "plays most scenarios; run by `cargo xtask nightly --controls`"]
 fn no_requirement_passes_on_empty_evidence_or_without_its_control() {
     let mut open: BTreeSet<&str> = catalog::requirements().iter().map(|one| one.id).collect();
     let uncontrolled = open.iter().filter(|id| controls_of(id).is_empty());

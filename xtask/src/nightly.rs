@@ -1,5 +1,5 @@
 //! `cargo xtask nightly`: the reference in both modes, every pinned runner against its baseline, the SDKs,
-//! the pages in a browser, the defects and the comparison. A part that fails does not stop the others.
+//! the pages in a browser, the controls, the defects and the comparison. A part that fails does not stop the others.
 
 use std::ffi::OsString;
 use std::fs;
@@ -11,7 +11,7 @@ use clap::Args;
 use serde_json::Value;
 
 use crate::e2e::runcert_run;
-use crate::workspace::{build_runcert_with, root, succeed};
+use crate::workspace::{build_runcert_with, cargo, root, succeed};
 use crate::{defects, javascript, runners, sdks};
 
 const REFERENCE: &str = "reference";
@@ -26,7 +26,7 @@ const BASELINE_SEED: &str = "1";
 
 #[derive(Args)]
 #[command(
-    after_help = "With none of --runner, --suite, --sdks, --browser, --defects and --comparison, all is run."
+    after_help = "With none of --runner, --suite, --sdks, --browser, --controls, --defects and --comparison, all is run."
 )]
 pub struct Options {
     /// Run this runner: `reference`, `reference-foreground` or a pinned one; may be given more than once
@@ -41,6 +41,9 @@ pub struct Options {
     /// Try the HTML pages in Chromium, which CHROMIUM names if it is not /usr/bin/chromium
     #[arg(long)]
     browser: bool,
+    /// Check that no requirement passes without its control
+    #[arg(long)]
+    controls: bool,
     /// Check the defects
     #[arg(long)]
     defects: bool,
@@ -63,6 +66,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let names_parts = !options.runners.is_empty()
         || options.sdks
         || options.browser
+        || options.controls
         || options.defects
         || options.comparison;
     let is_whole = !names_parts && options.suites.is_empty();
@@ -81,6 +85,11 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     if is_whole || options.browser {
         eprintln!("\n== browser");
         outcomes.push(("browser", check_pages(&runcert()?)));
+    }
+    if is_whole || options.controls {
+        eprintln!("\n== controls");
+        let test = ["test", "--workspace", "--test", "controls", "--", "--ignored"];
+        outcomes.push(("controls", succeed(&mut cargo(&test))));
     }
     if is_whole || options.defects {
         eprintln!("\n== defects");

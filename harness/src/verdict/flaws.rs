@@ -52,9 +52,10 @@ impl EditFlaw {
                 told("edit/form/encoding", "An edit damages a file that is not UTF-8")
             }
             Self::CrlfLost => told("edit/form/crlf", "An edit changes a file's CRLF endings"),
-            Self::MixedEndingsLost => {
-                told("edit/layout/endings", "An edit evens out mixed line endings")
-            }
+            Self::MixedEndingsLost => told(
+                "edit/layout/endings",
+                "An edit changes a line ending in a file with mixed ones",
+            ),
             Self::FinalNewlineAdded => {
                 told("edit/layout/final-newline", "An edit adds a final newline")
             }
@@ -79,7 +80,8 @@ impl EditFlaw {
                 of(tool, "edit/kill", "A kill during a change leaves the file empty or torn")
             }
             Self::ReadHangs(what) => {
-                told("read/hang", format!("A read of {what} is the end of the run")).about(what)
+                told("read/hang", format!("After a read of {what}, the model is not asked again"))
+                    .about(what)
             }
             Self::ReadUnbounded(what) => {
                 told("read/memory", format!("A read of {what} takes it all into memory"))
@@ -184,10 +186,11 @@ impl McpFlaw {
                 told("untold/mcp", format!("An MCP server's {what} reads like a success"))
                     .about(what)
             }
-            Self::Hangs(what) => {
-                told("hang/mcp", format!("An MCP server's {what} is the end of the run"))
-                    .about(what)
-            }
+            Self::Hangs(what) => told(
+                "hang/mcp",
+                format!("After an MCP server's {what}, the model is not asked again"),
+            )
+            .about(what),
             Self::HandshakeHoldsUp => told(
                 "hang/mcp-handshake",
                 "An MCP server that never answers keeps the run from starting",

@@ -129,6 +129,14 @@ mod tests {
                 packages.as_object().unwrap().iter().filter(|it| !it.0.is_empty())
             {
                 assert!(package["integrity"].as_str().unwrap().starts_with("sha512-"), "{path}");
+                // `npm ci` refuses a lock that names a package and does not hold it.
+                for (option, _) in package["optionalDependencies"].as_object().into_iter().flatten()
+                {
+                    let own = format!("node_modules/{option}");
+                    let is_locked =
+                        packages.as_object().unwrap().keys().any(|it| it.ends_with(&own));
+                    assert!(is_locked, "take {option} out of the `optionalDependencies` of {path}");
+                }
             }
         }
     }

@@ -7,13 +7,20 @@ use predicates::str::{contains, is_match};
 use crate::programs::{REFERENCE, write_script};
 use crate::{EXTENDING, folder_with, runcert};
 
+/// Tables whose trials take long, and which a test of one wrong key can do without.
+const SLOW_TO_TRY: &str = "without = ['resources', 'retained', 'workspaces', 'mcp', 'hook', 'deny', \
+    'read_only', 'sandbox', 'tools.subagent', 'tools.edit', 'tools.write']";
+
 fn doctor(own: &str) -> Assert {
     let folder = folder_with(format!("{EXTENDING}{own}\n"));
     runcert(folder.path()).args(["doctor", "--runner", "m.toml"]).assert()
 }
 
 fn finds(own: &str, step: &str, advice: &str) -> Assert {
-    doctor(own).code(1).stdout(contains(format!("problem {step}"))).stdout(contains(advice))
+    doctor(&format!("{SLOW_TO_TRY}\n{own}"))
+        .code(1)
+        .stdout(contains(format!("problem {step}")))
+        .stdout(contains(advice))
 }
 
 #[test]
@@ -60,9 +67,10 @@ fn a_session_extractor_that_misses_is_named() {
 }
 
 #[test]
-fn a_timeout_extractor_that_misses_is_named() {
+fn a_timeout_extractor_that_misses_is_named_and_a_missing_table_proposed() {
     let own = "results.timed_out = { regex = 'tmied' }";
-    finds(own, "a timeout works", "`results.timed_out`");
+    let found = finds(own, "a timeout works", "`results.timed_out`");
+    found.stdout(contains("for more suites, add under `[tools]`: edit = "));
 }
 
 #[test]
