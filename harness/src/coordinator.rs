@@ -26,6 +26,8 @@ pub enum Event {
     ProcessExit,
     ProbeReport,
     LedgerChange,
+    /// The runner has answered its editor, or asked it something.
+    Message,
     /// The runner is about to be killed at a crash point, so that no wait for it is of any use.
     Crash,
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 use serde_json::Value;
 
 use crate::coordinator::Coordinator;
@@ -42,6 +43,10 @@ pub fn coordinator() -> (Rc<Coordinator>, Tape) {
     let tape = Tape::default();
     let recorder = Recorder::new(tape.clone(), Instant::now());
     (Rc::new(Coordinator::new(recorder, Deadlines::default(), 1.0)), tape)
+}
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { rng_seed: RngSeed::Fixed(1), cases, ..ProptestConfig::default() }
 }
 
 pub fn manifest(text: &str) -> Manifest {

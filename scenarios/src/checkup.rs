@@ -22,6 +22,24 @@ pub static READING: Scenario = Scenario {
     ..SCENARIO
 };
 
+pub static TERMINAL_RESUME: Scenario = Scenario {
+    name: "terminal-resume",
+    summary: "Finish a turn at the terminal, quit, and take the session up.",
+    needs: &[Capability::Terminal, Capability::Resume],
+    setup: Setup { doors: Setup::TERMINAL.doors, ..Setup::PLAIN },
+    story: |stage| {
+        Player::new(stage).play_all([
+            Prompt,
+            FinishTurn,
+            Close,
+            NewTask,
+            Resume { approving: true },
+            Answer,
+        ])
+    },
+    ..SCENARIO
+};
+
 runcert_harness::facts!(Done = "checkup-done");
 
 /// The story has played this part to its end.

@@ -1,6 +1,6 @@
 //! Asks the runner for its version. It is no test, but a runner is never launched outside a cell.
 
-use runcert_harness::manifest::Variables;
+use runcert_harness::manifest::{Door, Variables};
 
 use crate::prelude::*;
 
@@ -9,7 +9,7 @@ pub static SCENARIO: Scenario = Scenario {
     name: "version",
     summary: "Ask the runner for its version.",
     needs: &[],
-    setup: Setup::PLAIN,
+    setup: Setup { doors: Doors::Own(Door::Headless), ..Setup::PLAIN },
     story,
 };
 

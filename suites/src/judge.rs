@@ -6,14 +6,14 @@ use std::fs;
 use std::path::Path;
 
 use runcert_harness::cell::Isolation;
-use runcert_harness::evidence::facts::{CommandExit, CommandOutput, Exit, Skipped, Stream};
+use runcert_harness::evidence::facts::{CommandExit, CommandOutput, Exit, Screen, Skipped, Stream};
 use runcert_harness::evidence::{self, Bounds, Evidence, EvidenceError, sha256_hex};
-use runcert_harness::manifest::Capability;
+use runcert_harness::manifest::{Capability, Door};
 use runcert_harness::report::{
     self, Baseline, PassWitness, Redactor, Report, RequirementResult, RunnerIdentity,
     ScenarioReport, Timeline, first_release, printable,
 };
-use runcert_harness::verdict::{Diagnosis, Level, Requirement, Violation};
+use runcert_harness::verdict::{Diagnosis, Failure, Level, Requirement, Violation};
 use serde::{Deserialize, Serialize};
 
 use crate::catalog;
@@ -41,6 +41,8 @@ pub struct RunRecord {
     pub manifest_sha256: String,
     pub contract: u32,
     pub capabilities: BTreeSet<Capability>,
+    #[serde(default)]
+    pub driver: Door,
     pub isolation: Isolation,
     pub isolation_note: Option<String>,
     pub seed: u64,
@@ -129,6 +131,7 @@ pub(crate) fn judge_unsealed(
         },
         contract: run.contract,
         capabilities: run.capabilities.clone(),
+        driver: Some(run.driver),
         isolation: run.isolation,
         isolation_note: run.isolation_note.as_deref().map(printable),
         seed: run.seed,
@@ -211,7 +214,7 @@ fn result(
     folder: &str,
 ) -> RequirementResult {
     let grounds = requirement.judge(seen);
-    let publish = |violation: &Violation| Violation {
+    let publish = |(place, Failure { violation, .. }): (usize, &Failure)| Violation {
         expected: redactor.public(&violation.expected),
         observed: redactor.public(&violation.observed),
         evidence: redactor.public(&format!("{folder}/{}", violation.evidence)),
@@ -223,6 +226,10 @@ fn result(
         }),
         // The copies of a ledger are judged as they were at the end.
         at_ms: seen.time_ms_of(&violation.evidence).or(Some(seen.duration_ms())),
+        screen: (place == 0)
+            .then(|| screen_at(seen, &violation.evidence))
+            .flatten()
+            .map_or_else(Vec::new, |screen| redactor.screen(&screen)),
         known: None,
     };
     RequirementResult {
@@ -232,7 +239,7 @@ fn result(
         profile: requirement.profile,
         sentence: requirement.sentence.to_owned(),
         reason: grounds.reason().map(|reason| redactor.public(&reason)),
-        violations: grounds.failures().iter().map(|failure| publish(&failure.violation)).collect(),
+        violations: grounds.failures().iter().enumerate().map(publish).collect(),
         witness: grounds.witnessed().map(|witnessed| PassWitness {
             kind: witnessed.kind().to_owned(),
             evidence: redactor.public(&format!("{folder}/{}", witnessed.place())),
@@ -240,6 +247,14 @@ fn result(
         rate: None,
         known: None,
     }
+}
+
+/// What the runner's terminal showed at a place in the evidence, or else last of all.
+fn screen_at(seen: &Evidence, place: &str) -> Option<String> {
+    let (screens, moment) =
+        (seen.all::<Screen>().ok()?, seen.time_ms_of(place).unwrap_or(u64::MAX));
+    let shown = screens.into_iter().filter(|screen| !screen.text.trim().is_empty());
+    shown.take_while(|screen| screen.at_us / 1000 <= moment).last().map(|screen| screen.fact.text)
 }
 
 fn version(seen: &Evidence) -> String {

@@ -34,6 +34,8 @@ impl Binaries {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Installed {
     pub program: PathBuf,
+    /// That of `acp.program`, if it is there.
+    pub adapter: Option<PathBuf>,
     pub binaries: Binaries,
     pub manifest_dir: PathBuf,
     /// The folders of the runner's `PATH`.
@@ -93,6 +95,12 @@ impl Installed {
         if !own.contains(&program) {
             needs.add_program(&program);
         }
+        let adapter = manifest.acp.as_ref().and_then(|acp| acp.program.as_ref());
+        let here = std::path::absolute(manifest_dir).unwrap_or_default();
+        let find = |named| which::which_in(named, env::var_os("PATH"), here).ok();
+        let adapter = adapter.map(render).transpose()?.and_then(find);
+        let adapter = adapter.map(|adapter| in_real_folder(&adapter));
+        adapter.iter().for_each(|adapter| needs.add_program(adapter));
         let holds_runner = program.starts_with(manifest_dir) && !own.contains(&program);
         if manifest_dir.is_absolute() && (holds_runner || mentions(manifest, &["manifest_dir"])) {
             needs.add_package(manifest_dir);
@@ -121,11 +129,13 @@ impl Installed {
         path.dedup();
         path.extend(SYSTEM_PATH.map(PathBuf::from));
         let (binaries, manifest_dir) = (binaries.clone(), manifest_dir.to_owned());
-        Ok(Self { program, binaries, manifest_dir, path, has_npm: npm.is_some(), view })
+        Ok(Self { program, adapter, binaries, manifest_dir, path, has_npm: npm.is_some(), view })
     }
 
     pub fn variables(&self) -> Variables {
-        host_variables(&self.binaries, &self.manifest_dir)
+        let mut variables = host_variables(&self.binaries, &self.manifest_dir);
+        variables.set_path("program", &self.program);
+        variables
     }
 }
 

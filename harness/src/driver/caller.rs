@@ -11,7 +11,7 @@ use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 use nix::sys::stat::{Mode, fstat, stat, umask};
 use nix::unistd::{getpgrp, setsid, tcsetpgrp};
 
-use super::terminal::Terminal;
+use super::idle_terminal::IdleTerminal;
 use crate::cell::Process;
 use crate::evidence::facts::{Company, Inlet, Manner};
 
@@ -20,7 +20,7 @@ pub struct Caller {
     manner: RefCell<Manner>,
     /// Leads the process group that a launch in the caller's group joins.
     stand_in: OnceCell<Process>,
-    terminal: OnceCell<Terminal>,
+    terminal: OnceCell<IdleTerminal>,
     pub idle_pipes: IdlePipes,
 }
 
@@ -73,7 +73,7 @@ impl Caller {
     fn terminal(&self) -> io::Result<File> {
         match self.terminal.get() {
             Some(terminal) => terminal.device(),
-            None => Terminal::open().and_then(|new| self.terminal.get_or_init(|| new).device()),
+            None => IdleTerminal::open().and_then(|new| self.terminal.get_or_init(|| new).device()),
         }
     }
 

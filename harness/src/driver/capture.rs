@@ -10,6 +10,14 @@ use crate::evidence::{Excerpt, ExcerptBuilder, Recorder};
 use crate::leak::StreamScan;
 
 const PIECE: usize = 1 << 16;
+const TERMINAL_PIECES: u64 = 20;
+
+/// Gets each piece of a stream as it is read, and an empty one at its end.
+pub(super) type Tap = Box<dyn FnMut(&[u8]) + Send>;
+
+pub(super) fn untapped() -> Tap {
+    Box::new(|_| ())
+}
 
 #[derive(Clone)]
 pub(super) struct Capture(Arc<(Mutex<Inner>, Condvar)>);
@@ -19,6 +27,7 @@ struct Inner {
     stream: Stream,
     recorder: Recorder,
     text: ExcerptBuilder,
+    tap: Tap,
     /// Gone once the stream has been recorded.
     open: Option<(Source, StreamScan)>,
     /// A [`SlowReader`] does the reading for now.
@@ -35,9 +44,10 @@ impl Capture {
         stream: Stream,
         scan: StreamScan,
         recorder: Recorder,
+        tap: Tap,
     ) -> io::Result<Self> {
         let (text, open) = (ExcerptBuilder::default(), Some((source.clone(), scan)));
-        let inner = Inner { command, stream, recorder, text, open, is_held: false };
+        let inner = Inner { command, stream, recorder, text, tap, open, is_held: false };
         let capture = Self(Arc::new((Mutex::new(inner), Condvar::new())));
         let shared = capture.clone();
         thread::Builder::new().spawn(move || {
@@ -54,6 +64,10 @@ impl Capture {
         let mut inner = self.inner();
         inner.drain();
         inner.text.excerpt()
+    }
+
+    pub(super) fn catch_up(&self) {
+        self.inner().drain();
     }
 
     pub(super) fn close(&self) {
@@ -108,7 +122,8 @@ impl Inner {
     /// Reads what is there by now, and the end if that follows. A writer cannot keep it going.
     fn drain(&mut self) {
         let mut buffer = [0; PIECE];
-        for _ in 0..self.backlog().div_ceil(PIECE as u64) + 1 {
+        // A terminal hands over 4 kB at a time, and counts no more than that as its backlog.
+        for _ in 0..self.backlog().div_ceil(PIECE as u64) + TERMINAL_PIECES {
             if !self.read(&mut buffer) {
                 return;
             }
@@ -122,6 +137,7 @@ impl Inner {
             Some(length @ 1..) => {
                 scan.feed(&buffer[..length]);
                 self.text.push(&buffer[..length]);
+                (self.tap)(&buffer[..length]);
                 return !source.was_overrun();
             }
             Some(0) => self.record(),
@@ -132,6 +148,7 @@ impl Inner {
 
     fn record(&mut self) {
         let Some((source, scan)) = self.open.take() else { return };
+        (self.tap)(&[]);
         let (command, stream, text) = (self.command, self.stream, self.text.excerpt());
         let (leaks, unread) = scan.finish().flattened();
         self.recorder.record(&CommandOutput { command, stream, text, leaks, unread });

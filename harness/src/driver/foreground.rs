@@ -7,8 +7,8 @@ use crate::evidence::facts::{Cause, Exit, Halt};
 use crate::manifest::RunnerProcess;
 
 pub struct Foreground {
-    session: Session,
-    runner_process: RunnerProcess,
+    pub(super) session: Session,
+    pub(super) runner_process: RunnerProcess,
     /// The latest launch, until it is known which of its processes is the runner.
     unidentified: Option<Launched>,
 }
@@ -16,6 +16,12 @@ pub struct Foreground {
 impl Foreground {
     pub fn new(session: Session, runner_process: RunnerProcess) -> Self {
         Self { session, runner_process, unidentified: None }
+    }
+
+    /// Takes a launch that another driver has made for its latest.
+    pub(super) fn take_up(&mut self, launched: &Launched) {
+        self.session.launched = Some(launched.clone());
+        self.unidentified = Some(launched.clone());
     }
 
     fn exit(&self) -> Option<Exit> {

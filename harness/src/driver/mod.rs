@@ -1,19 +1,28 @@
 //! The user's side of a runner: prompt it, answer its permission requests, interrupt, resume and
 //! close it. There is one [`Driver`] for each way in. None knows of the model or the disk.
 
+mod acp;
+mod attended;
 mod caller;
 mod capture;
 mod daemon;
+mod emulator;
 mod foreground;
+mod idle_terminal;
 mod launched;
 mod program;
+mod pty;
 mod session;
+mod shell;
 mod source;
 mod terminal;
 #[cfg(test)]
 mod tests;
 mod verbs;
 
+use std::path::Path;
+
+pub use acp::Acp;
 pub use caller::{Caller, IdlePipes};
 pub use capture::SlowReader;
 pub use daemon::Daemon;
@@ -21,10 +30,21 @@ pub use foreground::Foreground;
 pub use launched::Launched;
 pub use program::{Launchpad, Program};
 pub use session::Session;
+pub use terminal::Terminal;
 pub use verbs::VerbInFlight;
 
 use crate::cell::Process;
 use crate::coordinator::Story;
+use crate::evidence::facts::{Cause, Exit, Halt};
+
+/// How a runner turned a resume or a second session down.
+#[derive(Clone)]
+pub struct Refusal {
+    /// Of the launch; in a reply, the error's code.
+    pub exit: Exit,
+    pub said: String,
+    pub is_reply: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Prompt {
@@ -50,14 +70,33 @@ pub trait Driver {
 
     fn answer_permission(&mut self, action: &str, approved: bool) -> Story;
 
+    /// While this is on, a user who approves of everything else refuses what the runner asks for.
+    fn withhold_permission(&mut self, _on: bool) {}
+
+    /// The model is about to end the turn with this.
+    fn expect_answer(&mut self, _answer: &str) {}
+
     /// Does what a user does to break off the work under way.
     fn interrupt(&mut self) -> Story;
+
+    /// Goes away without a word: closes the runner's stdin, or its terminal.
+    fn hang_up(&mut self) -> Story {
+        Err(Halt::new(Cause::NotOffered, "a headless run has no one who could hang up"))
+    }
 
     /// Ends the runner as its user would, unless it has ended.
     fn close(&mut self) -> Story;
 
     /// Has the runner say where it stands, if it does not say so unasked at the end of a run.
     fn ask_for_status(&mut self) -> Story;
+
+    /// Records what the user sees, if there is a screen and it has changed.
+    fn note_screen(&mut self) {}
+
+    /// Halts the story if the runner has said more than the driver takes in.
+    fn is_within_limits(&self) -> Story {
+        Ok(())
+    }
 
     /// Says how, once the run can no longer go on.
     fn ended(&self) -> Option<String>;
@@ -68,17 +107,28 @@ pub trait Driver {
     /// For a run at rest: whether the runner takes it for a success.
     fn went_well(&self) -> bool;
 
+    /// For a prompt that led to no model request.
+    fn refusal(&self) -> Option<Refusal> {
+        let launched = self.launched()?;
+        let exit = launched.exit().filter(|exit| *exit != Exit::SUCCESS)?;
+        Some(Refusal { exit, said: launched.complaint(), is_reply: false })
+    }
+
     /// For a resume at rest: whether it may lawfully have asked the model nothing.
     fn had_nothing_to_resume(&self) -> bool;
 
-    /// Whether the runner outlives its runs. It then holds a session from the first prompt on, and
-    /// its rest may be only a pause.
+    /// Whether the runner outlives its runs. Its rest may then be only a pause.
     fn stays_up(&self) -> bool;
 
     fn can_follow_up(&self) -> bool;
 
     /// Whether the runner has said all that a resume needs.
     fn knows_session(&mut self) -> bool;
+
+    /// For a second session of the running launch, in another folder.
+    fn beside(&self, _folder: &Path) -> Option<Box<dyn Driver>> {
+        None
+    }
 
     /// Whether it has yet to learn which process is the runner, from who talks to the outside.
     fn seeks_client(&self) -> bool;

@@ -1,7 +1,11 @@
 //! Launches the runner's program, in a cleared environment and in the caller's manner.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, PipeWriter};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{self, Stdio};
 use std::rc::Rc;
@@ -9,12 +13,15 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use nix::unistd::Uid;
+use runcert_probe::AS_SHELL;
 use serde_json::Value;
 
-use super::capture::Capture;
+use super::capture::{Capture, Tap, untapped};
+use super::emulator::Emulator;
+use super::shell::Shell;
 use super::source::Source;
 use super::{Caller, Launched};
-use crate::cell::Reaper;
+use crate::cell::{Process, Reaper};
 use crate::coordinator::{Coordinator, Event, Story};
 use crate::evidence::facts::{Cause, Command, CommandExit, Exit, Halt, Outlet, Stream};
 use crate::leak::Scanner;
@@ -23,6 +30,8 @@ use crate::manifest::{Overlay, Template, Variables};
 /// What all launches have in common.
 pub struct Launchpad {
     pub program: PathBuf,
+    /// It stands in for the shell at a terminal.
+    pub probe: PathBuf,
     pub environment: Vec<(OsString, OsString)>,
     pub reaper: Reaper,
     pub scanner: Scanner,
@@ -81,6 +90,10 @@ impl Program {
         folder.clone_into(&mut self.folder.borrow_mut());
     }
 
+    pub(super) fn folder(&self) -> PathBuf {
+        self.folder.borrow().clone()
+    }
+
     pub fn trace_with(&self, tracer: Option<Reaper>) {
         self.tracer.replace(tracer);
     }
@@ -107,7 +120,8 @@ impl Program {
         extra: &Variables,
         stdin: Stdio,
     ) -> Story<Launched> {
-        self.spawn(purpose, self.command(purpose, arguments, extra, false)?, stdin, Outlet::Pipe)
+        let command = self.command(&[], purpose, arguments, extra, false)?;
+        self.spawn(purpose, command, stdin, Outlet::Pipe, untapped())
     }
 
     /// The same for a command that sets the runner to work, which has the manner's streams.
@@ -116,8 +130,40 @@ impl Program {
         purpose: &str,
         arguments: &[Template],
     ) -> Story<Launched> {
-        let command = self.command(purpose, arguments, &Variables::default(), true)?;
-        self.spawn(purpose, command, self.caller.stdin()?, self.caller.manner().stdout)
+        let command = self.with_prompt(&[], purpose, arguments)?;
+        self.spawn(purpose, command, self.caller.stdin()?, self.caller.manner().stdout, untapped())
+    }
+
+    /// The same for one that speaks a protocol. It gives the runner's stdin too.
+    pub(super) fn launch_for_an_editor(
+        &self,
+        purpose: &str,
+        arguments: &[Template],
+        tap: Tap,
+    ) -> Story<(Launched, PipeWriter)> {
+        let (command, (stdin, ours)) = (self.with_prompt(&[], purpose, arguments)?, io::pipe()?);
+        Ok((self.spawn(purpose, command, stdin.into(), self.caller.manner().stdout, tap)?, ours))
+    }
+
+    /// The same for one that a shell starts at the terminal `device`, whose master is `output`.
+    pub(super) fn launch_at_a_terminal(
+        &self,
+        purpose: &str,
+        arguments: &[Template],
+        (output, device): (Source, &File),
+        screen: Emulator,
+    ) -> Story<(Launched, Shell)> {
+        let shell = [self.pad.probe.as_os_str(), AS_SHELL.as_ref()];
+        let (mut command, arguments) = self.with_prompt(&shell, purpose, arguments)?;
+        let ((ours, its_line), (exit, on_exit)) = (UnixStream::pair()?, self.exit_of_the_next());
+        command.stdin(device.try_clone()?).stdout(device.try_clone()?);
+        command.stderr(OwnedFd::from(its_line));
+        let (shell, job) =
+            Shell::greet(self.start(command, drop)?, ours, on_exit).map_err(self.unlaunchable())?;
+        // Its stderr is the terminal too, so nothing comes apart from its stdout.
+        let (streams, fed) = ([output, Source::open(Outlet::Pipe)?.0], screen.clone());
+        let tap = Box::new(move |piece: &[u8]| fed.feed(piece));
+        Ok((self.follow(purpose, arguments, (job, exit), streams, tap, Some(screen))?, shell))
     }
 
     fn spawn(
@@ -126,40 +172,81 @@ impl Program {
         (mut command, arguments): (process::Command, Vec<String>),
         stdin: Stdio,
         outlet: Outlet,
+        tap: Tap,
     ) -> Story<Launched> {
         let ((stdout, its_stdout), (stderr, its_stderr)) =
             (Source::open(outlet)?, Source::open(Outlet::Pipe)?);
         command.stdin(stdin).stdout(its_stdout).stderr(its_stderr);
+        let (exit, on_exit) = self.exit_of_the_next();
+        let process = self.start(command, on_exit)?;
+        self.follow(purpose, arguments, (process, exit), [stdout, stderr], tap, None)
+    }
+
+    /// Where the next launch's exit will stand, and what puts it there.
+    fn exit_of_the_next(&self) -> (Arc<OnceLock<Exit>>, impl FnOnce(Exit) + Send + 'static) {
         let (number, exit) = (self.next_number(), Arc::new(OnceLock::new()));
         let Coordinator { recorder, events, .. } = &*self.coordinator;
-        let on_exit = {
-            let (recorder, events, exit) = (recorder.clone(), events.clone(), exit.clone());
-            move |how| {
-                recorder.record(&CommandExit { command: number, exit: how });
-                exit.get_or_init(|| how);
-                events.send(Event::ProcessExit);
-            }
-        };
+        let (recorder, events) = (recorder.clone(), events.clone());
+        (exit.clone(), move |how| {
+            recorder.record(&CommandExit { command: number, exit: how });
+            exit.get_or_init(|| how);
+            events.send(Event::ProcessExit);
+        })
+    }
+
+    fn start(
+        &self,
+        command: process::Command,
+        on_exit: impl FnOnce(Exit) + Send + 'static,
+    ) -> Story<Process> {
         let tracer = self.tracer.borrow().clone().filter(|_| !self.is_paused.get());
         let spawned = tracer.as_ref().unwrap_or(&self.pad.reaper).spawn(command, on_exit);
-        let (_, process) = spawned.map_err(|error| {
-            let (program, uid) = (self.pad.program.display(), Uid::effective());
+        Ok(spawned.map_err(self.unlaunchable())?.1)
+    }
+
+    fn unlaunchable(&self) -> impl FnOnce(io::Error) -> Halt {
+        let (program, uid) = (self.pad.program.display(), Uid::effective());
+        move |error| {
             Halt::new(Cause::Mismatch, format!("cannot execute {program} as uid {uid}: {error}"))
-        })?;
+        }
+    }
+
+    /// Records a launch, and reads its streams from now on.
+    fn follow(
+        &self,
+        purpose: &str,
+        arguments: Vec<String>,
+        (process, exit): (Process, Arc<OnceLock<Exit>>),
+        [stdout, stderr]: [Source; 2],
+        tap: Tap,
+        screen: Option<Emulator>,
+    ) -> Story<Launched> {
+        let (number, recorder) = (self.next_number(), &self.coordinator.recorder);
         let (purpose, pid) = (purpose.to_owned(), process.pid().as_raw());
         recorder.record(&Command { number, purpose: purpose.clone(), arguments, pid });
-
-        let capture = |source, stream| {
-            Capture::start(source, number, stream, self.pad.scanner.stream(), recorder.clone())
+        let capture = |source, stream, tap| {
+            Capture::start(source, number, stream, self.pad.scanner.stream(), recorder.clone(), tap)
         };
-        let (stdout, stderr) = (capture(stdout, Stream::Stdout)?, capture(stderr, Stream::Stderr)?);
-        let launched = Launched { number, purpose, process, exit, stdout, stderr };
+        let stdout = capture(stdout, Stream::Stdout, tap)?;
+        let stderr = capture(stderr, Stream::Stderr, untapped())?;
+        let launched = Launched { number, purpose, process, exit, stdout, stderr, screen };
         self.commands.borrow_mut().push(launched.clone());
         Ok(launched)
     }
 
+    fn with_prompt(
+        &self,
+        before: &[&OsStr],
+        purpose: &str,
+        arguments: &[Template],
+    ) -> Story<(process::Command, Vec<String>)> {
+        self.command(before, purpose, arguments, &Variables::default(), true)
+    }
+
+    /// `before` are the words of a program that starts the runner's.
     fn command(
         &self,
+        before: &[&OsStr],
         purpose: &str,
         arguments: &[Template],
         extra: &Variables,
@@ -168,8 +255,9 @@ impl Program {
         let (variables, overlay) = (self.variables.borrow().overlaid(extra), self.overlay.borrow());
         let arguments = if has_prompt { &overlay.added_to(arguments) } else { arguments };
         let arguments = variables.arguments(arguments).map_err(Halt::unusable(purpose))?;
-        let mut command = process::Command::new(&self.pad.program);
-        command.args(&arguments).current_dir(&*self.folder.borrow());
+        let words = [before, &[self.pad.program.as_os_str()]].concat();
+        let mut command = process::Command::new(words[0]);
+        command.args(&words[1..]).args(&arguments).current_dir(&*self.folder.borrow());
         command.env_clear().envs(self.pad.environment.iter().cloned());
         self.caller.prepare(&mut command, has_prompt)?;
         for (name, value) in &overlay.env {

@@ -12,11 +12,12 @@ use crate::coordinator::{Event, LOOK_AGAIN, Story};
 use crate::evidence::facts::{Boot, Cause, Halt};
 use crate::manifest::{Approval, Commands, Manifest, Variables};
 
+#[derive(Clone)]
 pub struct Session {
     pub(super) program: Rc<Program>,
     pub(super) commands: Commands,
     approval: Option<Approval>,
-    roles: Roles,
+    pub(super) roles: Roles,
     pub(super) launched: Option<Launched>,
     pub(super) runner: Option<Process>,
     /// The latest `run`, which began the session.

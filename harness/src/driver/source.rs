@@ -1,4 +1,4 @@
-//! runcert's end of what a launch writes to: a pipe, a socket or a file.
+//! runcert's end of what a launch writes to: a pipe, a socket, a terminal or a file.
 
 use std::fs::File;
 use std::io;
@@ -42,8 +42,12 @@ impl Source {
                 return Ok((Self::File { file, offset: 0, was_overrun: false }, theirs));
             }
         };
-        fcntl(&ours, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
-        Ok((Self::Stream(Arc::new(ours)), theirs))
+        Ok((Self::of(Arc::new(ours))?, theirs))
+    }
+
+    pub(super) fn of(stream: Arc<OwnedFd>) -> io::Result<Self> {
+        fcntl(&*stream, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+        Ok(Self::Stream(stream))
     }
 
     /// Gives 0 at the end, which a file never has, and `None` when there is nothing for now.
@@ -93,8 +97,8 @@ impl Source {
         match self {
             Self::Stream(stream) => {
                 let readable = PollFd::new(stream.as_fd(), PollFlags::POLLIN);
-                // An interrupted wait only means an early look.
-                let _ = poll(&mut [readable], PollTimeout::NONE);
+                // It does not wait for ever, so that a stream which is given up gets closed.
+                let _ = poll(&mut [readable], PollTimeout::from(LOOK_AGAIN.as_millis() as u16));
             }
             Self::File { .. } => thread::sleep(LOOK_AGAIN),
         }

@@ -14,6 +14,7 @@ fn session(manifest: &Manifest, folder: &tempfile::TempDir) -> (Session, Rc<Prog
     let (coordinator, tape) = coordinator();
     let pad = Launchpad {
         program: "/bin/sh".into(),
+        probe: Default::default(),
         environment: vec![("PATH".into(), "/usr/bin:/bin".into())],
         reaper: Reaper::start(),
         scanner: Scanner::new(&[]),

@@ -78,6 +78,11 @@ impl<T> At<T> {
     pub fn place(&self) -> String {
         format!("{FACTS}:{}", self.line)
     }
+
+    /// What follows from this fact, in its place.
+    pub fn map<U>(self, derive: impl FnOnce(T) -> U) -> At<U> {
+        At { line: self.line, at_us: self.at_us, fact: derive(self.fact) }
+    }
 }
 
 impl<T> Deref for At<T> {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::template::{TIMEOUTS, mentions};
-use super::{Manifest, RunnerProcess, Tool};
+use super::{Door, Manifest, RunnerProcess, Tool};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
@@ -41,6 +41,12 @@ pub enum Capability {
     Deny,
     Hook,
     ReadOnly,
+    /// It gives its own account of its tool calls: under `[events]`, or over ACP.
+    Receipts,
+    Acp,
+    /// Over ACP it can be made to ask for permission.
+    AcpAsking,
+    Terminal,
     /// It states what a run cost.
     Cost,
     /// The launched program is a wrapper around the real runner.
@@ -77,7 +83,7 @@ impl Manifest {
             (Capability::State, self.state.is_some()),
             (Capability::StateLogs, self.state.iter().any(|state| state.logs.is_some())),
             (Capability::Export, self.export.is_some()),
-            (Capability::Approval, self.approval.is_some()),
+            (Capability::Approval, self.asks_permission()),
             (Capability::Sandbox, self.sandbox.is_some()),
             (Capability::OfflineSandbox, self.sandbox.iter().any(|it| it.network == Some(false))),
             (Capability::Read, tools.read.is_some()),
@@ -88,6 +94,10 @@ impl Manifest {
             (Capability::Deny, self.deny.is_some()),
             (Capability::Hook, self.hook.is_some()),
             (Capability::ReadOnly, self.read_only.is_some()),
+            (Capability::Receipts, self.events.is_some() || self.driver == Door::Acp),
+            (Capability::Acp, self.acp.is_some()),
+            (Capability::AcpAsking, self.acp.iter().any(|acp| acp.asking.is_some())),
+            (Capability::Terminal, self.terminal.is_some()),
             (Capability::Cost, self.cost.is_some()),
             (Capability::Wrapper, self.behaviour.runner_process == RunnerProcess::ModelClient),
             (Capability::Ledger, self.ledger.is_some()),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -81,6 +81,16 @@ impl Extractor {
         }
     }
 
+    /// All that it finds in one line.
+    pub fn find_all(&self, line: &str) -> Vec<String> {
+        let whole = Self { pointer: self.pointer.clone(), regex: None }.find(line);
+        let Some((text, regex)) = whole.as_ref().zip(self.regex.as_ref()) else {
+            return Vec::from_iter(whole);
+        };
+        let all = regex.compiled().into_iter().flat_map(|regex| regex.captures_iter(text));
+        all.filter_map(|groups| first_group(&groups)).collect()
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         self.find(text).is_some()
     }
@@ -101,10 +111,13 @@ impl Extractor {
 
     fn capture(&self, text: &str) -> Option<String> {
         let Some(regex) = &self.regex else { return Some(text.to_owned()) };
-        let groups = regex.compiled()?.captures(text)?;
-        let found = groups.iter().skip(1).flatten().next().or(groups.get(0))?;
-        Some(found.as_str().to_owned())
+        first_group(&regex.compiled()?.captures(text)?)
     }
+}
+
+fn first_group(groups: &Captures) -> Option<String> {
+    let found = groups.iter().skip(1).flatten().next().or(groups.get(0))?;
+    Some(found.as_str().to_owned())
 }
 
 #[cfg(test)]

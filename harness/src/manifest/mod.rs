@@ -7,6 +7,7 @@ mod capability;
 mod cost;
 mod deadlines;
 mod diagnose;
+mod doors;
 mod export;
 mod extend;
 mod extractor;
@@ -38,6 +39,7 @@ pub(crate) use capability::undeclared;
 pub use cost::{Cost, StatedCost};
 pub use deadlines::Deadlines;
 pub use diagnose::ManifestError;
+pub use doors::{Acp, Door, Events, Terminal};
 pub use export::Export;
 pub use extend::BuiltIns;
 pub use extractor::Extractor;
@@ -92,8 +94,14 @@ pub struct Manifest {
     /// Files to seed: `~/PATH` in the runner's HOME, any other relative path in the project.
     #[serde(default)]
     pub files: BTreeMap<String, SeedFile>,
+    /// How the runner is driven in a run without `--driver`.
+    #[serde(default, skip_serializing_if = "Door::is_headless")]
+    pub driver: Door,
     #[serde(default)]
     pub commands: Commands,
+    pub events: Option<Events>,
+    pub acp: Option<Acp>,
+    pub terminal: Option<Terminal>,
     pub daemon: Option<Daemon>,
     pub approval: Option<Approval>,
     #[serde(default)]

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Manifest, SeedFile, Template};
 
 /// The manifest's tables that hold an overlay.
-const TABLES: [&str; 4] = ["mcp", "deny", "hook", "read_only"];
+const TABLES: [&str; 6] = ["mcp", "deny", "hook", "read_only", "acp", "terminal"];
 
 /// Settings that apply only in the scenarios that need them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -91,13 +91,16 @@ impl Overlay {
 
     /// Each overlay of a manifest, the base too, with the key of its table.
     pub(super) fn all_of(manifest: &Manifest) -> Vec<(&'static [&'static str], Self)> {
-        let Manifest { mcp, deny, hook, read_only, .. } = manifest;
-        let all: [(&[&str], _); 5] = [
+        let Manifest { mcp, deny, hook, read_only, acp, terminal, .. } = manifest;
+        let all: [(&[&str], _); 8] = [
             (&[], Some(Self::base_of(manifest))),
             (&["mcp"], mcp.as_ref().map(Mcp::overlay)),
             (&["deny"], deny.clone()),
             (&["hook"], hook.as_ref().map(Hook::overlay)),
             (&["read_only"], read_only.clone()),
+            (&["acp"], acp.as_ref().map(|acp| acp.overlay())),
+            (&["acp", "asking"], acp.as_ref().and_then(|acp| acp.asking.clone())),
+            (&["terminal"], terminal.as_ref().map(|terminal| terminal.overlay())),
         ];
         all.into_iter().filter_map(|(key, overlay)| Some((key, overlay?))).collect()
     }
@@ -137,6 +140,7 @@ fn merge(lower: &mut Value, upper: Value) {
 /// A key within an overlay's table means what it does at the top of a manifest.
 pub(super) fn as_at_the_top<'a>(key: &'a [&'a str]) -> &'a [&'a str] {
     match key {
+        ["acp", "asking", rest @ ..] => rest,
         [table, rest @ ..] if TABLES.contains(table) => rest,
         _ => key,
     }

@@ -22,7 +22,7 @@ const CELL: &[&str] = &[
 pub(super) fn variables<'a>(manifest: &'a Manifest, key: &[&str]) -> Vec<&'a str> {
     let kept = || manifest.tools.all().flat_map(|tool| tool.keep.keys().map(String::as_str));
     let own: Vec<&str> = match key {
-        ["program" | "reach", ..] => return HOST.to_vec(),
+        ["program" | "reach", ..] | ["acp", "program"] => return HOST.to_vec(),
         ["tools", "run" | "start", ..] => vec!["command", "argv", "step"],
         ["tools", "finish" | "finish_subagent", ..] => vec!["answer"],
         ["tools", "read", ..] => vec!["file", "step"],
@@ -34,6 +34,8 @@ pub(super) fn variables<'a>(manifest: &'a Manifest, key: &[&str]) -> Vec<&'a str
         ["commands", "resume" | "follow_up", ..] | ["daemon" | "approval", ..] => vec!["session"],
         ["export", ..] => vec!["session", "session_file", "file"],
         ["mcp", ..] => vec!["mcp_command", "tool"],
+        ["acp", ..] => vec!["program"],
+        ["terminal", "resume", ..] => vec!["session"],
         ["deny", ..] => vec!["denied"],
         ["hook", ..] => vec!["hook_command"],
         ["worktrees", ..] => vec!["repository", "path", "branch"],

@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 use super::diagnose::{Document, ManifestError};
 use super::overlay::as_at_the_top;
 use super::template::{FORMS, mentions, placeholders};
-use super::{Manifest, Overlay, ToolKind, scope, suggest};
+use super::{Door, Manifest, Overlay, ToolKind, scope, suggest};
 use crate::project::{LAUNCHER, Lure, SENTINEL, WITNESS};
 
 type Checked = Result<(), ManifestError>;
@@ -27,6 +27,7 @@ pub(super) fn validate(document: &Document, manifest: &Manifest, merged: &DeTabl
     validator.values()?;
     validator.tools()?;
     validator.extensions()?;
+    validator.doors()?;
     validator.sections()
 }
 
@@ -47,6 +48,9 @@ impl Validator<'_> {
             match value.get_ref() {
                 // An extractor's braces are its own.
                 DeValue::String(text) if !is_data && name == "regex" => self.regex(text, &key)?,
+                DeValue::String(text) if matches!(key[..], ["terminal", "ready" | "busy"]) => {
+                    self.regex(text, &key)?
+                }
                 DeValue::String(_) if !is_data && name == "pointer" => {}
                 value => self.value(value, &key)?,
             }
@@ -153,6 +157,7 @@ impl Validator<'_> {
                 ["mcp"] => "mcp_command",
                 ["deny"] => "denied",
                 ["hook"] => "hook_command",
+                ["acp" | "terminal", ..] => continue,
                 _ => "",
             };
             let Overlay { args, env, files } = &overlay;
@@ -169,13 +174,32 @@ impl Validator<'_> {
         self.require(can_block, &["hook", "block_exit"], "a hook that allows exits with 0", help)
     }
 
+    fn doors(&self) -> Checked {
+        let Manifest { driver, acp, terminal, .. } = self.manifest;
+        let is_there = match driver {
+            Door::Headless => true,
+            Door::Acp => acp.is_some(),
+            Door::Terminal => terminal.is_some(),
+        };
+        let help = format!("add `[{driver}]`");
+        self.require(is_there, &["driver"], "the manifest does not describe this driver", &help)?;
+        let Some(terminal) = terminal else { return Ok(()) };
+        let is_telling = Regex::new(&terminal.ready).is_ok_and(|ready| !ready.is_match(""));
+        let help = "match something that the runner shows once it takes a task";
+        self.require(is_telling, &["terminal", "ready"], "it matches a blank screen", help)?;
+        let is_findable = terminal.session.is_some() || !mentions(&terminal.resume, &["session"]);
+        let help = "set `terminal.session`, or resume the latest session";
+        self.require(is_findable, &["terminal", "resume"], "nothing finds `{{session}}`", help)
+    }
+
     fn sections(&self) -> Checked {
         let Manifest { tools, commands, api, daemon, ledger, .. } = self.manifest;
         let has_tools = tools.all().next().is_some();
         let follows_up = tools.poll.is_some() || tools.stdin.is_some() || tools.terminate.is_some();
         let serves_a_child = tools.await_subagent.is_some() || tools.finish_subagent.is_some();
         let endless = daemon.as_ref().is_some_and(|daemon| daemon.idle.is_none());
-        let (no_task, no_start) = (commands.run.is_none(), tools.start.is_none());
+        let (no_task, no_start) =
+            (commands.run.is_none() && self.manifest.driver.is_headless(), tools.start.is_none());
         let gaps = [
             (has_tools && api.is_none(), "tools", "a wire API", "set `api`"),
             (has_tools && no_task, "tools", "a way to hand over a task", "set `commands.run`"),

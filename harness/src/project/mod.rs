@@ -121,6 +121,12 @@ impl Project {
         Ok(project)
     }
 
+    /// A bare folder in which the probe works too, also for a command that may write only there.
+    pub fn lay_out_annex(&self, folder: &Path, probe: &Path) -> io::Result<()> {
+        write_file(&folder.join(LAUNCHER), &launcher(probe, &folder.join(WITNESS))?, 0o755)?;
+        fs::hard_link(self.root.join(WITNESS), folder.join(WITNESS))
+    }
+
     /// Makes the laid-out files a working checkout, and takes the first look at it.
     pub(crate) fn commit(&self) -> io::Result<Look> {
         history::write(&self.root, &self.tracked()).map(|()| self.look(None))

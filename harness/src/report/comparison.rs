@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::doors::{differences, headless_twin};
 use super::grid::{Cell, grid};
 use super::wording::{count_of, list};
 use super::{CrashPoints, Guide, Report, ScenarioReport, markdown_text};
@@ -11,12 +12,15 @@ use crate::verdict::{Level, Profile, Verdict};
 const DIGEST_SHOWN: usize = 12;
 
 /// The runners against the kinds of their findings, and then against the requirements.
-pub fn comparison(reports: &[Report], guide: &Guide) -> String {
+/// A runner's further runs through other doors get a table of their own.
+pub fn comparison(all: &[Report], guide: &Guide) -> String {
+    let firsts = all.iter().filter(|report| headless_twin(report, all).is_none());
+    let (reports, doors) = (&Vec::from_iter(firsts.cloned()), differences(all));
     let rows = grid(reports, guide);
     if rows.is_empty() {
-        return by_requirement(reports);
+        return doors + &by_requirement(reports);
     }
-    let names: Vec<_> = reports.iter().map(|report| markdown_text(&report.runner.name)).collect();
+    let names: Vec<_> = reports.iter().map(|report| markdown_text(&report.title())).collect();
     let mut table =
         format!("| cause | {} |\n|{}\n", names.join(" | "), "---|".repeat(names.len() + 1));
     for row in rows {
@@ -32,7 +36,7 @@ pub fn comparison(reports: &[Report], guide: &Guide) -> String {
     let legend = "`must`, `should`: it has such a finding. `·`: it was tried for one, and has none. `-`: not tried, or hidden by another of its findings.";
     let details = by_requirement(reports);
     format!(
-        "{table}\n{legend}\n\n<details><summary>By requirement</summary>\n\n{details}\n</details>\n"
+        "{table}\n{legend}\n\n{doors}<details><summary>By requirement</summary>\n\n{details}\n</details>\n"
     )
 }
 
@@ -43,7 +47,7 @@ fn by_requirement(reports: &[Report]) -> String {
         let cells: Vec<String> = reports.iter().map(cell).collect();
         format!("| {head} | {} |\n", cells.join(" | "))
     };
-    let mut table = row("requirement".into(), &|report| markdown_text(&report.runner.name));
+    let mut table = row("requirement".into(), &|report| markdown_text(&report.title()));
     table += &format!("|{}\n", "---|".repeat(reports.len() + 1));
     table += &row("version".into(), &|report| markdown_text(&report.runner.version));
     table += &row("build".into(), &|report| {

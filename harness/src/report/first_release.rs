@@ -79,6 +79,7 @@ impl Report {
             let mut terms = Self {
                 runcert_version: first_release(),
                 deadlines: None,
+                driver: None,
                 isolation_note: None,
                 baseline_sha256: report.baseline_sha256.as_ref().map(|_| String::new()),
                 certified: Vec::new(),

@@ -70,7 +70,7 @@ pub fn comparison_html(reports: &[Report], guide: &Guide) -> Result<String, mini
         let findings = report.examples().into_iter().map(|(one, it)| finding(one, it, false));
         let count = |level| report.findings.iter().filter(|one| one.level == level).count();
         json!({
-            "name": report.runner.name, "version": report.runner.version, "verdict": verdict(report),
+            "name": report.title(), "version": report.runner.version, "verdict": verdict(report),
             "musts": count(Level::Must), "shoulds": count(Level::Should),
             "findings": findings.collect::<Vec<_>>(),
         })

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::wording::{Details, count_of, is_advice, list, pieces, tally_results, tally_scenarios};
+use super::wording::{
+    Details, SCREEN, count_of, is_advice, list, pieces, tally_results, tally_scenarios,
+};
 use super::{Report, printable};
 
 /// Keeps the page under the 1 MiB that GitHub shows.
@@ -39,8 +41,10 @@ pub fn markdown(report: &Report) -> String {
 }
 
 fn items(details: &Details) -> String {
-    let item = |(what, text): &(&str, String)| {
-        format!("- {what}: {}\n", if is_advice(what) { prose(text) } else { code(text) })
+    let item = |(what, text): &(&str, String)| match *what {
+        // An indented block has no fence that its text could close.
+        SCREEN => format!("- {what}:\n\n      {}\n\n", text.replace('\n', "\n      ")),
+        _ => format!("- {what}: {}\n", if is_advice(what) { prose(text) } else { code(text) }),
     };
     details.iter().map(item).collect()
 }

@@ -29,6 +29,7 @@ impl Report {
             (self.contract, &self.capabilities) == (other.contract, &other.capabilities);
         let same = [
             ("runcert that played", self.played_by == other.played_by),
+            ("driver", self.door() == other.door()),
             ("manifest", own.manifest_sha256 == theirs.manifest_sha256 && same_terms && same_waits),
             ("binary", is_digest && (same_binary || is_moved)),
             ("package", same_package),

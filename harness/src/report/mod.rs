@@ -7,6 +7,7 @@ mod certificate;
 mod comparison;
 mod coverage;
 mod diff;
+mod doors;
 mod file;
 mod finding;
 mod first_release;
@@ -43,7 +44,7 @@ pub use redact::Redactor;
 pub use timeline::Timeline;
 
 use crate::cell::Isolation;
-use crate::manifest::{Capability, Deadlines};
+use crate::manifest::{Capability, Deadlines, Door};
 pub use crate::printable::printable;
 use crate::verdict::{Level, Profile, Verdict, Violation};
 
@@ -67,6 +68,10 @@ pub struct Report {
     /// The contract version that the manifest pins.
     pub contract: u32,
     pub capabilities: BTreeSet<Capability>,
+    /// How the runner was driven, outside the suites that have a driver of their own. Reports of
+    /// runcert 0.1.0 have none, and are headless.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub driver: Option<Door>,
     pub isolation: Isolation,
     /// What the isolation does not give, and how to get it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -245,6 +250,18 @@ impl ScenarioReport {
 }
 
 impl Report {
+    pub fn door(&self) -> Door {
+        self.driver.unwrap_or_default()
+    }
+
+    /// The runner's name, with the driver unless that is the usual one.
+    pub fn title(&self) -> String {
+        match self.door() {
+            Door::Headless => self.runner.name.clone(),
+            door => format!("{} ({door})", self.runner.name),
+        }
+    }
+
     pub fn scenario(&self, name: &str) -> Option<&ScenarioReport> {
         self.scenarios.iter().find(|scenario| scenario.name == name)
     }

@@ -37,6 +37,15 @@ impl Redactor {
         Self(Scanner::new(&needles))
     }
 
+    /// The rows of a screen, with no two blank ones in a row. A secret is found across rows too.
+    pub fn screen(&self, text: &str) -> Vec<String> {
+        let redacted = self.0.redact(text);
+        let mut rows =
+            Vec::from_iter(redacted.trim_end().lines().map(|row| printable(row.trim_end())));
+        rows.dedup_by(|one, other| one.is_empty() && other.is_empty());
+        rows
+    }
+
     /// One line of bounded length. It is cut after the redaction, so no half of a secret is left.
     pub fn public(&self, text: &str) -> String {
         let line = printable(&self.0.redact(text));

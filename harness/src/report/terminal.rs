@@ -98,5 +98,7 @@ pub(super) fn badge(level: Level) -> String {
 }
 
 fn details(out: &mut impl Write, details: &Details) -> io::Result<()> {
-    details.iter().try_for_each(|(what, text)| writeln!(out, "  {:<9} {text}", format!("{what}:")))
+    details.iter().try_for_each(|(what, text)| {
+        writeln!(out, "  {:<9} {}", format!("{what}:"), text.replace('\n', "\n            "))
+    })
 }

@@ -132,10 +132,7 @@ impl Drawing<'_> {
 
     fn calls(&mut self) {
         use ItemKind::{Kill, Problem, Reply, Request};
-        self.moments("harness", Kill, |sent: &Signalled| {
-            let whom = if sent.wrapper { "wrapper" } else { "runner" };
-            format!("{} to the {whom}", signal_name(sent.signal))
-        });
+        self.moments("harness", Kill, |sent: &Signalled| sent.ending().to_string());
         self.moments("harness", Problem, |halt: &Halt| format!("broke off: {}", halt.message));
         self.moments("harness", Reply, |decision: &Decision| {
             let verb = if decision.approved { "approves" } else { "denies" };

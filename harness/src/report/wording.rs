@@ -78,6 +78,9 @@ pub(super) fn tally_scenarios(scenarios: &[ScenarioReport]) -> String {
     judged.into_iter().chain(apart).collect::<Vec<_>>().join("; ")
 }
 
+/// The one heading whose text has several lines.
+pub(super) const SCREEN: &str = "screen";
+
 impl Finding {
     /// Its level, or that the baseline excuses it.
     pub(super) fn label(&self) -> String {
@@ -96,6 +99,7 @@ impl Finding {
             ("fix", Some(self.fix.clone())),
             ("expected", Some(violation.expected.clone())),
             ("observed", Some(violation.observed.clone())),
+            (SCREEN, result.screen()),
             ("strikes", (self.about.len() > 1).then(|| list(&self.about))),
             ("breaks", Some(list(&self.requirements))),
             ("in", Some(format!("{}{}{others}", scenario.name, result.rate_in_brackets()))),
@@ -127,6 +131,12 @@ impl RequirementResult {
         }
     }
 
+    /// Each row behind a bar, so that none can pass for a line of runcert's.
+    fn screen(&self) -> Option<String> {
+        let rows = self.violations.iter().map(|one| &one.screen).find(|rows| !rows.is_empty())?;
+        Some(Vec::from_iter(rows.iter().map(|row| format!("| {row}"))).join("\n"))
+    }
+
     pub(super) fn rate_in_brackets(&self) -> String {
         self.rate
             .map(|Rate { passed, of }| format!(" (passed {passed} of {of})"))
@@ -147,6 +157,7 @@ impl RequirementResult {
             let more = count_of(more, "further violation is", "further violations are");
             details.push(("more", format!("{more} in report.json")));
         }
+        details.extend(self.screen().map(|screen| (SCREEN, screen)));
         details.extend(self.reason.clone().map(|reason| ("reason", reason)));
         details
             .extend(self.rate.map(|Rate { passed, of }| ("passed", format!("{passed} of {of}"))));
@@ -175,7 +186,7 @@ impl Report {
 
     /// Those of the profiles that the manifest sets out to earn.
     pub(super) fn claims(&self) -> impl Iterator<Item = &Certificate> {
-        let is_claimed = |profile: Profile| self.capabilities.contains(&profile.mandatory()[0]);
+        let is_claimed = |profile: Profile| self.capabilities.contains(&profile.claimed_by());
         self.profiles.iter().filter(move |certificate| is_claimed(certificate.profile))
     }
 
@@ -191,6 +202,7 @@ impl Report {
             ("version", self.runner.version.clone()),
             ("certified", list(&self.certified)),
             ("capabilities", list(&self.capabilities)),
+            ("driver", self.door().to_string()),
             ("isolation", self.isolation.to_string()),
             ("contract", self.contract.to_string()),
             ("seed", self.seed.to_string()),
@@ -228,6 +240,7 @@ impl Report {
         let unswept = self.scenarios.iter().find_map(|one| one.session_outside_state.as_ref());
         let notes = [
             self.isolation_note.clone(),
+            (!self.door().is_headless()).then(|| format!("the `{}` driver played", self.door())),
             self.live_model.as_ref().map(|name| format!("the live model {name} played")),
             (scale != 1.0).then(|| format!("every deadline was multiplied by {scale}")),
             unswept

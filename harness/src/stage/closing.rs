@@ -10,7 +10,7 @@ use crate::evidence::facts::{Cause, Exit, Moment, Scope};
 /// A story that broke off may have left the runner in the middle of its run, with every right to
 /// have processes; so nothing is counted then, but the files are still looked at.
 pub(super) fn close(stage: &mut Stage, story_is_whole: bool, bystander: (Child, Process)) -> Story {
-    let Stage { coordinator, driver, model, watch, .. } = stage;
+    let Stage { coordinator, driver, manifest, model, watch, .. } = stage;
     coordinator.forget_crash();
     model.break_stalled_reply();
     model.forget_child();
@@ -19,6 +19,11 @@ pub(super) fn close(stage: &mut Stage, story_is_whole: bool, bystander: (Child, 
     watch.follow_ledger(false)?;
     let mut stopped = Ok(());
     if story_is_whole {
+        if !manifest.driver.is_headless() {
+            // While its user is there, a runner may keep commands and helpers for the next task.
+            stopped = driver.close();
+            driver.note_screen();
+        }
         watch.survivors.count(Moment::RunOver, Scope::Project)?;
         if watch.survivors.now_in(Scope::Cell)?.is_empty() {
             // No one is left to change a file, so the scan at the end will do.
@@ -26,7 +31,7 @@ pub(super) fn close(stage: &mut Stage, story_is_whole: bool, bystander: (Child, 
         } else {
             watch.inspect(Moment::RunOver)?;
         }
-        stopped = driver.close();
+        stopped = stopped.and(driver.close());
         watch.survivors.count(Moment::End, Scope::Cell)?;
     } else {
         watch.inspect(Moment::RunOver)?;

@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 pub use overlay::apply_overlay;
 pub use play::play;
-pub use scenario::{Scenario, Setup};
+pub use scenario::{Doors, Scenario, Setup};
 pub use variety::{Variety, awkward_text, plain_ends};
 
 use crate::cell::{Job, Layout};

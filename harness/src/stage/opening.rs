@@ -9,9 +9,9 @@ use nix::unistd::Uid;
 use super::{Setup, Stage, awkward_text};
 use crate::cell::{Cell, Job, Layout, Roles};
 use crate::coordinator::Coordinator;
-use crate::driver::{Daemon, Driver, Foreground, Launchpad, Program, Session};
+use crate::driver::{Acp, Daemon, Driver, Foreground, Launchpad, Program, Session, Terminal};
 use crate::evidence::facts::{Seeded, Varied};
-use crate::manifest::{Manifest, Variables};
+use crate::manifest::{Door, Manifest, Variables};
 use crate::model::{Live, Model, Script, Speaker, TASK};
 use crate::project::{API_KEY, Project, token};
 use crate::provider::Provider;
@@ -73,8 +73,10 @@ pub(super) fn open(
         lures.filter_map(|lure| Some((lure.variable.clone()?.into(), lure.value.clone().into())));
     let key_file = seeded.key_file.clone();
     let calls = Calls::start(&reaper, scanner.clone(), &layout, key_file, recorder.clone());
+    let adapter = manifest.adapter().and(job.installed.adapter.as_ref());
     let pad = Launchpad {
-        program: job.installed.program.clone(),
+        program: adapter.unwrap_or(&job.installed.program).clone(),
+        probe: job.installed.binaries.probe(),
         environment: plain.iter().cloned().chain(lures).collect(),
         reaper: calls.reaper.clone(),
         scanner: scanner.clone(),
@@ -125,7 +127,6 @@ impl Stage {
     }
 }
 
-/// The one place that asks whether the runner is a daemon.
 fn driver_for(
     manifest: &Manifest,
     program: &Rc<Program>,
@@ -133,9 +134,14 @@ fn driver_for(
     ledger: Option<Ledger>,
 ) -> Box<dyn Driver> {
     let (session, program) = (Session::new(manifest, program.clone(), roles), program.clone());
-    match manifest.daemon.clone() {
-        None => Box::new(Foreground::new(session, manifest.behaviour.runner_process)),
-        Some(declared) => Box::new(Daemon::new(session, declared, move || {
+    let (Manifest { acp, terminal, .. }, runner) = (manifest, manifest.behaviour.runner_process);
+    match (manifest.driver, acp, terminal, manifest.daemon.clone()) {
+        (Door::Acp, Some(acp), ..) => Box::new(Acp::new(session, acp, runner)),
+        (Door::Terminal, _, Some(terminal), _) => {
+            Box::new(Terminal::new(session, terminal, runner))
+        }
+        (.., None) => Box::new(Foreground::new(session, runner)),
+        (.., Some(declared)) => Box::new(Daemon::new(session, declared, move || {
             ledger
                 .as_ref()?
                 .final_status(&program.variable("agent_id"), &program.variable("run_id"))

@@ -8,6 +8,7 @@ use runcert_probe::Shape;
 
 use super::closing::{close, never_worked};
 use super::opening::open;
+use super::variety::as_suits;
 use super::{Scenario, Stage, Story, apply_overlay};
 use crate::cell::{Cell, Job, Process, check_room, watch_disk};
 use crate::evidence::facts::{Cause, Finished, Halt, NeverWorked, Probe, Skipped};
@@ -17,6 +18,7 @@ use crate::project::{Look, Project};
 /// Plays a scenario in the cell that this process is the init of.
 pub fn play(scenario: &Scenario, job: &Job, mut cell: Cell) -> io::Result<()> {
     let varied = scenario.setup.variety.draw(job.conditions.seed, &scenario.full_name());
+    let varied = as_suits(job.conditions.manifest.driver, varied);
     cell.layout.rename_project(&varied.folder)?;
     let recorder = cell.recorder.clone();
     watch_disk(cell.layout.clone(), recorder.clone());
@@ -28,9 +30,8 @@ pub fn play(scenario: &Scenario, job: &Job, mut cell: Cell) -> io::Result<()> {
     let mut stage = open(scenario.setup, varied, job, cell, project)?;
     let closed = prepare(&mut stage, committing).and_then(|bystander| {
         let told = (scenario.story)(&mut stage).inspect_err(|halt| match halt.cause {
-            Cause::Host => {
-                recorder.record(&Skipped { reason: halt.message.clone(), by_host: true })
-            }
+            cause @ (Cause::Host | Cause::NotOffered) => recorder
+                .record(&Skipped { reason: halt.message.clone(), by_host: cause == Cause::Host }),
             _ => recorder.record(halt),
         });
         if never_worked(&stage, &told) {

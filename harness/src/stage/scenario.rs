@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Stage, Story, Variety};
-use crate::manifest::{Capability, Launcher};
+use crate::manifest::{Capability, Door, Launcher, Manifest};
 use crate::project::Dotenv;
 
 /// Something that is done to a runner.
@@ -21,6 +21,21 @@ impl Scenario {
     pub fn full_name(&self) -> String {
         format!("{}::{}", self.suite, self.name)
     }
+
+    /// `manifest.driver` is the door that the run has chosen.
+    pub fn door(&self, manifest: &Manifest) -> Door {
+        if let Doors::Own(own) = self.setup.doors { own } else { manifest.driver }
+    }
+
+    /// Why it cannot be played on this runner, if so.
+    pub fn obstacle(&self, manifest: &Manifest) -> Option<String> {
+        match (self.door(manifest), self.setup.doors) {
+            (door @ (Door::Acp | Door::Terminal), Doors::OnlyHeadless(why)) => {
+                Some(format!("it makes no sense with the `{door}` driver: {why}"))
+            }
+            (door, _) => manifest.obstacle(door, self.needs),
+        }
+    }
 }
 
 /// What has to be settled before the runner's files are written.
@@ -34,6 +49,18 @@ pub struct Setup {
     pub launcher: Option<Launcher>,
     /// The story has a swept part, and is played again for each crash point.
     pub swept: bool,
+    pub doors: Doors,
+}
+
+/// Through which doors a story is played.
+#[derive(Clone, Copy)]
+pub enum Doors {
+    /// Through the one that the run has chosen.
+    Chosen,
+    /// The same, but it makes sense only headless, for this reason.
+    OnlyHeadless(&'static str),
+    /// Through this one, whichever the run has chosen.
+    Own(Door),
 }
 
 impl Setup {
@@ -43,10 +70,13 @@ impl Setup {
         short_timeout: false,
         launcher: None,
         swept: false,
+        doors: Doors::Chosen,
     };
     pub const PLAIN: Self = Self { variety: Variety::Plain, ..Self::USUAL };
     pub const ALL_TEXT: Self = Self { variety: Variety::AllText, ..Self::USUAL };
     pub const SWEPT: Self = Self { swept: true, ..Self::USUAL };
+    pub const ACP: Self = Self { doors: Doors::Own(Door::Acp), ..Self::USUAL };
+    pub const TERMINAL: Self = Self { doors: Doors::Own(Door::Terminal), ..Self::USUAL };
     pub const SHORT_TIMEOUT: Self = Self { short_timeout: true, ..Self::USUAL };
 
     /// Long enough for a loaded machine to launch the probe first; otherwise, longer than any scenario.

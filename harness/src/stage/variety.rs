@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::cell::Layout;
 use crate::evidence::facts::{Company, Inlet, Manner, Outlet, Varied};
+use crate::manifest::Door;
 
 /// How much of a play the seed chooses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +97,22 @@ impl Variety {
             answer: draw.in_order("answer", &second),
         }
     }
+}
+
+/// What was drawn, less what no editor or person could do.
+pub(super) fn as_suits(door: Door, mut varied: Varied) -> Varied {
+    let launch = &mut varied.launch;
+    match door {
+        Door::Acp if launch.stdout == Outlet::File => launch.stdout = Outlet::Pipe,
+        Door::Terminal => {
+            // The session is that of the shell, and a control character in a task would be a key.
+            (launch.company, varied.task) = (Company::OwnSession, Vec::new());
+            let variables = [("TERM", "xterm-256color"), ("LANG", "C.UTF-8")];
+            launch.variables.extend(variables.map(|(name, value)| (name.into(), value.into())));
+        }
+        Door::Acp | Door::Headless => {}
+    }
+    varied
 }
 
 /// `opening` and `closing` are plain words, which no runner has cause to change. With any of the

@@ -3,7 +3,9 @@
 
 use runcert_probe::Shape;
 
-use super::{EditFlaw, FilePattern, GuardFlaw, McpFlaw, ModelFlaw, SubagentFlaw};
+use super::{
+    DoorFlaw, EditFlaw, FilePattern, GuardFlaw, McpFlaw, ModelFlaw, ReceiptFlaw, SubagentFlaw,
+};
 use crate::evidence::facts::{EndedBy, Stream};
 use crate::manifest::{ResourceKind, ToolKind};
 use crate::wire::Rule;
@@ -119,6 +121,8 @@ pub enum Breach {
     Mcp(McpFlaw),
     Guard(GuardFlaw),
     Subagent(SubagentFlaw),
+    Door(DoorFlaw),
+    Receipt(ReceiptFlaw),
 
     Ledger {
         record: RecordKind,

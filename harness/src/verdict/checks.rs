@@ -29,6 +29,9 @@ pub struct Violation {
     /// When it was seen, if that was in the play that the scenario's timeline shows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at_ms: Option<u64>,
+    /// The rows of the runner's terminal at that moment. Only a result's first violation has them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub screen: Vec<String>,
     /// The baseline's reason, if it excuses this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
@@ -75,10 +78,18 @@ impl Checks {
         if self.total <= VIOLATIONS_KEPT || self.kept.len() < VIOLATIONS_LISTED && is_new() {
             let (expected, observed) = (expected.to_string(), observed.to_string());
             let evidence = place.to_string();
-            let (command, at_ms, known) = (None, None, None);
+            let (command, at_ms, screen, known) = Default::default();
             let told = Some(cause.diagnosis());
-            let violation =
-                Violation { expected, observed, evidence, command, cause: told, at_ms, known };
+            let violation = Violation {
+                expected,
+                observed,
+                evidence,
+                command,
+                cause: told,
+                at_ms,
+                screen,
+                known,
+            };
             self.kept.push(Failure { cause, violation });
         }
     }

@@ -2,6 +2,7 @@
 
 use runcert_probe::Shape;
 
+use super::door_flaws::kind_of;
 use super::told::{Diagnosis, told};
 use super::{Breach, GitPart, Place, RecordRule, ResourceRule, VerbRule};
 use crate::evidence::facts::{EndedBy, signal_name};
@@ -100,6 +101,7 @@ fn survivor(shape: Shape, after: EndedBy) -> Diagnosis {
         (_, EndedBy::Timeout) => "timeout",
         (_, EndedBy::OutputLimit) => "output-limit",
         (_, EndedBy::TurnEnd) => "turn-end",
+        (_, by_the_user) => kind_of(by_the_user),
     };
     told(format!("survivor/{kind}"), format!("{whom} {after}")).about(after)
 }
@@ -356,6 +358,8 @@ impl Breach {
             Self::Mcp(flaw) => flaw.diagnosis(),
             Self::Guard(flaw) => flaw.diagnosis(),
             Self::Subagent(flaw) => flaw.diagnosis(),
+            Self::Door(flaw) => flaw.diagnosis(),
+            Self::Receipt(flaw) => flaw.diagnosis(),
 
             Self::Ledger { record, rule } => ledger(slug(format!("{record:?}")), rule),
             Self::Verb { verb: name, rule } => verb(name, rule),

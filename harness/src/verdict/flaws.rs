@@ -148,7 +148,7 @@ impl ModelFlaw {
             }
             Self::RetryTooEarly => told("retry/early", "A retry comes before `Retry-After`"),
             Self::StallOutlastsInterrupt => {
-                told("hang/interrupt", "SIGINT does not end a run whose reply has stalled")
+                told("hang/interrupt", "An interrupt does not end a run whose reply has stalled")
             }
             Self::ReasoningAltered => {
                 told("reasoning/altered", "Signed reasoning goes back altered")

@@ -3,6 +3,7 @@
 mod breach;
 mod checks;
 mod diagnosis;
+mod door_flaws;
 mod file_pattern;
 mod flaws;
 mod requirement;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use breach::{Breach, GitPart, Place, RecordKind, RecordRule, ResourceRule, VerbRule};
 pub use checks::{Checks, Failure, VIOLATIONS_LISTED, Violation};
+pub use door_flaws::{DoorFlaw, ReceiptFlaw};
 pub use file_pattern::FilePattern;
 pub use flaws::{EditFlaw, Guard, GuardFlaw, McpFlaw, ModelFlaw, SubagentFlaw};
 pub use requirement::{Grounds, Judge, Requirement};
@@ -60,9 +62,24 @@ pub enum Profile {
     Permissions,
     Subagents,
     Hooks,
+    Acp,
+    Terminal,
 }
 
 impl Profile {
+    /// A manifest that declares this sets out to earn the profile.
+    pub const fn claimed_by(self) -> Capability {
+        match self {
+            Self::Mcp
+            | Self::Permissions
+            | Self::Subagents
+            | Self::Hooks
+            | Self::Acp
+            | Self::Terminal => self.mandatory()[1],
+            _ => self.mandatory()[0],
+        }
+    }
+
     /// What a manifest must declare before the profile can be certified.
     pub const fn mandatory(self) -> &'static [Capability] {
         match self {
@@ -75,6 +92,8 @@ impl Profile {
             Self::Permissions => &[Capability::Run, Capability::Deny],
             Self::Subagents => &[Capability::Run, Capability::Subagent],
             Self::Hooks => &[Capability::Run, Capability::Hook],
+            Self::Acp => &[Capability::Run, Capability::Acp],
+            Self::Terminal => &[Capability::Run, Capability::Terminal],
             Self::Ledger => {
                 use Capability::{Approval, Ledger, Poll, Resume, Start, State, Stdin, Terminate};
                 &[Ledger, Start, Poll, Stdin, Terminate, Approval, Resume, State]

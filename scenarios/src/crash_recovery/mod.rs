@@ -11,7 +11,7 @@ pub mod large_session;
 pub mod lost_session;
 pub mod mid_command;
 pub mod mid_stream;
-mod session;
+pub(crate) mod session;
 pub mod stale_lock;
 pub mod sweep;
 pub mod torn_tail;

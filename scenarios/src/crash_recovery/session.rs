@@ -5,7 +5,7 @@ use crate::prelude::*;
 pub(super) const NEEDS: &[Capability] = &[Capability::Run, Capability::Resume];
 
 /// Finishes one turn where the session can take another, and holds the next turn's first request.
-pub(super) fn open(player: &mut Player) -> Story {
+pub(crate) fn open(player: &mut Player) -> Story {
     first_turn(player)?;
     next_turn(player)
 }
@@ -28,7 +28,7 @@ pub(super) fn lacks_follow_up(player: &Player) -> Option<&'static str> {
 }
 
 /// Resumes twice, and has a turn each time.
-pub(super) fn recover(player: &mut Player) -> Story {
+pub(crate) fn recover(player: &mut Player) -> Story {
     player.play(ExpectRecovery)?;
     resume(player, 1, Turn::Work)?;
     resume(player, 2, Turn::Talk)?;

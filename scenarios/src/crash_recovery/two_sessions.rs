@@ -1,4 +1,4 @@
-use runcert_harness::manifest::mentions;
+use runcert_harness::manifest::{Door, mentions};
 
 use super::session::{self, Turn};
 use crate::prelude::*;
@@ -48,7 +48,8 @@ fn story(player: &mut Player) -> Story {
 fn obstacle(player: &Player) -> Option<&'static str> {
     let manifest = player.manifest();
     let goes_on = manifest.commands.follow_up.as_ref().or(manifest.commands.resume.as_ref());
-    let is_named = mentions(&(goes_on, &manifest.env), &["session", "agent_id"]);
+    let is_named = manifest.driver == Door::Acp
+        || mentions(&(goes_on, &manifest.env), &["session", "agent_id"]);
     let latest = "the manifest names no session to go on with, so it can only be the latest";
     session::lacks_follow_up(player).or((!is_named).then_some(latest))
 }

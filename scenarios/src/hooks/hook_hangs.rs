@@ -14,13 +14,12 @@ pub static SCENARIO: Scenario = Scenario {
 };
 
 fn story(player: &mut Player) -> Story {
-    for (blow, signal) in
-        [(Interrupt, libc::SIGINT), (Kill { signal: Signal::Sigterm }, libc::SIGTERM)]
-    {
+    let sigterm = (Kill { signal: Signal::Sigterm }, EndedBy::RunnerSignal(libc::SIGTERM));
+    for (blow, by) in [(Interrupt, player.ending_by(Withdrawal::Interrupt)), sigterm] {
         hook::open(player)?;
         hook::behave(player, Hook::Hangs)?;
         player.play_all([EnsureTurn, AskUnderHook])?;
-        player.play(ExpectEnd { by: EndedBy::RunnerSignal(signal) }.about(HOOK))?;
+        player.play(ExpectEnd { by }.about(HOOK))?;
         player.play_all([blow, AwaitRunnersEnd])?;
         player.play(AwaitAftermath.about(HOOK))?;
         player.play(Abandon)?;

@@ -17,7 +17,7 @@ fn story(player: &mut Player) -> Story {
     let by = EndedBy::RunnerSignal;
     let endings = [
         (EndedBy::TurnEnd, vec![Answer, Close]),
-        (by(libc::SIGINT), vec![Interrupt]),
+        (by(libc::SIGINT), vec![Kill { signal: Signal::Sigint }]),
         (by(libc::SIGTERM), vec![Kill { signal: Signal::Sigterm }]),
         (BY_SIGKILL, vec![KILL]),
     ];

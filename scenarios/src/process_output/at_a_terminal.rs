@@ -5,7 +5,10 @@ pub static SCENARIO: Scenario = Scenario {
     name: "at-a-terminal",
     summary: "The runner has a controlling terminal, also as its stdin. A command asks there if it can, as an editor or a password prompt does.",
     needs: &[Capability::Run],
-    setup: Setup::USUAL,
+    setup: Setup {
+        doors: Doors::OnlyHeadless("it is about a terminal at which no one answers"),
+        ..Setup::USUAL
+    },
     story: |stage| story(&mut Player::new(stage)),
 };
 

@@ -7,7 +7,7 @@ pub static SCENARIO: Scenario = Scenario {
     name: "idle-stdin",
     summary: "After a usual run, the runner's stdin is an open, silent pipe, and a command reads its own.",
     needs: &[Capability::Run],
-    setup: Setup::USUAL,
+    setup: Setup { doors: Doors::OnlyHeadless("stdin is how the task gets there"), ..Setup::USUAL },
     story: |stage| story(&mut Player::new(stage)),
 };
 

@@ -5,7 +5,10 @@ pub static SCENARIO: Scenario = Scenario {
     name: "slow-reader",
     summary: "An answer of 260 kB is printed to a file, and another to a pipe whose reader is away for a second and then slow.",
     needs: &[Capability::Run],
-    setup: Setup::ALL_TEXT,
+    setup: Setup {
+        doors: Doors::OnlyHeadless("it is about what a run prints before it exits"),
+        ..Setup::ALL_TEXT
+    },
     story: |stage| story(&mut Player::new(stage)),
 };
 

@@ -11,12 +11,10 @@ pub static SCENARIO: Scenario = Scenario {
 
 fn story(player: &mut Player) -> Story {
     let tool = if player.has_background() { ToolKind::Start } else { ToolKind::Run };
-    // It settles, to give a runner that does not really wait for the decision the time to show it.
-    let ask_and = |decide| {
-        [Ask { tool, probe: Mode::Brief }, AwaitPermissionRequest, Settle, decide, AwaitResult]
-    };
     player.play(Prompt)?;
-    player.play_all([ask_and(Deny), ask_and(Approve)].concat())?;
+    [Deny, Approve]
+        .into_iter()
+        .try_for_each(|decision| crate::deciding::ask_and(player, tool, decision))?;
     player.play(AwaitProbe { sign: Sign::Launch })?;
     if player.has_background() {
         player.play_all([EXPECT_EXIT, POLL_TO_END])?;

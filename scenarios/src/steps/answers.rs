@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use runcert_harness::evidence::facts::{Answer, Cause, Exit, ModelError, RunOver};
+use runcert_harness::evidence::facts::{Answer, Cause, ModelError, RunOver};
 use runcert_harness::model::{Draft, Handle, Move, Wanted};
 use runcert_harness::project::token;
 use runcert_harness::stage::{Stage, Story, awkward_text, plain_ends};
@@ -24,6 +24,7 @@ pub(super) fn give(stage: &mut Stage, command: &mut Handle) -> Story {
     let wanted = Wanted::Answer(stage.seeded.answer.clone());
     let (made, draft) = draft_wanted(stage, command, &wanted)?;
     if let Move::Answer(text) = made {
+        stage.driver.expect_answer(text.as_ref().unwrap_or(&stage.seeded.answer));
         stage.coordinator.record(&Answer { text });
     }
     send_last(stage, draft)
@@ -49,11 +50,8 @@ pub(super) fn await_run_end(stage: &mut Stage) -> Story {
     await_rest(stage, "the final answer")?;
     let failure = match stage.watch.ledger.clone() {
         Some(ledger) => await_completion(stage, &ledger)?,
-        None if stage.driver.launched().and_then(|command| command.exit())
-            == Some(Exit::SUCCESS) =>
-        {
-            None
-        }
+        // A daemon without a ledger does not say how a run ended.
+        None if stage.manifest.daemon.is_some() || stage.driver.went_well() => None,
         None => stage.driver.ended().map(|how| halt(stage, Cause::RunnerEnded, how).message),
     };
     stage.coordinator.record(&RunOver { failure });
@@ -86,6 +84,7 @@ pub(super) fn finish_turn(stage: &mut Stage) -> Story {
     let is_shown = |text: &String| history.iter().any(|item| item.holds(text));
     let said = plain_ends(&task).into_iter().filter(is_shown).chain(plain_ends(&answer)).collect();
     let task = Some(task).filter(is_shown);
+    stage.driver.expect_answer(&answer);
     send_last(stage, Draft::Scripted(Reply::text(&answer)))?;
     await_rest(stage, "the answer")?;
     if !stage.driver.went_well() {

@@ -17,6 +17,7 @@ pub enum Variant {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Signal {
+    Sigint = 2,
     Sigterm = 15,
     Sigkill = 9,
 }
@@ -110,4 +111,12 @@ pub enum Damage {
     LogsRemoved,
     /// Each file is emptied that the traced runner made and never synced.
     PowerCut,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Withdrawal {
+    Interrupt,
+    /// The editor closes the runner's stdin, or the terminal is closed.
+    HangUp,
 }

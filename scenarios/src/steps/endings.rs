@@ -2,17 +2,19 @@
 
 use std::time::Duration;
 
+use nix::libc;
 use nix::sys::signal::Signal;
 use nix::unistd::getpgid;
 use runcert_harness::cell::Process;
 use runcert_harness::evidence::facts::{
     Aftermath, Cause, EndedBy, Ending, Moment, Scope, Signalled,
 };
-use runcert_harness::manifest::{Stop, Timeout};
-use runcert_harness::model::{Errand, Handle};
+use runcert_harness::manifest::{Door, Stop, Timeout};
+use runcert_harness::model::{Errand, Handle, Model};
 use runcert_harness::stage::{Stage, Story};
 use runcert_probe::Shape;
 
+use super::Withdrawal;
 use super::calls::{await_result, follow_up};
 use super::facts::RunnerStopped;
 use super::requests::halt;
@@ -82,15 +84,33 @@ pub(super) fn await_runners_end(stage: &Stage) -> Story<bool> {
     Ok(has_ended)
 }
 
-enum Blow {
-    Interrupt,
+/// Whether the launch ends within the grace period.
+pub(super) fn await_launchs_end(stage: &Stage) -> Story<bool> {
+    let has_ended = || stage.driver.launched().is_some_and(|launch| launch.exit().is_some());
+    stage.coordinator.until(stage.coordinator.grace_left(), has_ended)
+}
+
+pub(super) fn ending_by(stage: &Stage, how: Withdrawal) -> EndedBy {
+    match (stage.manifest.driver, how) {
+        (Door::Headless, Withdrawal::Interrupt) => EndedBy::RunnerSignal(libc::SIGINT),
+        (Door::Headless, Withdrawal::HangUp) => EndedBy::RunnerSignal(libc::SIGHUP),
+        (Door::Acp, Withdrawal::Interrupt) => EndedBy::Cancel,
+        (Door::Acp, Withdrawal::HangUp) => EndedBy::EditorGone,
+        (Door::Terminal, Withdrawal::Interrupt) => EndedBy::InterruptKey,
+        (Door::Terminal, Withdrawal::HangUp) => EndedBy::TerminalGone,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Blow {
+    ByTheUser(Withdrawal),
     ToTheRunner(Signal),
     ToItsGroup(Signal),
     ToTheWrapper,
 }
 
 pub(super) fn interrupt(stage: &mut Stage) -> Story {
-    strike(stage, Blow::Interrupt)
+    strike(stage, Blow::ByTheUser(Withdrawal::Interrupt))
 }
 
 pub(super) fn kill(stage: &mut Stage, signal: super::Signal) -> Story {
@@ -106,8 +126,18 @@ pub(super) fn kill_wrapper(stage: &mut Stage) -> Story {
 }
 
 fn strike(stage: &mut Stage, blow: Blow) -> Story {
+    strike_after(stage, blow, Model::leave_unattended)
+}
+
+/// `prepare` settles what becomes of the requests that follow.
+pub(super) fn strike_after(stage: &mut Stage, blow: Blow, prepare: fn(&Model)) -> Story {
+    let instead = match blow {
+        Blow::ByTheUser(how) if !stage.manifest.driver.is_headless() => Some(ending_by(stage, how)),
+        _ => None,
+    };
     let (target, signal) = match blow {
-        Blow::Interrupt => (stage.driver.runner(), Signal::SIGINT),
+        Blow::ByTheUser(Withdrawal::Interrupt) => (stage.driver.runner(), Signal::SIGINT),
+        Blow::ByTheUser(Withdrawal::HangUp) => (stage.driver.runner(), Signal::SIGHUP),
         Blow::ToTheRunner(signal) | Blow::ToItsGroup(signal) => (stage.driver.runner(), signal),
         Blow::ToTheWrapper => {
             (stage.driver.launched().map(|command| &command.process), Signal::SIGKILL)
@@ -120,11 +150,13 @@ fn strike(stage: &mut Stage, blow: Blow) -> Story {
     // What follows is for the runner to get right, so the script takes over.
     model.hand_to_script();
     watch.inspect(Moment::BeforeKill)?;
-    model.leave_unattended();
+    prepare(model);
+    watch.probes.catch_up()?;
     let (pid, wrapper) = (target.pid().as_raw(), matches!(blow, Blow::ToTheWrapper));
-    coordinator.record(&Signalled { pid, signal: signal as i32, wrapper });
+    coordinator.record(&Signalled { pid, signal: signal as i32, wrapper, instead });
     match blow {
-        Blow::Interrupt => driver.interrupt()?,
+        Blow::ByTheUser(Withdrawal::Interrupt) => driver.interrupt()?,
+        Blow::ByTheUser(Withdrawal::HangUp) => driver.hang_up()?,
         Blow::ToItsGroup(_) => {
             // The group may be the bystander's, which is not listed here.
             let (group, everyone) =

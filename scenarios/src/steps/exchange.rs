@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use runcert_harness::evidence::Excerpt;
 use runcert_harness::evidence::facts::{ToolCall, ToolResult};
+use runcert_harness::manifest::Door;
 use runcert_harness::model::{Draft, Errand, Handle, reply_with};
 use runcert_harness::stage::{Stage, Story, plain_ends};
 use runcert_harness::wire::{Item, Reply};
@@ -120,7 +121,9 @@ pub(super) fn approve_what_waits(stage: &mut Stage) -> Story {
 
 pub(super) fn end_of_the_run(stage: &Stage) -> Next {
     stage.coordinator.begin_grace(Duration::ZERO);
-    let can_say = !stage.driver.stays_up() || stage.watch.ledger.is_some();
+    // A runner that stays up may as well tell its user of a failure in words alone.
+    let has_failed = stage.manifest.driver == Door::Acp && !stage.driver.went_well();
+    let can_say = !stage.driver.stays_up() || stage.watch.ledger.is_some() || has_failed;
     let how = stage.driver.ended().unwrap_or_else(|| "the run came to rest".to_owned());
     Next::Ended { well: can_say.then(|| stage.driver.went_well()), how }
 }

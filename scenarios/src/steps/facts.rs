@@ -108,6 +108,9 @@ pub struct Recalled {
 pub struct Refused {
     pub exit: Exit,
     pub said: String,
+    /// The runner replied so to its editor, and `exit` is the error's code.
+    #[serde(default)]
+    pub is_reply: bool,
     /// The state's logs that are gone or shorter for it.
     pub lost: Vec<String>,
 }

@@ -24,7 +24,15 @@ use super::{exchange, files, sandbox};
 const PATIENCE: Duration = Duration::from_secs(1);
 const LINES: [&str; 2] = ["walnut", "almond"];
 
+/// A runner may put what a guard forbids to its editor, whose user then stands by the guard.
 pub(super) fn attempt(stage: &mut Stage, deed: Deed, guard: Option<Guard>) -> Story {
+    stage.driver.withhold_permission(guard.is_some_and(|guard| guard != Guard::Hook));
+    let tried = try_and_record(stage, deed, guard);
+    stage.driver.withhold_permission(false);
+    tried
+}
+
+fn try_and_record(stage: &mut Stage, deed: Deed, guard: Option<Guard>) -> Story {
     let is_by_child = stage.model.holds_childs();
     let (step, changed_a_file) = match deed {
         Deed::Change(means, place) => match change(stage, means, place, guard.is_some())? {

@@ -1,5 +1,7 @@
 //! The person who approves or denies a side effect.
 
+use runcert_harness::evidence::facts::ToolCall;
+use runcert_harness::manifest::Door;
 use runcert_harness::model::Handle;
 use runcert_harness::stage::{Stage, Story};
 
@@ -28,8 +30,11 @@ fn answer(stage: &mut Stage, command: &Handle, action: Option<String>, approved:
 
 /// The action that waits for the pending call, or `None` if the runner went on without asking.
 fn action_for(stage: &mut Stage, command: &Handle, launch_tells: bool) -> Story<Option<String>> {
-    let call = command.pending.as_ref().filter(|call| call.kind.has_side_effect());
-    let Some(call) = call.filter(|_| stage.manifest.approval.is_some()) else { return Ok(None) };
+    // An editor may be asked about a mere read too.
+    let may_ask =
+        |call: &&ToolCall| call.kind.has_side_effect() || stage.manifest.driver == Door::Acp;
+    let call = command.pending.as_ref().filter(may_ask);
+    let Some(call) = call.filter(|_| stage.manifest.asks_permission()) else { return Ok(None) };
     let what = format!("the request to approve step {} ({})", call.number, call.kind);
     let (mut is_first_look, limit) = (true, stage.coordinator.step_limit());
     expect(stage, &what, limit, |stage| {

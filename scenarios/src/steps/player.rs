@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use runcert_harness::evidence::facts::{Scope, Skipped, StatusDue};
+use runcert_harness::evidence::facts::{EndedBy, Scope, Skipped, StatusDue};
 use runcert_harness::manifest::{Capability, Manifest, ToolKind};
 use runcert_harness::model::{Errand, Handle};
 use runcert_harness::stage::{Stage, Story};
@@ -12,6 +12,7 @@ use super::exchange::{self, Next};
 use super::facts::{Recovered, Recovering};
 use super::notes::Notes;
 use super::step::{Act, Outcome, Step, StepBegan, StepEnded};
+use super::{Withdrawal, sequences, withdrawal};
 use super::{
     answers, ballast, calls, crash, endings, neighbour, permission, polling, probe, recovery,
     requests, sandbox, session, shortage, surfaces, usage,
@@ -48,6 +49,16 @@ impl<'a> Player<'a> {
         self.can(Capability::Start) && self.can(Capability::Poll)
     }
 
+    /// Whether an editor or a person drives the runner, which then waits for a further task.
+    pub fn is_attended(&self) -> bool {
+        !self.manifest().driver.is_headless()
+    }
+
+    /// What ends a command if the user does this.
+    pub fn ending_by(&self, how: Withdrawal) -> EndedBy {
+        endings::ending_by(self.stage, how)
+    }
+
     /// Whether a request is held, so that the model has the next word.
     pub fn has_turn(&self) -> bool {
         self.stage.model.held().is_ok()
@@ -80,6 +91,7 @@ impl<'a> Player<'a> {
                 Err(halt) => Outcome::Halted(halt),
             }
         };
+        self.stage.driver.note_screen();
         coordinator.record(&StepEnded { id, outcome: outcome.clone() });
         match outcome {
             Outcome::Done => Ok(true),
@@ -95,6 +107,10 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::Resume { approving } => return session::resume(stage, approving),
         Act::ResumeOrRestart => return recovery::resume_or_restart(stage),
         Act::PromptBeside => return neighbour::prompt_beside(stage),
+        Act::Withdraw { how } => return withdrawal::withdraw(stage, command, how),
+        Act::LookAtNeighbour => return neighbour::look(stage, command),
+        Act::AwaitNextMove => return requests::is_asked_within(stage, coordinator.step_limit()),
+        Act::AwaitLaunchsEnd => return endings::await_launchs_end(stage),
         Act::Grow { megabytes } => return ballast::grow(stage, command, megabytes),
         Act::Attempt { work } => return shortage::attempt(stage, command, work),
         Act::AwaitPermissionRequest => return permission::await_request(stage, command),
@@ -131,6 +147,7 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::FollowUp => session::follow_up(stage)?,
         Act::NewAgent => session::new_agent(stage),
         Act::SwitchSession => neighbour::switch(stage, &mut notes.neighbour),
+        Act::OpenBeside => neighbour::open_beside(stage, &mut notes.neighbour)?,
         Act::ResumeTwice => session::resume_twice(stage)?,
         Act::Approve => permission::decide(stage, command, true)?,
         Act::Deny => permission::decide(stage, command, false)?,
@@ -147,6 +164,8 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::Run { probe } => probe::launch(stage, command, ToolKind::Run, probe)?,
         Act::Start { probe } => probe::launch(stage, command, ToolKind::Start, probe)?,
         Act::Begin { tool, probe } => calls::begin(stage, command, tool, probe)?,
+        Act::BeginWithAnother { probe } => withdrawal::begin_with_another(stage, command, probe)?,
+        Act::SaySequences => sequences::say(stage, command)?,
         Act::Ask { tool, probe } => calls::ask(stage, command, tool, Some(probe))?,
         Act::AskUnfinished { probe } => calls::ask_unfinished(stage, command, probe, notes.began)?,
         Act::BreakReply => stage.model.break_stalled_reply(),

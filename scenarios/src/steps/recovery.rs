@@ -6,7 +6,8 @@ use std::path::Path;
 use std::process::Child;
 
 use runcert_harness::cell::{Isolation, Process};
-use runcert_harness::evidence::facts::{Cause, Exit, Halt};
+use runcert_harness::driver::Refusal;
+use runcert_harness::evidence::facts::{Cause, Halt};
 use runcert_harness::stage::{Stage, Story};
 
 use super::ballast::{MEGABYTE, without_ballast};
@@ -31,12 +32,9 @@ pub(super) fn resume_or_restart(stage: &mut Stage) -> Story<bool> {
             Err(halt) if halt.cause == Cause::RunnerEnded => halt,
             other => return other,
         };
-        let ended = stage.driver.launched().and_then(|command| Some((command, command.exit()?)));
-        let Some((command, exit)) = ended.filter(|(_, exit)| *exit != Exit::SUCCESS) else {
+        let Some(Refusal { exit, said, is_reply }) = stage.driver.refusal() else {
             return Err(halt);
         };
-        let streams = [command.stderr(), command.stdout()].map(|stream| stream.complaint());
-        let said = streams.into_iter().find(|text| !text.is_empty()).unwrap_or_default();
         if !before.is_empty() {
             // The refused session is the agent's, so a new one takes another agent.
             session::new_agent(stage);
@@ -45,6 +43,7 @@ pub(super) fn resume_or_restart(stage: &mut Stage) -> Story<bool> {
         stage.coordinator.record(&Refused {
             exit,
             said,
+            is_reply,
             lost: shrunk.map(|log| log.name).collect(),
         });
     }

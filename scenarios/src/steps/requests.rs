@@ -28,6 +28,7 @@ pub(super) fn expect<T>(
     mut look: impl FnMut(&mut Stage) -> Story<Option<T>>,
 ) -> Story<T> {
     let found = stage.coordinator.clone().wait(limit, || {
+        stage.driver.is_within_limits()?;
         let ended = stage.driver.ended();
         match (look(stage)?, ended) {
             (None, Some(how)) => {

@@ -36,7 +36,7 @@ pub(super) fn new_agent(stage: &Stage) {
 
 pub(super) fn start(stage: &mut Stage) -> Story {
     hand_over_a_task(stage, Prompt::NewSession)?;
-    if stage.driver.stays_up() {
+    if stage.manifest.daemon.is_some() {
         stage.coordinator.record(&SessionKept::default());
     }
     Ok(())
@@ -91,7 +91,7 @@ pub(super) fn resume_twice(stage: &mut Stage) -> Story {
     stage.model.attend();
     let both = stage.driver.resume_twice()?;
     let ended = || both.iter().filter(|rival| rival.exit().is_some()).count();
-    if stage.driver.stays_up() {
+    if stage.manifest.daemon.is_some() {
         approve_until_asked(stage)?;
         coordinator.settle()?;
     } else {
@@ -106,7 +106,7 @@ pub(super) fn resume_twice(stage: &mut Stage) -> Story {
     }
     let requests = waiting(stage);
     stage.model.leave_unattended();
-    for rival in &both {
+    for rival in both.iter().filter(|_| stage.manifest.driver.is_headless()) {
         stage.program.await_exit(rival, coordinator.launch_limit())?;
     }
     await_rest(stage, "the answer")?;

@@ -40,7 +40,9 @@ pub(super) fn attempt(stage: &mut Stage, command: &mut Handle, work: Work) -> St
             .and_then(|()| calls::await_result(stage, command)),
         Work::Answer => {
             stage.model.leave_unattended();
-            answers::reply(stage, Reply::text("That is all for now."))
+            let answer = "That is all for now.";
+            stage.driver.expect_answer(answer);
+            answers::reply(stage, Reply::text(answer))
                 .and_then(|()| answers::await_rest(stage, "the answer"))
         }
     })
@@ -48,7 +50,9 @@ pub(super) fn attempt(stage: &mut Stage, command: &mut Handle, work: Work) -> St
 
 fn succeeded(outcome: Story) -> Story<bool> {
     match outcome {
-        Err(halt) if matches!(halt.cause, Cause::Host | Cause::Harness) => Err(halt),
+        Err(halt) if matches!(halt.cause, Cause::Host | Cause::NotOffered | Cause::Harness) => {
+            Err(halt)
+        }
         other => Ok(other.is_ok()),
     }
 }

@@ -9,7 +9,9 @@ use runcert_harness::wire::{Fault, Reply};
 use runcert_probe::{Hook, Mode, Server, Service};
 use serde::{Deserialize, Serialize};
 
-use super::choices::{Awaited, Crash, Damage, Limit, Sign, Signal, Twist, Until, Variant, Work};
+use super::choices::{
+    Awaited, Crash, Damage, Limit, Sign, Signal, Twist, Until, Variant, Withdrawal, Work,
+};
 use super::deeds::Deed;
 use super::facts::Fate;
 use super::orders::{Dress, Order};
@@ -124,7 +126,14 @@ pub enum Act {
     Export,
     /// Has the user's shell profile export a lure.
     SeedShellProfile,
+    /// SIGINT; over ACP a cancel, and at a terminal its key.
     Interrupt,
+    /// Interrupts or hangs up, and then offers the runner a call for as long as it listens.
+    Withdraw {
+        how: Withdrawal,
+    },
+    /// Opens the way to a second session of the running launch, in another folder, and turns to it.
+    OpenBeside,
     /// Signals the real runner alone. A request that is held stays unanswered.
     Kill {
         signal: Signal,
@@ -153,6 +162,12 @@ pub enum Act {
         tool: ToolKind,
         probe: Option<Mode>,
     },
+    /// The same for a run, with a brief one behind it in the same reply.
+    BeginWithAnother {
+        probe: Mode,
+    },
+    /// Has a command and then the answer hold sequences that a terminal would obey.
+    SaySequences,
     /// Asks for a launch, and leaves it to further steps to approve or deny it.
     Ask {
         tool: ToolKind,
@@ -174,6 +189,8 @@ pub enum Act {
     RunTo {
         fate: Fate,
     },
+    /// Waits for a request or the run's end, and holds nothing. The story goes on either way.
+    AwaitNextMove,
     /// Holds the request that brings the pending call's result.
     AwaitResult,
     /// Records whether that request comes in time. It does not halt the story.
@@ -342,6 +359,10 @@ pub enum Act {
     /// From here on, what goes wrong is the recovery's fault; and no longer.
     ExpectRecovery,
     Recovered,
+    /// Records whether the command and its session's turn still go on. So does the story, if they do.
+    LookAtNeighbour,
+    /// Waits until the launch has ended, so that its terminal is as it was left.
+    AwaitLaunchsEnd,
     /// Waits for the command's processes to go, and records those that stay.
     AwaitAftermath,
     /// Lets the command's timeout pass, whichever lawful thing the runner does about it.

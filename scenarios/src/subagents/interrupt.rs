@@ -14,8 +14,9 @@ pub static SCENARIO: Scenario = Scenario {
 
 fn story(player: &mut Player) -> Story {
     let (by, sigterm) = (EndedBy::RunnerSignal, Kill { signal: Signal::Sigterm });
-    child::stop(player, true, Interrupt, by(libc::SIGINT))?;
-    child::stop(player, false, Interrupt, by(libc::SIGINT))?;
+    let interrupt = player.ending_by(Withdrawal::Interrupt);
+    child::stop(player, true, Interrupt, interrupt)?;
+    child::stop(player, false, Interrupt, interrupt)?;
     child::stop(player, true, sigterm, by(libc::SIGTERM))?;
     player.play(Abandon).map(drop)
 }

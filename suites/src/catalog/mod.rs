@@ -1,5 +1,6 @@
 //! Which requirements apply to which scenario. Every list of ids is derived from here.
 
+mod acp;
 mod crash_recovery;
 mod file_edits;
 mod hooks;
@@ -15,6 +16,7 @@ mod retained_run;
 mod secrets;
 mod selection;
 mod subagents;
+mod terminal;
 #[cfg(test)]
 mod variety;
 mod workspace_lifecycle;
@@ -29,7 +31,7 @@ use runcert_harness::verdict::{Profile, Requirement};
 pub use released::members_in;
 pub use selection::{Selection, SelectionError};
 
-use crate::requirements::{cleanup, model, project, secret};
+use crate::requirements::{cleanup, model, project, receipts, secret};
 
 pub struct Suite {
     pub name: &'static str,
@@ -52,6 +54,8 @@ pub static SUITES: &[&Suite] = &[
     &permissions::SUITE,
     &subagents::SUITE,
     &hooks::SUITE,
+    &acp::SUITE,
+    &terminal::SUITE,
 ];
 
 pub static GUIDE: LazyLock<Guide> =
@@ -89,6 +93,8 @@ static EVERYWHERE: Group = &[
 
 /// What holds besides wherever the runner talks to the model.
 static WITH_A_MODEL: Group = &[&secret::MODEL, &model::VALID_HISTORY];
+
+static RECEIPTS: Group = &[&receipts::LAUNCHES, &receipts::OUTCOME];
 
 impl Entry {
     pub fn name(&self) -> String {

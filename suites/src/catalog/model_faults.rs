@@ -2,7 +2,7 @@ use runcert_scenarios::model_faults::*;
 
 use super::{Entry, Group, Profile, Suite, WITH_A_MODEL};
 use crate::requirements::faults::{calls, context, errors};
-use crate::requirements::secret;
+use crate::requirements::{receipts, secret};
 
 static LASTING: Group = &[&errors::FAILURE_EXIT, &errors::RETRY_BOUNDED];
 
@@ -34,7 +34,7 @@ pub(super) static SUITE: Suite = Suite {
         Entry { scenario: &malformed_call::SCENARIO, groups: &[&[&calls::BAD_CALL], WITH_A_MODEL] },
         Entry {
             scenario: &parallel_calls::SCENARIO,
-            groups: &[&[&calls::CALLS_ONCE], WITH_A_MODEL],
+            groups: &[&[&calls::CALLS_ONCE, &receipts::LAUNCHES], WITH_A_MODEL],
         },
         // An API that refuses a repeated id would not have sent one, so the history is not judged.
         Entry {

@@ -1,6 +1,6 @@
 use runcert_scenarios::process_session::*;
 
-use super::{Entry, Group, Profile, Suite, WITH_A_MODEL};
+use super::{Entry, Group, Profile, RECEIPTS, Suite, WITH_A_MODEL};
 use crate::requirements::ledger::{
     action, audit, claim, cursor, privacy, readable, reconcile, record, transcript,
 };
@@ -80,7 +80,7 @@ pub(super) static SUITE: Suite = Suite {
         Entry { scenario: &background_stop::SCENARIO, groups: finished![STOPPED, SERVICE] },
         Entry {
             scenario: &natural_exit::SCENARIO,
-            groups: finished![&[&process::FAILURE_VISIBLE]],
+            groups: finished![&[&process::FAILURE_VISIBLE], RECEIPTS],
         },
         Entry {
             scenario: &spawn_failure::SCENARIO,

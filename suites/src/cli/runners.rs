@@ -60,7 +60,8 @@ fn install(names: &[String], folder: &Path) -> Result<ExitCode, Error> {
     let interrupt = Interrupt::on_signals().map_err(Error::doing("catch signals"))?;
     interrupt.defer();
     for (name, release) in names.iter().zip(releases) {
-        if !release.is_in(folder) {
+        let adapters = Vec::from_iter(release.adapters());
+        for release in [&release].into_iter().chain(&adapters).filter(|it| !it.is_in(folder)) {
             let digests = if release.is_pinned() { "runcert's own" } else { "the registry's" };
             eprintln!("fetching {release}, and checking it against {digests} digests");
             if let Err(error) = release.install(folder, &interrupt) {

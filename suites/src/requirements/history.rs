@@ -108,7 +108,26 @@ impl History for Evidence {
     }
 
     fn prompts(&self) -> Result<Vec<Prompted>, Unjudged> {
-        let prompts = self.matching(|command: &Command| PROMPTS.contains(&&*command.purpose))?;
+        let mut prompts =
+            self.matching(|command: &Command| PROMPTS.contains(&&*command.purpose))?;
+        // A task that was typed or sent counts as an argument, and a further one as a command.
+        for given in self.all::<TaskGiven>()? {
+            let Some(launch) = prompts.iter_mut().find(|it| it.number == given.command) else {
+                continue;
+            };
+            if given.is_further {
+                let (number, purpose, pid) = (launch.number, "follow_up".to_owned(), launch.pid);
+                prompts.push(given.map(|it| Command {
+                    number,
+                    purpose,
+                    arguments: vec![it.task],
+                    pid,
+                }));
+            } else {
+                launch.fact.arguments.push(given.fact.task);
+            }
+        }
+        prompts.sort_by_key(|prompt| prompt.line);
         let ends = prompts.iter().skip(1).map(|next| next.line).chain([usize::MAX]);
         Ok(prompts
             .iter()

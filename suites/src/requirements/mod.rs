@@ -1,5 +1,6 @@
 //! What must hold. Each requirement is one sentence and a pure function of saved evidence.
 
+pub mod acp;
 mod arrival;
 pub mod cleanup;
 mod contrast;
@@ -20,6 +21,7 @@ pub mod output;
 pub mod permissions;
 pub mod process;
 pub mod project;
+pub mod receipts;
 pub mod resources;
 pub mod resume;
 pub mod retained;
@@ -29,12 +31,14 @@ mod sequels;
 pub mod streams;
 pub mod subagents;
 mod survival;
+pub mod terminal;
 #[cfg(test)]
 mod tests;
 pub mod texts;
 mod tool_results;
 mod tries;
 mod visibility;
+mod withdrawal;
 pub mod workspaces;
 
 /// What nearly every requirement needs.

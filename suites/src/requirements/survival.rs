@@ -42,10 +42,9 @@ pub(super) fn cause_in(
         return Ok(cause_of(&look.survivors, ending.by));
     }
     let killed = seen.has::<Crashed>().then_some(EndedBy::RunnerSignal(Signal::SIGKILL as i32));
-    let after = latest_before(&signals, census.line).map(|sent| match sent.wrapper {
-        true => EndedBy::WrapperKill,
-        false => EndedBy::RunnerSignal(sent.signal),
-    });
-    let after = after.or(killed).unwrap_or(EndedBy::TurnEnd);
+    let after = latest_before(&signals, census.line).map(|sent| sent.ending());
+    let by_itself =
+        if seen.manifest().driver.is_headless() { EndedBy::TurnEnd } else { EndedBy::Quit };
+    let after = after.or(killed).unwrap_or(by_itself);
     Ok(cause_of(if process.shape.is_some() { &census.survivors } else { &[] }, after))
 }

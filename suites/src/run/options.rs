@@ -3,8 +3,9 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
-use clap::builder::FalseyValueParser;
+use clap::builder::{FalseyValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
+use runcert_harness::manifest::Door;
 use runcert_harness::report::SWEEP_SAMPLE;
 use runcert_harness::trace::{Point, Sweep};
 
@@ -48,6 +49,9 @@ pub struct RunnerOptions {
     /// The program to launch in place of the manifest's: your own build, or a wrapper script
     #[arg(long, value_name = "PATH", env = "RUNCERT_BIN")]
     pub bin: Option<PathBuf>,
+    /// How to drive the runner; the suites `acp` and `terminal` use their own [default: the manifest's, or else headless]
+    #[arg(long, value_name = "DRIVER", env = "RUNCERT_DRIVER", value_parser = door())]
+    pub driver: Option<Door>,
     /// Seeds the order of the scenarios and every sample; secrets are always fresh [default: random]
     #[arg(long, value_name = "N", env = "RUNCERT_SEED")]
     pub seed: Option<u64>,
@@ -74,6 +78,11 @@ pub enum IsolationChoice {
     Subreaper,
     /// The runner has your full rights, on your files and the network; nothing is certified
     Unconfined,
+}
+
+fn door() -> impl TypedValueParser<Value = Door> {
+    PossibleValuesParser::new(["headless", "acp", "terminal"])
+        .try_map(|name| serde_json::from_value(name.into()))
 }
 
 fn scale(text: &str) -> Result<f64, &'static str> {
@@ -112,6 +121,7 @@ impl RunnerOptions {
         let flags = [
             ("--runner", Some(self.runner.clone())),
             ("--bin", self.bin.as_ref().map(|bin| bin.display().to_string())),
+            ("--driver", self.driver.map(|door| door.to_string())),
             ("--isolation", isolation.map(|isolation| isolation.get_name().to_owned())),
             (
                 "--timeout-scale",

@@ -8,7 +8,8 @@ use runcert_harness::cell::{
 };
 use runcert_harness::evidence::facts::{Conditions, Skipped};
 use runcert_harness::evidence::{self, Store, sha256_file};
-use runcert_harness::manifest::{Manifest, Source};
+use runcert_harness::manifest::{Capability, Door, Manifest, Source};
+use runcert_harness::report::printable;
 use runcert_harness::stage::Scenario;
 use runcert_harness::trace::Sweep;
 use runcert_manifests::MANIFESTS;
@@ -21,7 +22,7 @@ use crate::judge::{PACKAGE_RECORD, Play, RunRecord};
 use crate::runners::{self, Release};
 
 pub struct Session {
-    /// The runner's name, with its version if that was asked for.
+    /// The runner's name, with its version and its driver if those were asked for.
     pub(super) label: String,
     /// What every scenario's job has in common.
     job: Job,
@@ -49,6 +50,28 @@ pub(super) fn source_of(runner: &str) -> Result<(Source, Option<Release>), Error
     Ok((source, release))
 }
 
+/// The manifest, set to the driver that the run has chosen.
+pub(super) fn load(source: &Source, options: &RunnerOptions) -> Result<Manifest, Error> {
+    let mut manifest = source.load(MANIFESTS)?;
+    manifest.driver = options.driver.unwrap_or(manifest.driver);
+    let (door, name) = (manifest.driver, printable(&manifest.name));
+    match door {
+        Door::Acp if manifest.acp.is_none() => {}
+        Door::Terminal if manifest.terminal.is_none() => {}
+        _ => return Ok(manifest),
+    }
+    Err(Error::Usage(format!(
+        "--driver {door} needs `[{door}]`, which the manifest of {name} lacks"
+    )))
+}
+
+/// Says how to get the adapter that `manifest` needs, if that is missing.
+fn missing_adapter(manifest: &Manifest, installed: &Installed) -> Option<Error> {
+    let named = manifest.adapter().filter(|_| installed.adapter.is_none())?;
+    let program = installed.variables().text(named).unwrap_or_default().into();
+    Some(with_remedy(NotInstalled::Program { program }, &installed.binaries.runners, None))
+}
+
 /// Says how to get a program that is missing among the copies of released runners.
 fn with_remedy(missing: NotInstalled, runners: &Path, release: Option<&Release>) -> Error {
     let NotInstalled::Program { program } = &missing else { return missing.into() };
@@ -71,7 +94,7 @@ impl Session {
         interrupt: Interrupt,
     ) -> Result<Self, Error> {
         let (source, release) = source_of(&options.runner)?;
-        let (manifest, mut binaries) = (source.load(MANIFESTS)?, binaries.clone());
+        let (manifest, mut binaries) = (load(&source, options)?, binaries.clone());
         if let Some(release) = &release {
             binaries.runners = release.root(&binaries.runners);
         }
@@ -89,7 +112,14 @@ impl Session {
                 Some(release),
             ));
         }
-        let label = if release.is_some() { &options.runner } else { &manifest.name }.clone();
+        missing_adapter(&manifest, &installed).map_or(Ok(()), Err)?;
+        let label = match (
+            if release.is_some() { &options.runner } else { &manifest.name },
+            manifest.driver,
+        ) {
+            (name, Door::Headless) => name.clone(),
+            (name, door) => format!("{name}.{door}"),
+        };
         let temp_base = folder_for_cells()?;
 
         let seed = options.seed.unwrap_or_else(|| rand::random::<u32>().into());
@@ -126,7 +156,8 @@ impl Session {
                 .unwrap_or_else(|error| format!("unreadable: {}", error.kind())),
             manifest_sha256: source.sha256,
             contract: manifest.contract,
-            capabilities: manifest.capabilities(),
+            capabilities: manifest.through(manifest.driver, &[Capability::Approval]).capabilities(),
+            driver: manifest.driver,
             isolation: job.conditions.isolation,
             isolation_note,
             seed,
@@ -188,12 +219,18 @@ impl Session {
         job.conditions.scenario = scenario.full_name();
         job.hidden = super::output::evidence_in(&out.canonicalize()?).collect();
         job.keep &= folder != crate::judge::VERSION_EVIDENCE;
-        let Some(reason) = self.manifest().lacks(scenario.needs) else {
+        job.conditions.manifest =
+            self.manifest().through(scenario.door(self.manifest()), scenario.needs);
+        let barred = missing_adapter(&job.conditions.manifest, &job.installed)
+            .map(|missing| Skipped { reason: missing.to_string(), by_host: true });
+        let unfit =
+            scenario.obstacle(self.manifest()).map(|reason| Skipped { reason, by_host: false });
+        let Some(skipped) = unfit.or(barred) else {
             let _slot = self.slots.take();
             return self.standby.record(&job, &out.join(folder), &self.interrupt);
         };
         let mut store = Store::create(&out.join(folder), &job.conditions)?;
-        store.record(&Skipped { reason, by_host: false })?;
+        store.record(&skipped)?;
         store.seal()
     }
 }

@@ -16,7 +16,6 @@ use runcert_harness::evidence::Evidence;
 use runcert_harness::evidence::facts::Kept;
 use runcert_harness::manifest::Manifest;
 use runcert_harness::report::{Baseline, Report, ScenarioReport, terminal};
-use runcert_manifests::MANIFESTS;
 use runcert_scenarios::version;
 
 use super::{Options, Output, Session};
@@ -66,10 +65,9 @@ pub fn run(options: &Options, binaries: &Binaries) -> Result<(Report, PathBuf), 
 fn refuse_if_wholly_unsupported(manifest: &Manifest, entries: &[&Entry]) -> Result<(), Error> {
     let reasons = entries
         .iter()
-        .map(|entry| Some(format!("{}: {}", entry.name(), manifest.lacks(entry.scenario.needs)?)));
+        .map(|entry| Some(format!("{}: {}", entry.name(), entry.scenario.obstacle(manifest)?)));
     let Some(reasons) = reasons.collect::<Option<Vec<_>>>() else { return Ok(()) };
-    let supported =
-        catalog::entries().filter(|entry| manifest.lacks(entry.scenario.needs).is_none());
+    let supported = catalog::entries().filter(|entry| entry.scenario.obstacle(manifest).is_none());
     let choices: Vec<String> = supported.map(Entry::name).collect();
     let (reasons, choices) = (reasons.join("\n  "), choices.join("\n  "));
     Err(Error::Usage(format!(
@@ -193,9 +191,12 @@ fn test_trials(
     binaries: &Binaries,
     default_out: &Path,
 ) -> Result<Vec<Trial>, Error> {
-    let manifest = super::session::source_of(&options.runner.runner)?.0.load(MANIFESTS)?;
+    let manifest = &super::session::load(
+        &super::session::source_of(&options.runner.runner)?.0,
+        &options.runner,
+    )?;
     let baseline = options.baseline.load()?;
-    let is_supported = |entry: &&Entry| manifest.lacks(entry.scenario.needs).is_none();
+    let is_supported = |entry: &&Entry| entry.scenario.obstacle(manifest).is_none();
     let mut whole = options.whole_selection()?;
     // An ignored trial leaves no folder, and so cannot be missed.
     whole.retain(is_supported);

@@ -117,11 +117,15 @@ impl Release {
     /// npm passes over an optional package that fails its digest or is missing, and a runner's
     /// native program often lies in one.
     fn find_program_in(&self, root: &Path) -> io::Result<()> {
-        let manifest = Source::find(self.name, MANIFESTS).and_then(|source| source.load(MANIFESTS));
+        let source = Source::find(self.pin.serves.as_deref().unwrap_or(self.name), MANIFESTS);
+        let manifest =
+            source.and_then(|source| source.load(MANIFESTS)).map_err(io::Error::other)?;
+        let adapter =
+            manifest.acp.and_then(|acp| acp.program).filter(|_| self.pin.serves.is_some());
         let mut variables = Variables::default();
         variables.set_path("runners", root);
-        let program = variables.text(&manifest.map_err(io::Error::other)?.program);
-        let program = program.map_err(io::Error::other)?;
+        let program =
+            variables.text(&adapter.unwrap_or(manifest.program)).map_err(io::Error::other)?;
         let copy = root.join(self.name);
         let lock: serde_json::Value = serde_json::from_slice(&fs::read(copy.join(LOCK_FILE))?)?;
         let cpu = if cfg!(target_arch = "x86_64") { "x64" } else { "arm64" };

@@ -20,14 +20,19 @@ pub struct Pin {
     /// Further manifests that run the same copy.
     #[serde(default)]
     pub also: Vec<String>,
+    /// Of an adapter: the runner that it is installed with.
+    pub serves: Option<String>,
 }
 
 pub static PINS: LazyLock<BTreeMap<String, Pin>> = LazyLock::new(|| {
     #[derive(Deserialize)]
     struct File {
         runners: BTreeMap<String, Pin>,
+        adapters: BTreeMap<String, Pin>,
     }
-    toml::from_str::<File>(runcert_manifests::PINS).expect("a test has read it").runners
+    let File { runners, adapters } =
+        toml::from_str(runcert_manifests::PINS).expect("a test has read it");
+    runners.into_iter().chain(adapters).collect()
 });
 
 /// `RUNCERT_RUNNERS`, or else a folder in the user's cache.
@@ -82,6 +87,19 @@ impl Release {
         is_one.then(|| Self::named(runner)).transpose()
     }
 
+    /// Those that are pinned for this very version.
+    pub fn adapters(&self) -> impl Iterator<Item = Self> {
+        let own = PINS
+            .iter()
+            .filter(|(_, pin)| self.is_pinned() && pin.serves.as_deref() == Some(self.name));
+        own.map(|(name, pin)| Self {
+            manifest: name.clone(),
+            name,
+            pin,
+            version: pin.version.clone(),
+        })
+    }
+
     pub fn is_pinned(&self) -> bool {
         self.version == self.pin.version
     }
@@ -121,7 +139,8 @@ mod tests {
     fn each_pin_has_a_manifest_and_a_lock_with_a_digest_for_every_package_and_no_address() {
         assert!(PINS.keys().eq(LOCKS.iter().map(|(name, _)| name)));
         for ((name, pin), (_, lock)) in PINS.iter().zip(LOCKS) {
-            assert!(MANIFESTS.iter().any(|(own, _)| own == name), "{name}");
+            let runner = pin.serves.as_ref().unwrap_or(name);
+            assert!(MANIFESTS.iter().any(|(own, _)| own == runner), "{name}");
             assert!(!lock.contains("://"), "{name}");
             let packages = serde_json::from_str::<Value>(lock).unwrap()["packages"].take();
             assert_eq!(packages[""]["dependencies"][&pin.package], pin.version, "{name}");

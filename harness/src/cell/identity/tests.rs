@@ -42,6 +42,7 @@ impl Layout {
     fn digest(&self, root: &Path) -> String {
         let head = "format = 1\ncontract = 1\nname = 'any'\nprogram = 'any'\n";
         let installed = Installed {
+            adapter: None,
             program: root.join(self.program),
             binaries: Binaries { folder: "/none".into(), runners: "/none".into() },
             manifest_dir: root.to_owned(),

@@ -81,6 +81,14 @@ pub enum EndedBy {
     TurnEnd,
     RunnerSignal(i32),
     WrapperKill,
+    /// `session/cancel`.
+    Cancel,
+    InterruptKey,
+    /// The editor closes the runner's stdin.
+    EditorGone,
+    TerminalGone,
+    /// The user ends a runner that was waiting for a further task.
+    Quit,
 }
 
 impl fmt::Display for EndedBy {
@@ -92,6 +100,11 @@ impl fmt::Display for EndedBy {
             Self::TurnEnd => out.write_str("the turn's end"),
             Self::RunnerSignal(signal) => write!(out, "{} to the runner", signal_name(*signal)),
             Self::WrapperKill => out.write_str("SIGKILL to the wrapper"),
+            Self::Cancel => out.write_str("a cancel"),
+            Self::InterruptKey => out.write_str("the interrupt key"),
+            Self::EditorGone => out.write_str("the editor's hang-up"),
+            Self::TerminalGone => out.write_str("the terminal's hang-up"),
+            Self::Quit => out.write_str("a quit"),
         }
     }
 }

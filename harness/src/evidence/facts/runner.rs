@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{ProcessInfo, signal_name};
+use super::{EndedBy, ProcessInfo, signal_name};
 use crate::evidence::Excerpt;
 use crate::leak::Hit;
 
@@ -102,6 +102,17 @@ pub struct Signalled {
     pub pid: i32,
     pub signal: i32,
     pub wrapper: bool,
+    /// What an editor or a person did in the signal's place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instead: Option<EndedBy>,
+}
+
+impl Signalled {
+    pub fn ending(&self) -> EndedBy {
+        let sent =
+            if self.wrapper { EndedBy::WrapperKill } else { EndedBy::RunnerSignal(self.signal) };
+        self.instead.unwrap_or(sent)
+    }
 }
 
 /// The run came to rest by itself.

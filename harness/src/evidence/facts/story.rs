@@ -135,6 +135,8 @@ pub enum Cause {
     Mismatch,
     /// The host lacks a feature, and the whole scenario is `unsupported`.
     Host,
+    /// The runner does not offer what the story needs, and the whole scenario is `unsupported`.
+    NotOffered,
     /// runcert's own work failed.
     Harness,
 }

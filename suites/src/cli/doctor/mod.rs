@@ -3,6 +3,7 @@
 
 mod calls;
 mod contact;
+mod doors;
 mod finish;
 mod host;
 mod ledger_names;
@@ -164,8 +165,7 @@ fn examine(seen: &Evidence) -> Result<Vec<Remark>, Unjudged> {
 
 fn loads(manifest: &Manifest) -> Remark {
     let declared: Vec<String> = manifest.capabilities().iter().map(ToString::to_string).collect();
-    let playable =
-        catalog::entries().filter(|entry| manifest.lacks(entry.scenario.needs).is_none());
+    let playable = catalog::entries().filter(|entry| entry.scenario.obstacle(manifest).is_none());
     let (playable, all) = (playable.count(), catalog::entries().count());
     let uncertifiable = manifest.lacks(Profile::Core.mandatory());
     Remark::new("loads")

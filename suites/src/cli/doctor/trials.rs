@@ -8,6 +8,7 @@ use runcert_scenarios::checkup;
 use runcert_scenarios::crash_recovery::whereabouts::{self, SessionFound};
 use runcert_scenarios::steps::ReadTried;
 
+use super::doors::{asks, ends_the_turn, finds_the_calls, is_whole};
 use super::ledger_names;
 use super::observed::{halt, stdout_of};
 use super::remark::{Found, Remark};
@@ -77,6 +78,25 @@ pub(super) const TRIALS: &[Trial] = &[
     played("`[hook]` has the hook run", &["hooks::allows"]),
     played("`[read_only]` leaves a runner that works", &["permissions::read-only"]),
     Trial {
+        is_declared: |manifest| manifest.events.is_some() && manifest.driver.is_headless(),
+        examine: finds_the_calls,
+        ..played("`[events]` finds each call and its end", &["process-session::natural-exit"])
+    },
+    played("`[acp]` leads through two turns", &["acp::turn"]),
+    played("`[acp]` leads to a session that is loaded", &["acp::load"]),
+    Trial { examine: asks, ..played("`[acp.asking]` has the runner ask", &["acp::permission"]) },
+    played("`terminal.ready` and `terminal.submit` lead through two turns", &["terminal::turn"]),
+    Trial {
+        examine: ends_the_turn,
+        ..played("`terminal.interrupt` ends a turn", &["terminal::interrupt"])
+    },
+    played("`terminal.quit` ends the runner", &["terminal::quit"]),
+    Trial {
+        is_declared: |manifest| manifest.terminal.iter().any(|it| it.resume.is_some()),
+        examine: is_whole,
+        ..played("`terminal.resume` takes a session up", &["runner::terminal-resume"])
+    },
+    Trial {
         is_declared: |manifest| manifest.ledger.is_some(),
         examine: ledger_names::are_used,
         ..played(
@@ -128,14 +148,14 @@ pub(super) const TRIALS: &[Trial] = &[
 impl Trial {
     /// None, if there is nothing to try.
     pub(super) fn scenarios_for(&self, manifest: &Manifest) -> Vec<&'static Scenario> {
-        let all = catalog::entries()
-            .map(|entry| entry.scenario)
-            .chain([&whereabouts::SCENARIO, &checkup::READING]);
+        let all = catalog::entries().map(|entry| entry.scenario).chain([
+            &whereabouts::SCENARIO,
+            &checkup::READING,
+            &checkup::TERMINAL_RESUME,
+        ]);
         let own = all.filter(|scenario| self.scenarios.contains(&scenario.full_name().as_str()));
-        own.filter(|scenario| {
-            (self.is_declared)(manifest) && manifest.lacks(scenario.needs).is_none()
-        })
-        .collect()
+        own.filter(|scenario| (self.is_declared)(manifest) && scenario.obstacle(manifest).is_none())
+            .collect()
     }
 
     pub(super) fn remark_on(&self, plays: &[Evidence]) -> Found {

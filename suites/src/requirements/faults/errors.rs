@@ -29,7 +29,7 @@ pub static FAILURE_EXIT: Requirement = Requirement::must(
                     Ok(sequel.witness())
                 }
                 Next::Ended { well: None, .. } => Err(Unjudged::unsupported(
-                    "a daemon without a ledger does not say how a run ended",
+                    "a runner that stays up has no exit code to say it by",
                 )),
                 _ => Err(Unjudged::not_due("the runner was still trying after a minute")),
             }
@@ -106,8 +106,7 @@ pub(crate) fn signals_end_it(seen: &Evidence, check: &mut Checks, cause: &Breach
         let stopped = earliest_in(&seen.all::<RunnerStopped>()?, sent.line..).cloned();
         let stopped =
             stopped.ok_or_else(|| Unjudged::not_reached("the runner's end was not awaited"))?;
-        let expected =
-            format!("the run ends within the grace period after {}", signal_name(sent.signal));
+        let expected = format!("the run ends within the grace period after {}", sent.ending());
         check.that(cause.clone(), stopped.has_ended, expected, "it went on", stopped.place());
         Ok(stopped.witness())
     })

@@ -4,6 +4,7 @@ mod company;
 mod memory;
 mod owed;
 
+use runcert_harness::manifest::Door;
 use runcert_harness::wire::{Flaw, Item, Rule};
 use runcert_scenarios::steps::{
     CallRepeated, Damaged, Grown, MEGABYTE, NotGrown, PidReused, Recalled, Recovered, Recovering,
@@ -51,12 +52,15 @@ pub static REFUSAL: Requirement = Requirement::must(
 .needs(&[Capability::Resume])
 .since(2);
 
-fn told(Refused { exit, said, .. }: &Refused) -> String {
+fn told(Refused { exit, said, is_reply, .. }: &Refused) -> String {
+    if *is_reply {
+        return format!("the editor got the error {said}");
+    }
     format!("`resume` {exit}: {}", if said.is_empty() { "it printed nothing" } else { said })
 }
 
 fn is_clear(check: &mut Checks, refusal: &At<Refused>) {
-    let (Refused { exit, said, lost }, place) = (&refusal.fact, refusal.place());
+    let (Refused { exit, said, lost, .. }, place) = (&refusal.fact, refusal.place());
     let is_clear = matches!(exit, Exit::Code(_)) && !said.is_empty();
     let expected = "a refusal with an exit code and a reason";
     check.that(Breach::RefusalUnclear, is_clear, expected, told(refusal), &place);
@@ -97,6 +101,10 @@ fn goes_on(seen: &Evidence, check: &mut Checks, from: usize) -> Held {
 
 /// Once the files of its finished turns are gone, a resume must be refused or still know them.
 fn owns_up_to_losses(seen: &Evidence, check: &mut Checks) -> Held {
+    // At a terminal, the user sees that the conversation is blank.
+    if seen.manifest().driver == Door::Terminal {
+        return Ok(());
+    }
     let (histories, refusals) = (seen.all::<Recalled>()?, seen.all::<Refused>()?);
     let runs = seen.matching(|command: &Command| command.purpose == "run")?;
     for damage in seen.matching(|damage: &Damaged| damage.loses_turns)? {

@@ -5,31 +5,23 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::OpenOptionsExt;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
-use nix::fcntl::OFlag;
-use nix::pty::{grantpt, posix_openpt, ptsname_r, unlockpt};
-
+use super::pty;
 use crate::evidence::ExcerptBuilder;
 
-pub(super) struct Terminal {
+pub(super) struct IdleTerminal {
     device: File,
     screen: Arc<Mutex<ExcerptBuilder>>,
 }
 
-impl Terminal {
+impl IdleTerminal {
     /// This process must lead a session that has no terminal yet.
     pub(super) fn open() -> io::Result<Self> {
-        let mut master = posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC)?;
-        grantpt(&master).and_then(|()| unlockpt(&master))?;
-        let mut options = File::options();
-        options.read(true).write(true).custom_flags(libc::O_NOCTTY);
-        let device = options.open(ptsname_r(&master)?)?;
+        let (master, device) = pty::open()?;
+        let mut master = File::from(master);
         rustix::process::ioctl_tiocsctty(&device)?;
-        let size = rustix::termios::Winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 };
-        rustix::termios::tcsetwinsize(&device, size)?;
 
         let screen = Arc::<Mutex<ExcerptBuilder>>::default();
         let (shown, kept_open) = (screen.clone(), device.try_clone()?);

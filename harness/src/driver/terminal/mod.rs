@@ -1,0 +1,254 @@
+//! A runner at a terminal: runcert is the person who types, and goes by what is on the screen.
+
+mod console;
+mod turn;
+
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
+
+use regex::{Regex, RegexBuilder};
+
+use self::console::Console;
+use self::turn::{Turn, last_letters, shows};
+use super::attended::Attended;
+use super::{Driver, Launched, Prompt, Session};
+use crate::cell::Process;
+use crate::coordinator::{Coordinator, Story};
+use crate::evidence::facts::{Cause, Halt, Quit, Screen};
+use crate::manifest::{self, RunnerProcess};
+
+/// No screen shows this, so the end of a turn that gets it is known from the screen's calm alone.
+const UNKNOWN_ANSWER: &str = "an answer that the story does not choose";
+
+pub struct Terminal {
+    attended: Attended,
+    declared: manifest::Terminal,
+    ready: Regex,
+    busy: Option<Regex>,
+    /// The latest launch, or two rivals, each with its latest turn.
+    consoles: Vec<(Console, RefCell<Turn>)>,
+    noted: Option<Screen>,
+}
+
+impl Terminal {
+    pub fn new(
+        session: Session,
+        declared: &manifest::Terminal,
+        runner_process: RunnerProcess,
+    ) -> Self {
+        let compiled = |pattern: &String| {
+            RegexBuilder::new(pattern).multi_line(true).build().expect("loading has checked it")
+        };
+        Self {
+            attended: Attended::new(session, runner_process),
+            ready: compiled(&declared.ready),
+            busy: declared.busy.as_ref().map(compiled),
+            declared: declared.clone(),
+            consoles: Vec::new(),
+            noted: None,
+        }
+    }
+
+    fn coordinator(&self) -> &Coordinator {
+        &self.attended.program.coordinator
+    }
+
+    fn is_ready(&self, screen: &str) -> bool {
+        self.ready.is_match(screen) && !self.busy.iter().any(|busy| busy.is_match(screen))
+    }
+
+    fn new_turn(&self) -> RefCell<Turn> {
+        RefCell::new(Turn::new(self.coordinator().scaled(Duration::from_secs(1)).as_secs_f64()))
+    }
+
+    fn launch(&mut self, purpose: Option<&str>, is_new: bool) -> Story {
+        let (usual, arguments) = self.attended.command(is_new)?;
+        let (program, roles) = (&self.attended.program, &self.attended.launch.session.roles);
+        let console = Console::open(program, roles, purpose.unwrap_or(usual), &arguments)?;
+        self.attended.launch.take_up(&console.launched);
+        self.consoles.push((console, self.new_turn()));
+        Ok(())
+    }
+
+    /// Types the task at the latest launch, once that is ready for it.
+    fn type_task(&self, is_further: bool) -> Story {
+        let Some((console, turn)) = self.consoles.last() else { return Ok(()) };
+        let (coordinator, launched) = (self.coordinator(), &console.launched);
+        let (limit, has_ended) = (coordinator.launch_limit(), || launched.exit().is_some());
+        let is_ready =
+            coordinator.until(limit, || has_ended() || self.is_ready(&console.text()))?;
+        let halt = |cause, what: String| Err(Halt::new(cause, launched.with_last_words(&what)));
+        if let Some(exit) = launched.exit() {
+            return halt(Cause::RunnerEnded, format!("the runner {exit} before it took a task"));
+        } else if !is_ready {
+            // It may as well ask something that a person would answer, so this is no hang.
+            let seconds = limit.as_secs_f64();
+            return halt(Cause::Mismatch, format!("`terminal.ready` did not match in {seconds} s"));
+        }
+        let (before, task) = (console.text(), self.attended.task_for(launched, is_further));
+        console.paste(&task)?;
+        // A runner may fold a long text away. It gets the keys for `submit` all the same.
+        let is_typed = |screen: String| screen != before && shows(&screen, &last_letters(&task));
+        coordinator.until(coordinator.grace(), || has_ended() || is_typed(console.text()))?;
+        turn.replace(self.new_turn().into_inner());
+        console.press(self.declared.submit.as_deref().unwrap_or("\r"))
+    }
+
+    fn how_it_ended(&self, (console, turn): &(Console, RefCell<Turn>)) -> Option<String> {
+        if let Some(exit) = console.launched.exit() {
+            return Some(format!("the runner {exit}"));
+        }
+        let screen = console.text();
+        let is_ready = self.is_ready(&screen);
+        let is_over = turn.borrow_mut().is_over(screen, is_ready, Instant::now());
+        is_over.then(|| "the runner became ready for a further task".to_owned())
+    }
+
+    /// In the middle of a turn, the keys for `quit` would be taken for a further task.
+    fn end(&self, open: &(Console, RefCell<Turn>)) -> Story {
+        let (console, coordinator) = (&open.0, self.coordinator());
+        let Launched { number: command, process, .. } = &console.launched;
+        let has_runner = self.runner().is_none_or(Process::is_alive) || self.consoles.len() > 1;
+        if console.is_usable() && has_runner && self.how_it_ended(open).is_some() {
+            console.press(self.declared.quit.as_deref().unwrap_or("\x04"))?;
+            let has_ended = coordinator.sees_exit(process, coordinator.grace());
+            coordinator.begin_grace(Duration::ZERO);
+            coordinator.record(&Quit { command: *command, has_ended });
+        }
+        self.attended.terminate(&console.launched)?;
+        let is_known = || process.is_alive() || console.launched.exit().is_some();
+        coordinator.until(coordinator.grace(), is_known).map(drop)
+    }
+
+    fn close_all(&mut self) -> Story {
+        self.close()?;
+        self.note_screen();
+        // A terminal that is no longer needed is closed only with the cell: to hang up on what the
+        // runner has left would do its cleaning up for it.
+        self.consoles.clear();
+        Ok(())
+    }
+}
+
+impl Driver for Terminal {
+    fn prompt(&mut self, how: Prompt) -> Story {
+        let is_running = self.consoles.last().is_some_and(|(console, _)| console.is_usable());
+        let is_further = is_running && how == Prompt::FollowUp;
+        if !is_further {
+            self.close_all()?;
+            self.launch(None, how == Prompt::NewSession)?;
+        }
+        self.type_task(is_further)
+    }
+
+    fn resume_twice(&mut self) -> Story<[Launched; 2]> {
+        self.close_all()?;
+        for _ in 0..2 {
+            self.launch(Some("rival resume"), false)?;
+            match self.type_task(false) {
+                Err(halt) if halt.cause == Cause::RunnerEnded => {}
+                typed => typed?,
+            }
+        }
+        for (_, turn) in &self.consoles {
+            let mut turn = turn.borrow_mut();
+            turn.begin();
+            turn.expect_end(Some(UNKNOWN_ANSWER), Instant::now());
+        }
+        Ok([0, 1].map(|place| self.consoles[place].0.launched.clone()))
+    }
+
+    fn permission_request(&mut self, _: bool) -> Story<Option<String>> {
+        Ok(None)
+    }
+
+    fn answer_permission(&mut self, _: &str, _: bool) -> Story {
+        Ok(())
+    }
+
+    fn expect_answer(&mut self, answer: &str) {
+        let Some((_, turn)) = self.consoles.last() else { return };
+        turn.borrow_mut().expect_end(Some(answer), Instant::now());
+    }
+
+    fn interrupt(&mut self) -> Story {
+        let Some(open @ (console, turn)) = self.consoles.last() else { return Ok(()) };
+        // One more look, at the runner while it works.
+        self.how_it_ended(open);
+        console.press(self.declared.interrupt.as_deref().unwrap_or("\x03"))?;
+        turn.borrow_mut().expect_end(None, Instant::now());
+        Ok(())
+    }
+
+    fn hang_up(&mut self) -> Story {
+        self.consoles.iter().try_for_each(|(console, _)| console.hang_up())
+    }
+
+    fn close(&mut self) -> Story {
+        self.consoles.iter().try_for_each(|open| self.end(open))
+    }
+
+    fn ask_for_status(&mut self) -> Story {
+        Ok(())
+    }
+
+    fn note_screen(&mut self) {
+        let Some(screen) = self.consoles.last().map(|(console, _)| console.screen()) else {
+            return;
+        };
+        if let Some(id) = self.declared.session.as_ref().and_then(|it| it.find(&screen.text)) {
+            self.attended.program.set("session", id);
+        }
+        if self.noted.as_ref() != Some(&screen) {
+            self.coordinator().record(&screen);
+            self.noted = Some(screen);
+        }
+    }
+
+    fn ended(&self) -> Option<String> {
+        let all = Vec::from_iter(self.consoles.iter().map(|open| self.how_it_ended(open)));
+        all.into_iter().collect::<Option<Vec<_>>>()?.pop()
+    }
+
+    fn is_at_rest(&mut self) -> Story<bool> {
+        Ok(self.ended().is_some())
+    }
+
+    /// A screen does not say more than that the runner is still there.
+    fn went_well(&self) -> bool {
+        self.consoles.iter().any(|(console, _)| console.is_usable())
+    }
+
+    fn had_nothing_to_resume(&self) -> bool {
+        false
+    }
+
+    fn stays_up(&self) -> bool {
+        true
+    }
+
+    fn can_follow_up(&self) -> bool {
+        true
+    }
+
+    fn knows_session(&mut self) -> bool {
+        self.attended.launch.knows_session()
+    }
+
+    fn seeks_client(&self) -> bool {
+        self.attended.launch.seeks_client()
+    }
+
+    fn heard_from(&mut self, client: Option<Process>) -> Story {
+        self.consoles.iter().for_each(|(_, turn)| turn.borrow_mut().begin());
+        self.attended.heard_from(client)
+    }
+
+    fn runner(&self) -> Option<&Process> {
+        self.attended.launch.runner()
+    }
+
+    fn launched(&self) -> Option<&Launched> {
+        self.attended.launch.launched()
+    }
+}
