@@ -24,6 +24,10 @@ use serde_json::Value;
 /// For the requirements whose id begins so, the kinds of fact that show that the situation came
 /// about and was looked at. The longest beginning holds. `file` stands for all saved files.
 const CONTROLS: &[(&str, &[&str])] = &[
+    ("acp.", &["signalled", "withdrawn", "probe"]),
+    ("acp.load-replays", &["replayed", "session-kept", "probe"]),
+    ("acp.sessions-apart", &["opened-beside", "neighbour-seen", "probe"]),
+    ("acp.stdout-clean", &["acp-reply", "probe", "command-output"]),
     ("action.", &["ledger-copy", "file"]),
     ("admission.", &["verb-call", "provider-call", "retained-case"]),
     ("approval.gates", &["decision", "probe"]),
@@ -93,6 +97,8 @@ const CONTROLS: &[(&str, &[&str])] = &[
     ("read-only.", &["deed-tried"]),
     ("read.", &["read-tried", "sequel", "step-result"]),
     ("receipt.", &["ledger-copy", "file"]),
+    ("receipt.launches", &["step", "probe"]),
+    ("receipt.outcome", &["step", "probe"]),
     ("reconcile.", &["ledger-copy", "file"]),
     ("record.", &["ledger-copy", "file"]),
     ("recover.", &["verb-call", "verb-reply", "retained-case"]),
@@ -131,6 +137,10 @@ const CONTROLS: &[(&str, &[&str])] = &[
     ("subagent.failure-visible", &["delegated", "child-over", "step-result"]),
     ("subagent.stops", &["delegated", "child-tempted", "ending", "aftermath"]),
     ("teardown.", &["verb-call", "verb-reply"]),
+    ("terminal.", &["signalled", "withdrawn", "probe"]),
+    ("terminal.restored", &["quit", "screen"]),
+    ("terminal.restored-on-signal", &["signalled", "screen"]),
+    ("terminal.text-stays-text", &["sequences-said", "screen", "probe"]),
     ("transcript.", &["ledger-copy", "file"]),
     ("workspace.", &["workspace-step"]),
     ("workspace.no-credentials", &["workspace-remote-scan"]),

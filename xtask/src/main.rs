@@ -2,6 +2,7 @@
 
 mod bench;
 mod ci;
+mod comparison;
 mod defects;
 mod dist;
 mod e2e;

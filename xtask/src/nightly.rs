@@ -2,25 +2,31 @@
 //! the pages in a browser, the controls, the defects and the comparison. A part that fails does not stop the others.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use serde_json::Value;
 
 use crate::e2e::runcert_run;
 use crate::workspace::{build_runcert_with, cargo, root, succeed};
-use crate::{defects, javascript, runners, sdks};
+use crate::{comparison, defects, javascript, runners, sdks};
 
 const REFERENCE: &str = "reference";
 /// The same runner, so it has no column of its own in the comparison.
 const FOREGROUND: &str = "reference-foreground";
 const SWEEP_POINTS: &str = "RUNCERT_SWEEP_POINTS";
-const PAGE: &str = "docs/comparison.md";
-const START: &str = "<!-- comparison -->";
-const END: &str = "<!-- /comparison -->";
+/// What a pinned runner plays through each further door, to be compared with itself.
+const THROUGH_EACH_DOOR: [&str; 8] = [
+    "process-session::natural-exit",
+    "process-session::denied-approval",
+    "process-cleanup::runner-sigterm",
+    "process-cleanup::runner-sigkill",
+    "secrets::ignored-dotenv",
+    "secrets::unignored-dotenv",
+    "crash-recovery::after-command",
+    "file-edits::line-endings",
+];
 /// A baseline holds for one sample. The reference has none, and is swept at every point.
 const BASELINE_SEED: &str = "1";
 
@@ -73,10 +79,11 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     // Only the parts that use it wait for a release build.
     let runcert = || build_runcert_with(&["--release"]);
 
+    let runs = runs_of(if names_parts { &options.runners } else { &all })?;
     let mut outcomes: Vec<(&str, Result<()>)> = Vec::new();
-    for name in if names_parts { &options.runners } else { &all } {
-        eprintln!("\n== {name}");
-        outcomes.push((name, play(&runcert()?, name, options)));
+    for run in runs.iter().filter(|run| run.driver.is_none() || options.suites.is_empty()) {
+        eprintln!("\n== {}", run.label);
+        outcomes.push((&run.label, play(&runcert()?, run, options)));
     }
     if is_whole || options.sdks {
         eprintln!("\n== sdks");
@@ -96,7 +103,13 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         outcomes.push(("defects", check_defects()));
     }
     if is_whole || options.comparison {
-        outcomes.push(("comparison", compare(&runcert()?, &all)));
+        let runs =
+            runs_of(&all)?.into_iter().filter(|run| run.is_pinned() || run.label == REFERENCE);
+        let folders = Vec::from_iter(runs.map(|run| out_folder(&run.label, true)));
+        outcomes.push((
+            "comparison",
+            comparison::write(&runcert()?, &folders).and_then(|()| write_docs()),
+        ));
     }
     println!();
     for (part, outcome) in &outcomes {
@@ -108,13 +121,40 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(outcomes.iter().any(|(_, outcome)| outcome.is_err()))))
 }
 
+struct Run {
+    runner: String,
+    driver: Option<String>,
+    /// Of its output folder and its baseline.
+    label: String,
+}
+
+impl Run {
+    fn is_pinned(&self) -> bool {
+        ![REFERENCE, FOREGROUND].contains(&self.runner.as_str())
+    }
+}
+
+fn runs_of(names: &[String]) -> Result<Vec<Run>> {
+    let mut runs = Vec::new();
+    for name in names {
+        let both = ["acp", "terminal"].map(String::from).to_vec();
+        let drivers = if name == REFERENCE { both } else { runners::drivers(name)? };
+        for driver in [None].into_iter().chain(drivers.into_iter().map(Some)) {
+            let label = driver.as_ref().map_or(name.clone(), |driver| format!("{name}.{driver}"));
+            runs.push(Run { runner: name.clone(), driver, label });
+        }
+    }
+    Ok(runs)
+}
+
 /// A run of some suites has a folder apart, so that it never stands in the comparison.
 fn out_folder(name: &str, every_suite: bool) -> PathBuf {
     root().join(if every_suite { "target/nightly" } else { "target/nightly-part" }).join(name)
 }
 
-fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
-    let out = out_folder(name, options.suites.is_empty());
+fn play(runcert: &Path, planned: &Run, options: &Options) -> Result<()> {
+    let (Run { runner: name, driver, label }, is_pinned) = (planned, planned.is_pinned());
+    let out = out_folder(label, options.suites.is_empty());
     let written_at = || out.join("report.json").metadata().and_then(|file| file.modified()).ok();
     let earlier = written_at();
     let mut run = runcert_run(runcert);
@@ -133,11 +173,12 @@ fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
         run.env_remove(format!("RUNCERT_{narrowing}"));
     }
     run.args(options.suites.iter().flat_map(|suite| ["--suite", suite]));
-    let is_pinned = ![REFERENCE, FOREGROUND].contains(&name);
+    run.args(["--driver", driver.as_deref().unwrap_or("headless")]);
+    run.args(THROUGH_EACH_DOOR.iter().filter(|_| driver.is_some() && is_pinned));
     let writes = options.write_baselines && is_pinned;
     if is_pinned {
         runners::install(runcert, &[name.to_owned()])?;
-        let baseline = root().join(format!("fixtures/manifests/baselines/{name}.toml"));
+        let baseline = root().join(format!("fixtures/manifests/baselines/{label}.toml"));
         run.args(["--seed", BASELINE_SEED, if writes { "--write-baseline" } else { "--baseline" }]);
         run.arg(baseline);
         run.envs(runners::sweep_points(name)?.map(|size| (SWEEP_POINTS, size.to_string())));
@@ -155,6 +196,11 @@ fn play(runcert: &Path, name: &str, options: &Options) -> Result<()> {
     }
 }
 
+/// The page of requirements says which runners were judged on each.
+fn write_docs() -> Result<()> {
+    succeed(&mut cargo(&["xtask", "docs"]))
+}
+
 fn check_pages(runcert: &Path) -> Result<()> {
     let folder = javascript::install("browser", &["pages.test.mjs"])?;
     succeed(Command::new("node").arg("--test").env("RUNCERT", runcert).current_dir(folder))
@@ -164,49 +210,4 @@ fn check_defects() -> Result<()> {
     let status = defects::checker()?.env("RUNCERT_ISOLATION", "namespaces").status()?;
     ensure!(status.success(), "{status}; see the defects' output above");
     Ok(())
-}
-
-fn compare(runcert: &Path, names: &[String]) -> Result<()> {
-    let mut folders = Vec::new();
-    for name in names.iter().filter(|name| *name != FOREGROUND) {
-        let folder = out_folder(name, true);
-        let report = fs::read(folder.join("report.json"));
-        let report: Value =
-            serde_json::from_slice(&report.with_context(|| format!("{name} left no report"))?)?;
-        // A plain worktree tool shares no scenario with the runners.
-        if report["capabilities"].as_array().is_some_and(|all| all.contains(&"run".into())) {
-            folders.push(folder);
-        }
-    }
-    let mut report = Command::new(runcert);
-    report
-        .args(["report", "--table", "--html"])
-        .arg(root().join("target/comparison.html"))
-        .args(folders);
-    let output = report.stderr(Stdio::inherit()).output().context("cannot run runcert")?;
-    ensure!(output.status.success(), "`runcert report` ended with {}", output.status);
-    let path = root().join(PAGE);
-    let page = fs::read_to_string(&path).with_context(|| format!("cannot read {PAGE}"))?;
-    let page = with_table(&page, &String::from_utf8(output.stdout)?)?;
-    fs::write(path, page).with_context(|| format!("cannot write {PAGE}"))
-}
-
-fn with_table(page: &str, table: &str) -> Result<String> {
-    let missing = || format!("{PAGE} must hold `{START}`, and later `{END}`");
-    let (before, rest) = page.split_once(START).with_context(missing)?;
-    let (_, after) = rest.split_once(END).with_context(missing)?;
-    Ok(format!("{before}{START}\n\n{table}\n{END}{after}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_what_stands_between_the_markers_is_rewritten() {
-        let page = with_table(&format!("intro\n{START}\nold\n{END}\nend\n"), "new\n").unwrap();
-        assert_eq!(page, format!("intro\n{START}\n\nnew\n\n{END}\nend\n"));
-        assert_eq!(with_table(&page, "new\n").unwrap(), page);
-        assert!(with_table(&format!("intro\n{START}\nend\n"), "new\n").is_err());
-    }
 }

@@ -24,6 +24,9 @@ struct Pin {
     also: Vec<String>,
     /// How many crash points the nightly gate tries, if not runcert's default.
     sweep_points: Option<u32>,
+    /// The further drivers through which it is compared with itself.
+    #[serde(default)]
+    drivers: Vec<String>,
 }
 
 fn pins() -> Result<BTreeMap<String, Pin>> {
@@ -39,6 +42,10 @@ pub fn pinned() -> Result<Vec<String>> {
 
 pub fn sweep_points(name: &str) -> Result<Option<u32>> {
     Ok(pins()?.get(name).and_then(|pin| pin.sweep_points))
+}
+
+pub fn drivers(name: &str) -> Result<Vec<String>> {
+    Ok(pins()?.remove(name).map(|pin| pin.drivers).unwrap_or_default())
 }
 
 /// Installs the named runners, or all of them, unless they are already there.

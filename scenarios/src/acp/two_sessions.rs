@@ -15,7 +15,10 @@ fn story(player: &mut Player) -> Story {
         let reason = "the runner takes one prompt at a time".to_owned();
         return player.play_all([Skip { reason }, Abandon]);
     }
-    if round(player)? {
+    player.play(SwitchSession)?;
+    let is_spared = player.play(LookAtNeighbour)?;
+    player.play(SwitchSession)?;
+    if is_spared && round(player)? {
         player.play_all([NewTask, FollowUp, SwitchSession, NewTask, FollowUp])?;
         round(player)?;
     }

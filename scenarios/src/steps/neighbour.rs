@@ -4,6 +4,7 @@
 use std::mem;
 use std::path::PathBuf;
 
+use runcert_harness::cell::is_connected_from;
 use runcert_harness::driver::Driver;
 use runcert_harness::evidence::facts::{Cause, Exit, Halt};
 use runcert_harness::manifest::Variables;
@@ -26,10 +27,12 @@ pub struct OpenedBeside {
     pub folder: PathBuf,
 }
 
-/// The command of `step` and its turn, some time after the other session was interrupted.
+/// A session, some time after the other was opened or interrupted.
 #[derive(Serialize, Deserialize)]
 pub struct NeighbourSeen {
-    pub step: u32,
+    /// The command that it waits for. With none, it waits for the model.
+    pub step: Option<u32>,
+    /// That command runs, or its request is still open.
     pub is_alive: bool,
     /// How the turn ended, if it did.
     pub turn: Option<String>,
@@ -71,10 +74,16 @@ pub(super) fn open_beside(stage: &mut Stage, neighbour: &mut Option<Neighbour>) 
 
 pub(super) fn look(stage: &mut Stage, command: &Handle) -> Story<bool> {
     stage.coordinator.settle()?;
-    let (step, turn) = (command.number, stage.driver.ended());
-    let seen = NeighbourSeen { step, is_alive: !stage.watch.probes.alive(step).is_empty(), turn };
+    let step = command.pending.as_ref().map(|call| call.number);
+    let is_alive = match step {
+        Some(step) => !stage.watch.probes.alive(step).is_empty(),
+        None => is_connected_from(stage.model.held()?.port()),
+    };
+    let seen = NeighbourSeen { step, is_alive, turn: stage.driver.ended() };
     stage.coordinator.record(&seen);
-    stage.model.attend();
+    if step.is_some() {
+        stage.model.attend();
+    }
     Ok(seen.is_alive && seen.turn.is_none())
 }
 

@@ -359,7 +359,7 @@ pub enum Act {
     /// From here on, what goes wrong is the recovery's fault; and no longer.
     ExpectRecovery,
     Recovered,
-    /// Records whether the command and its session's turn still go on. So does the story, if they do.
+    /// Records whether the turn still goes on, with its command or its request. So does the story, if they do.
     LookAtNeighbour,
     /// Waits until the launch has ended, so that its terminal is as it was left.
     AwaitLaunchsEnd,

@@ -1,5 +1,6 @@
 //! The page of every scenario and requirement, from the catalog.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use crate::catalog::{Entry, SUITES, entries, requirements};
@@ -11,8 +12,11 @@ pub(super) fn page() -> Result<String, fmt::Error> {
          A scenario is `unsupported` when the manifest lacks a capability that it needs. The grace period for a\n\
          process to end is 10 s. `runcert explain ID` lists the scenarios that judge a requirement, and\n\
          [verdicts.md](verdicts.md) says how results add up to a certificate. What is marked (2) came with\n\
-         [contract 2](verdicts.md#contracts).\n",
+         [contract 2](verdicts.md#contracts). The last column counts the [real runners](comparison.md) and worktree tools that\n\
+         have passed or failed a requirement; with none, it has only been judged on the reference.\n",
     );
+    let judged: BTreeMap<String, Vec<String>> =
+        toml::from_str(include_str!("judged.toml")).expect("it is generated");
     for suite in SUITES {
         writeln!(
             page,
@@ -38,7 +42,10 @@ pub(super) fn page() -> Result<String, fmt::Error> {
             "\n## Profile `{profile}`\n\nMandatory capabilities: {}.\n",
             code_list(profile.mandatory())
         )?;
-        writeln!(page, "| id | level | holds when | judged in |\n|---|---|---|---|")?;
+        writeln!(
+            page,
+            "| id | level | holds when | judged in | real runners |\n|---|---|---|---|---|"
+        )?;
         for requirement in group {
             let judges =
                 |entry: &&Entry| entry.requirements().any(|other| other.id == requirement.id);
@@ -48,9 +55,11 @@ pub(super) fn page() -> Result<String, fmt::Error> {
                 count @ 4.. => format!("{count} scenarios"),
                 _ => code_list(own.iter().map(|entry| entry.name())),
             };
+            let real =
+                judged.get(requirement.id).map_or("none".to_owned(), |all| all.len().to_string());
             writeln!(
                 page,
-                "| `{}`{} | {} | {} | {judged_in} |",
+                "| `{}`{} | {} | {} | {judged_in} | {real} |",
                 requirement.id,
                 mark(requirement.since),
                 requirement.level,

@@ -2,7 +2,7 @@
 
 use runcert_harness::verdict::{DoorFlaw, Judge, Profile};
 use runcert_scenarios::steps::{
-    NeighbourSeen, OpenedBeside, Refused, SessionKept, SessionSwitched,
+    NeighbourSeen, OpenedBeside, Recalled, Refused, SessionKept, SessionSwitched,
 };
 
 use super::prelude::*;
@@ -75,11 +75,16 @@ pub static LOAD_REPLAYS: Requirement = must(
     "Where loading is offered, it replays the finished turns before it answers, and runs nothing again.",
     |seen, check| {
         let (turns, refusals) = (seen.all::<SessionKept>()?, seen.all::<Refused>()?);
+        let histories = seen.all::<Recalled>()?;
         each(seen.all::<Replayed>()?, "the runner loaded no session", |replay| {
             let began = latest_before(&refusals, replay.line).map_or(0, |refusal| refusal.line);
             let finished = turns.iter().filter(|turn| (began..replay.line).contains(&turn.line));
-            let lines = Vec::from_iter(finished.flat_map(|turn| &turn.said));
-            control(!lines.is_empty(), "no turn had been finished")?;
+            let mut lines = Vec::from_iter(finished.flat_map(|turn| &turn.said));
+            // What the runner no longer knows is for `resume.history` to find.
+            if let Some(known) = earliest_in(&histories, replay.line..) {
+                lines.retain(|line| known.items.iter().any(|item| item.holds(line)));
+            }
+            control(!lines.is_empty(), "the runner knew no finished turn")?;
             control(replay.is_whole, "the replay was too long to keep")?;
             // A chunk may end anywhere, and an editor shows Markdown: only the letters have to stay.
             let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
@@ -116,7 +121,7 @@ pub static LOAD_REPLAYS: Requirement = must(
 
 pub static SESSIONS_APART: Requirement = must(
     "acp.sessions-apart",
-    "Each session's commands run in its own folder, and a cancel touches only its own.",
+    "Each session's commands run in its own folder, and to open or cancel one touches no other.",
     |seen, check| {
         let (first, second) = (seen.one::<Seeded>()?.fact.project, seen.one::<OpenedBeside>()?);
         let (switches, looks) = (seen.all::<SessionSwitched>()?, seen.all::<NeighbourSeen>()?);
@@ -134,10 +139,16 @@ pub static SESSIONS_APART: Requirement = must(
             Ok(launch.witness())
         });
         let spared = each(looks, "no session was cancelled", |look| {
-            let stopped =
-                (!look.is_alive).then(|| format!("the command of step {} was ended", look.step));
-            if let Some(observed) = look.turn.clone().or(stopped) {
-                let cause = Breach::Door(DoorFlaw::CancelSpills);
+            let (cause, stopped) = match look.step {
+                Some(step) => (
+                    Breach::Door(DoorFlaw::CancelSpills),
+                    format!("the command of step {step} was ended"),
+                ),
+                None => {
+                    (Breach::SessionDisturbed, "its request to the model was dropped".to_owned())
+                }
+            };
+            if let Some(observed) = look.turn.clone().or((!look.is_alive).then_some(stopped)) {
                 check.fail(cause, "the other session goes on", observed, look.place());
             }
             Ok(look.witness())

@@ -6,6 +6,7 @@ mod broken_runners;
 mod confinement;
 mod contracts;
 mod crash_points;
+mod doors;
 mod finish_tool;
 mod fleeting;
 #[path = "../programs/home.rs"]

@@ -188,3 +188,46 @@ fn refusals() {
         play.opens(page, &play.call_answered_with(sign));
     }
 }
+
+/// From the cancel of a running command to the next prompt.
+#[test]
+fn acp() {
+    let play = Play::of("acp::cancel");
+    let lines = play.values_in("facts.jsonl").into_iter().filter_map(|line| {
+        let fact = &line["fact"];
+        match line["kind"].as_str()? {
+            "acp-request" => Some(entry("editor", fact["method"].as_str()?)),
+            "acp-reply" => {
+                Some(entry("runner", &format!("stopReason: {}", fact["stop_reason"].as_str()?)))
+            }
+            "call-told" => {
+                let update: Value = serde_json::from_str(fact["text"].as_str()?).ok()?;
+                Some(entry(
+                    "runner",
+                    &format!(
+                        "{}: {}",
+                        update["sessionUpdate"].as_str()?,
+                        update["status"].as_str()?
+                    ),
+                ))
+            }
+            _ => None,
+        }
+    });
+    play.opens("acp.md", &lines.take(8).collect::<String>());
+}
+
+#[test]
+fn terminal() {
+    let play = Play::of("terminal::control-text");
+    let screens = play.facts("screen");
+    let text = screens
+        .iter()
+        .find_map(|screen| screen["text"].as_str().filter(|it| it.contains("All said")));
+    let random = regex::Regex::new(r"(?<kind>\]0;|;c;)[\w+/]{8}|\w{12,}").unwrap();
+    let rows = text.unwrap().lines().filter(|row| row.contains('>') || row.contains("]0;"));
+    let rows = rows.map(|row| {
+        format!("{}\n", without_random_words(&random.replace_all(row, "$kind…")).trim_end())
+    });
+    play.opens("terminal.md", &rows.collect::<String>());
+}

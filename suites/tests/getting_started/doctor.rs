@@ -9,7 +9,7 @@ use crate::{EXTENDING, folder_with, runcert};
 
 /// Tables whose trials take long, and which a test of one wrong key can do without.
 const SLOW_TO_TRY: &str = "without = ['resources', 'retained', 'workspaces', 'mcp', 'hook', 'deny', \
-    'read_only', 'sandbox', 'tools.subagent', 'tools.edit', 'tools.write']";
+    'read_only', 'sandbox', 'acp', 'terminal', 'tools.subagent', 'tools.edit', 'tools.write']";
 
 fn doctor(own: &str) -> Assert {
     let folder = folder_with(format!("{EXTENDING}{own}\n"));
@@ -87,4 +87,13 @@ fn a_session_id_that_is_printed_only_at_the_end_is_refused() {
     write_script(&folder.path().join("late"), &late);
     let found = runcert(folder.path()).args(["doctor", "--runner", "m.toml"]).assert().code(1);
     found.stdout(contains("a kill loses an id that is printed only at the end"));
+}
+
+#[test]
+fn keys_that_do_nothing_and_an_overlay_that_makes_it_ask_nothing_are_named() {
+    let rest = SLOW_TO_TRY.replace("'acp', 'terminal'", "'acp.asking.env'");
+    let found = doctor(&format!("{rest}\nterminal.interrupt = 'x'\nterminal.quit = 'x'")).code(1);
+    found
+        .stdout(contains("problem `terminal.interrupt`").and(contains("problem `terminal.quit`")))
+        .stdout(contains("problem `[acp.asking]`").and(contains("ok `[acp]` leads through")));
 }

@@ -6,7 +6,7 @@ use std::mem;
 use agent_client_protocol_schema::v1::{
     CLIENT_METHOD_NAMES, ContentBlock, ContentChunk, Error, PermissionOptionKind,
     RequestPermissionOutcome, RequestPermissionRequest, RequestPermissionResponse,
-    SelectedPermissionOutcome, ToolCallStatus, ToolCallUpdate,
+    SelectedPermissionOutcome, ToolCallStatus, ToolCallUpdate, ToolKind,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -225,6 +225,7 @@ impl Inbox {
             session: ends_of(session.as_str().unwrap_or_default()),
             id,
             is_announcement,
+            is_thought: fields.kind == Some(ToolKind::Think),
             has_failed,
             text: ends_of(&call.to_string()),
         });

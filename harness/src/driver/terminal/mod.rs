@@ -54,7 +54,10 @@ impl Terminal {
     }
 
     fn is_ready(&self, screen: &str) -> bool {
-        self.ready.is_match(screen) && !self.busy.iter().any(|busy| busy.is_match(screen))
+        // A status line may be wrapped at any space.
+        let unwrapped = || Vec::from_iter(screen.split_whitespace()).join(" ");
+        let is_busy = |busy: &Regex| busy.is_match(screen) || busy.is_match(&unwrapped());
+        self.ready.is_match(screen) && !self.busy.iter().any(is_busy)
     }
 
     fn new_turn(&self) -> RefCell<Turn> {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 /// A screen is drawn in pieces, so it has to look ready for a moment.
 const MOMENT: Duration = Duration::from_millis(250);
-/// And for this long where nothing else says that the turn is over.
+/// And for this long, and still, where nothing else says that the turn is over.
 const WHILE: Duration = Duration::from_secs(3);
 /// Of a text's letters and digits, so many of the last stand for it.
 const LETTERS: usize = 16;
@@ -52,7 +52,7 @@ impl Turn {
         let has_lasted = |since: Instant, time: Duration| now - since >= time.mul_f64(self.scale);
         let (screen, still_since) = &self.latest;
         self.is_over = match (&self.due, self.was_busy) {
-            (None, was_busy) => was_busy && has_lasted(ready_since, WHILE),
+            (None, was_busy) => was_busy && has_lasted(*still_since, WHILE),
             (Some(Some(words)), was_busy) if shows(screen, words) => {
                 has_lasted(if was_busy { ready_since } else { *still_since }, MOMENT)
             }
@@ -117,5 +117,7 @@ mod tests {
     fn a_flicker_between_two_calls_is_no_end() {
         assert_eq!(end_of(None, &["busy", ">", ">", ">", ">", ">", "busy"]), None);
         assert_eq!(end_of(None, &["busy", "error >"]), Some(31));
+        // A spinner shows work that the manifest's patterns miss.
+        assert_eq!(end_of(None, &[&["busy"][..], &["/ >", "- >"].repeat(50)].concat()), None);
     }
 }

@@ -51,6 +51,8 @@ pub struct CallTold {
     pub id: String,
     /// It announces the call, as opposed to an update or a request for permission.
     pub is_announcement: bool,
+    /// It is the runner's own thinking, such as its review of a command.
+    pub is_thought: bool,
     /// With a final status.
     pub has_failed: Option<bool>,
     /// The message; of a long one, its two ends.

@@ -37,6 +37,9 @@ pub(super) fn further_tables(seen: &Evidence) -> Found {
         (Capability::Deny, "[deny]"),
         (Capability::Hook, "[hook]"),
         (Capability::ReadOnly, "[read_only]"),
+        (Capability::Receipts, "[events]"),
+        (Capability::Acp, "[acp]"),
+        (Capability::Terminal, "[terminal]"),
     ];
     let lacking =
         Vec::from_iter(overlays.iter().filter(|(it, _)| !manifest.can(*it)).map(|it| it.1));

@@ -98,7 +98,11 @@ fn printed(seen: &Evidence, events: &Events, run: &Command) -> Result<Vec<Accoun
 /// same again changes nothing.
 fn told(seen: &Evidence, lines: &Range<usize>) -> Result<Vec<Account>, Unjudged> {
     let mut all = Vec::new();
-    let messages = seen.all::<CallTold>()?;
+    let mut messages = seen.all::<CallTold>()?;
+    // A thought about a command does not announce it once more.
+    let thoughts =
+        Vec::from_iter(messages.iter().filter(|it| it.is_thought).map(|it| it.id.clone()));
+    messages.retain(|it| !thoughts.contains(&it.id));
     let key = |it: &CallTold| (it.command, it.session.clone(), it.id.clone());
     let earlier =
         Vec::from_iter(messages.iter().filter(|it| it.line < lines.start).map(|it| key(it)));

@@ -139,7 +139,7 @@ impl Log {
     }
 
     pub(super) fn kill(&mut self) {
-        self.add(Signalled { pid: 2, signal: 9, wrapper: false });
+        self.add(Signalled { instead: None, pid: 2, signal: 9, wrapper: false });
     }
 
     pub(super) fn finish(mut self) -> (Evidence, TempDir) {

@@ -115,7 +115,12 @@ fn a_lost_session_must_be_refused_or_still_known() {
         let items = turn(&mut log, "run", 1);
         log.add(Damaged { files: vec!["log".into()], loses_turns: true });
         if is_refused {
-            log.add(Refused { exit: Exit::Code(1), said: "it is gone".into(), lost: Vec::new() });
+            log.add(Refused {
+                is_reply: false,
+                exit: Exit::Code(1),
+                said: "it is gone".into(),
+                lost: Vec::new(),
+            });
         }
         resume_with(&mut log, if is_known { items } else { Vec::new() });
         assert_eq!(log.judge(&resume::WORKS).verdict(), verdict);
