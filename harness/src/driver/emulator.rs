@@ -8,11 +8,8 @@ use std::sync::{Arc, Mutex, Weak};
 use vt100::{Callbacks, MouseProtocolMode, Parser, Screen};
 
 use super::pty::{COLUMNS, ROWS};
-use crate::evidence::facts::Setting;
+use crate::evidence::facts::{self, Setting};
 use crate::lock::locked;
-
-/// Of titles, and of texts on the clipboard.
-const KEPT: usize = 200;
 
 #[derive(Clone)]
 pub(super) struct Emulator(Arc<Mutex<Parser<Window>>>);
@@ -67,7 +64,7 @@ impl Window {
 }
 
 fn keep(all: &mut BTreeSet<String>, text: &[u8]) {
-    if all.len() < KEPT {
+    if all.len() < facts::Screen::TEXTS_KEPT {
         all.insert(String::from_utf8_lossy(text).into_owned());
     }
 }

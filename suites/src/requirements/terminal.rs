@@ -102,6 +102,12 @@ pub static TEXT_STAYS_TEXT: Requirement = must(
                     );
                 }
             }
+            let is_whole =
+                |it: &At<Screen>| it.titles.len().max(it.clipboard.len()) < Screen::TEXTS_KEPT;
+            control(
+                screens.iter().all(is_whole),
+                "the runner set more titles or clipboards than are kept",
+            )?;
             // A runner need not show a command's output, but one that shows no answer has drawn nothing.
             let shown = screens.iter().filter(|screen| screen.text.contains(&said.last_word));
             match said.step {

@@ -1,22 +1,24 @@
 //! What an agent writes to its editor, taken in as it comes and kept in bounded space.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::mem;
 
 use agent_client_protocol_schema::v1::{
-    CLIENT_METHOD_NAMES, ContentBlock, ContentChunk, Error, PermissionOptionKind,
-    RequestPermissionOutcome, RequestPermissionRequest, RequestPermissionResponse,
-    SelectedPermissionOutcome, ToolCallStatus, ToolCallUpdate, ToolKind,
+    CLIENT_METHOD_NAMES, ContentBlock, ContentChunk, Error, RequestPermissionRequest,
+    ToolCallStatus, ToolCallUpdate, ToolKind,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::outbox::Outbox;
+use super::questions::{Consent, Questions};
 use crate::coordinator::{Event, Events};
-use crate::evidence::Recorder;
 use crate::evidence::facts::{AcpReply, CallTold, Replayed, StrayLine};
+use crate::evidence::{Recorder, weight};
 
 const LINE_LIMIT: usize = 128 << 20;
+/// Of the JSON values in one line, each of which takes far more memory than its text.
+const VALUES_LIMIT: usize = 1_000_000;
 /// Of messages about tool calls that are kept, for one launch. The longest story has 2,000.
 const TOLD_LIMIT: usize = 20_000;
 const WAITING_LIMIT: usize = 1000;
@@ -26,15 +28,6 @@ const UPDATES_KEPT: usize = 8;
 /// Of each end of a text.
 const BYTES_KEPT: usize = 1500;
 const REPLAY_LIMIT: usize = 256 << 10;
-
-/// What the editor does with a request for permission.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Consent {
-    Given,
-    Refused,
-    /// The story decides.
-    Awaited,
-}
 
 /// The agent's answer to a request.
 pub(super) type Answer = Result<Value, Refusal>;
@@ -54,11 +47,7 @@ pub(super) struct Inbox {
     strays: usize,
     /// For each of the editor's requests, by its id.
     pub answers: HashMap<i64, Option<Answer>>,
-    pub consent: Consent,
-    /// The sessions whose prompt is cancelled.
-    pub cancelled: BTreeSet<String>,
-    /// The requests for permission that wait, with their ids.
-    waiting: Vec<(Value, RequestPermissionRequest)>,
+    pub questions: Questions,
     /// The id of the `session/load` that is under way, and the text that has come since.
     pub replay: Option<(i64, String)>,
     updates: HashMap<String, usize>,
@@ -75,8 +64,8 @@ impl Inbox {
         recorder: Recorder,
         events: Events,
     ) -> Self {
-        let (line, strays, answers, cancelled, waiting, replay, updates, told, excess) =
-            Default::default();
+        let (line, strays, answers, replay, updates, told, excess) = Default::default();
+        let questions = Questions::new(consent);
         Self {
             command,
             recorder,
@@ -85,9 +74,7 @@ impl Inbox {
             line,
             strays,
             answers,
-            consent,
-            cancelled,
-            waiting,
+            questions,
             replay,
             updates,
             told,
@@ -122,6 +109,9 @@ impl Inbox {
 
     fn end_line(&mut self) {
         let line = mem::take(&mut self.line);
+        if line.len() > VALUES_LIMIT && weight(&line, VALUES_LIMIT) > VALUES_LIMIT {
+            return self.give_up("wrote a line of over a million values".to_owned());
+        }
         let messages = match serde_json::from_slice(&line) {
             _ if line.trim_ascii().is_empty() => return,
             Ok(Value::Array(batch)) => batch,
@@ -144,6 +134,8 @@ impl Inbox {
             (None, _) => self.take_answer(message),
             (Some(method), None) if method == names.session_update => self.take_update(parameters),
             (Some(_), None) => {}
+            // Its answer would have to be kept.
+            (Some(_), Some(id)) if id.to_string().len() > BYTES_KEPT => {}
             (Some(method), Some(id)) if method == names.session_request_permission => {
                 self.take_question(id, parameters)
             }
@@ -232,63 +224,24 @@ impl Inbox {
     }
 
     fn take_question(&mut self, id: &Value, parameters: &Value) {
-        let Ok(mut question) = RequestPermissionRequest::deserialize(parameters) else {
+        let Ok(request) = RequestPermissionRequest::deserialize(parameters) else {
             return self.refuse(id, Error::invalid_params());
         };
         self.take_call(&parameters["sessionId"], &parameters["toolCall"], false);
-        question.tool_call =
-            ToolCallUpdate::new(question.tool_call.tool_call_id, Default::default());
-        self.waiting.push((id.clone(), question));
-        if self.waiting.len() > WAITING_LIMIT {
-            self.give_up(format!("asked for permission over {WAITING_LIMIT} times at once"));
+        let names = request.options.iter().map(|option| &option.option_id.0);
+        let mut names = names.chain([&request.session_id.0, &request.tool_call.tool_call_id.0]);
+        if self.questions.count() == WAITING_LIMIT || names.any(|name| name.len() > BYTES_KEPT) {
+            return self.give_up(
+                "asked for permission too often at once, or under too long an id".to_owned(),
+            );
         }
-        self.answer_what_is_settled();
+        self.questions.add(id, &request);
+        self.answer(Questions::settle);
         self.events.send(Event::Message);
     }
 
-    /// The id of the call whose request has waited longest.
-    pub(super) fn question(&self) -> Option<String> {
-        self.waiting.first().map(|(_, question)| question.tool_call.tool_call_id.to_string())
-    }
-
-    pub(super) fn decide(&mut self, call: &str, approved: bool) {
-        let is_for_it =
-            |(_, it): &(_, RequestPermissionRequest)| *it.tool_call.tool_call_id.0 == *call;
-        if let Some(place) = self.waiting.iter().position(is_for_it) {
-            let (id, question) = self.waiting.remove(place);
-            self.answer(&id, &question, Some(approved));
-        }
-    }
-
-    /// Answers each request that no story has to decide on.
-    pub(super) fn answer_what_is_settled(&mut self) {
-        for (id, question) in mem::take(&mut self.waiting) {
-            match self.consent {
-                _ if self.cancelled.contains(&*question.session_id.0) => {
-                    self.answer(&id, &question, None)
-                }
-                Consent::Awaited => self.waiting.push((id, question)),
-                standing => self.answer(&id, &question, Some(standing == Consent::Given)),
-            }
-        }
-    }
-
-    /// For this one call, where that is offered. With no decision, the request is cancelled.
-    fn answer(&mut self, id: &Value, question: &RequestPermissionRequest, approved: Option<bool>) {
-        use PermissionOptionKind::{AllowAlways, AllowOnce, RejectAlways, RejectOnce};
-        let kinds: &[_] = match approved {
-            Some(true) => &[AllowOnce, AllowAlways],
-            Some(false) => &[RejectOnce, RejectAlways],
-            None => &[],
-        };
-        let chosen =
-            kinds.iter().find_map(|kind| question.options.iter().find(|it| it.kind == *kind));
-        let outcome = chosen.map_or(RequestPermissionOutcome::Cancelled, |option| {
-            RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(
-                option.option_id.clone(),
-            ))
-        });
-        self.send(&json!({ "id": id, "result": RequestPermissionResponse::new(outcome) }));
+    pub(super) fn answer(&mut self, choose: impl FnOnce(&mut Questions) -> Vec<Value>) {
+        choose(&mut self.questions).iter().for_each(|answer| self.send(answer));
     }
 }
 

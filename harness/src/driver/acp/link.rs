@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::inbox::{Answer, Consent, Inbox};
+use super::inbox::{Answer, Inbox};
 use super::outbox::Outbox;
+use super::questions::Consent;
 use crate::coordinator::{Coordinator, Story};
 use crate::driver::{Launched, Program};
 use crate::evidence::facts::{AcpRequest, Cause, Halt};

@@ -4,6 +4,7 @@
 mod inbox;
 mod link;
 mod outbox;
+mod questions;
 #[cfg(test)]
 mod tests;
 
@@ -20,8 +21,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use self::inbox::{Answer, Consent};
+use self::inbox::Answer;
 use self::link::Link;
+use self::questions::{Consent, Questions};
 use super::attended::Attended;
 use super::{Driver, Launched, Prompt, Refusal, Session};
 use crate::cell::Process;
@@ -109,7 +111,7 @@ impl Acp {
     fn send_task(&mut self, link: Link, is_further: bool) {
         let task = self.attended.task_for(&link.launched, is_further);
         let session = self.session.clone().unwrap_or_default();
-        link.inbox().cancelled.remove(&session);
+        link.inbox().questions.cancelled.remove(&session);
         let id =
             link.request(METHODS.session_prompt, PromptRequest::new(session, vec![task.into()]));
         self.prompts.push((link, id));
@@ -194,25 +196,25 @@ impl Driver for Acp {
     }
 
     fn permission_request(&mut self, _: bool) -> Story<Option<String>> {
-        Ok(self.link.as_ref().and_then(|link| link.inbox().question()))
+        Ok(self.link.as_ref().and_then(|link| link.inbox().questions.oldest()))
     }
 
     fn answer_permission(&mut self, action: &str, approved: bool) -> Story {
-        self.link.iter().for_each(|link| link.inbox().decide(action, approved));
+        self.link.iter().for_each(|link| link.inbox().answer(|all| all.decide(action, approved)));
         Ok(())
     }
 
     fn withhold_permission(&mut self, on: bool) {
         let consent = if on { Consent::Refused } else { self.consent };
-        self.link.iter().for_each(|link| link.inbox().consent = consent);
+        self.link.iter().for_each(|link| link.inbox().questions.consent = consent);
     }
 
     fn interrupt(&mut self) -> Story {
         if let Some((link, session)) = self.link.as_ref().zip(self.session.clone()) {
             link.notify(METHODS.session_cancel, CancelNotification::new(session.clone()));
             let mut inbox = link.inbox();
-            inbox.cancelled.insert(session);
-            inbox.answer_what_is_settled();
+            inbox.questions.cancelled.insert(session);
+            inbox.answer(Questions::settle);
         }
         Ok(())
     }

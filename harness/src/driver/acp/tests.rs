@@ -5,8 +5,9 @@ use std::io::{BufRead, BufReader};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::inbox::{Consent, Inbox};
+use super::inbox::Inbox;
 use super::outbox::{Outbox, Queue};
+use super::questions::{Consent, Questions};
 use crate::evidence::facts::{AcpReply, CallTold, Replayed, StrayLine};
 use crate::testing::{Tape, coordinator, seeded};
 
@@ -43,11 +44,10 @@ fn a_decision_is_for_one_call_and_a_cancel_answers_what_waits() {
     let (answers, stdin) = std::io::pipe().unwrap();
     queue.deliver_to(stdin).unwrap();
     inbox.feed(["a", "b", "c"].map(question).concat().as_bytes());
-    assert_eq!(inbox.question().as_deref(), Some("a"));
-    inbox.decide("a", true);
-    inbox.decide("b", false);
-    inbox.cancelled.insert("s".into());
-    inbox.answer_what_is_settled();
+    assert_eq!(inbox.questions.oldest().as_deref(), Some("a"));
+    inbox.answer(|all| [all.decide("a", true), all.decide("b", false)].concat());
+    inbox.questions.cancelled.insert("s".into());
+    inbox.answer(Questions::settle);
     drop(inbox);
     let outcome = |line: std::io::Result<String>| {
         let outcome =
@@ -87,6 +87,9 @@ fn an_agent_that_asks_without_reading_or_tells_without_end_passes_a_limit() {
     let call = update(json!({ "sessionUpdate": "tool_call", "toolCallId": "a", "title": "" }));
     telling.feed(call.repeat(20_001).as_bytes());
     assert!(telling.excess.unwrap().contains("20000 times"));
+    let (mut listing, _queue, _) = inbox(Consent::Given);
+    listing.feed(format!("[{}0]\n", "0,".repeat(1_000_001)).as_bytes());
+    assert!(listing.excess.unwrap().contains("a million values"));
 }
 
 proptest! {

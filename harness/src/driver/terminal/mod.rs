@@ -28,6 +28,8 @@ pub struct Terminal {
     /// The latest launch, or two rivals, each with its latest turn.
     consoles: Vec<(Console, RefCell<Turn>)>,
     noted: Option<Screen>,
+    /// The last letters of each task and answer of the session.
+    said: Vec<String>,
 }
 
 impl Terminal {
@@ -46,6 +48,7 @@ impl Terminal {
             declared: declared.clone(),
             consoles: Vec::new(),
             noted: None,
+            said: Vec::new(),
         }
     }
 
@@ -74,19 +77,17 @@ impl Terminal {
     }
 
     /// Types the task at the latest launch, once that is ready for it.
-    fn type_task(&self, is_further: bool) -> Story {
+    fn type_task(&mut self, is_further: bool) -> Story {
         let Some((console, turn)) = self.consoles.last() else { return Ok(()) };
         let (coordinator, launched) = (self.coordinator(), &console.launched);
-        let (limit, has_ended) = (coordinator.launch_limit(), || launched.exit().is_some());
-        let is_ready =
-            coordinator.until(limit, || has_ended() || self.is_ready(&console.text()))?;
-        let halt = |cause, what: String| Err(Halt::new(cause, launched.with_last_words(&what)));
-        if let Some(exit) = launched.exit() {
-            return halt(Cause::RunnerEnded, format!("the runner {exit} before it took a task"));
-        } else if !is_ready {
-            // It may as well ask something that a person would answer, so this is no hang.
-            let seconds = limit.as_secs_f64();
-            return halt(Cause::Mismatch, format!("`terminal.ready` did not match in {seconds} s"));
+        let (began, has_ended) = (Instant::now(), || launched.exit().is_some());
+        self.await_ready(console)?;
+        if !is_further && !self.said.is_empty() {
+            // A runner may show its input line before it has loaded the session. A person waits for
+            // the conversation, which need not come: so it gets as long again as the start took.
+            let is_back = |screen: String| self.said.iter().any(|words| shows(&screen, words));
+            coordinator.until(began.elapsed(), || has_ended() || is_back(console.text()))?;
+            self.await_ready(console)?;
         }
         let (before, task) = (console.text(), self.attended.task_for(launched, is_further));
         console.paste(&task)?;
@@ -94,7 +95,26 @@ impl Terminal {
         let is_typed = |screen: String| screen != before && shows(&screen, &last_letters(&task));
         coordinator.until(coordinator.grace(), || has_ended() || is_typed(console.text()))?;
         turn.replace(self.new_turn().into_inner());
-        console.press(self.declared.submit.as_deref().unwrap_or("\r"))
+        console.press(self.declared.submit.as_deref().unwrap_or("\r"))?;
+        self.said.push(last_letters(&task));
+        Ok(())
+    }
+
+    fn await_ready(&self, console: &Console) -> Story {
+        let (limit, launched) = (self.coordinator().launch_limit(), &console.launched);
+        let is_settled = || launched.exit().is_some() || self.is_ready(&console.text());
+        let (cause, what) = match (self.coordinator().until(limit, is_settled)?, launched.exit()) {
+            (true, None) => return Ok(()),
+            (_, Some(exit)) => {
+                (Cause::RunnerEnded, format!("the runner {exit} before it took a task"))
+            }
+            // It may as well ask something that a person would answer, so this is no hang.
+            (false, None) => (
+                Cause::Mismatch,
+                format!("`terminal.ready` did not match in {} s", limit.as_secs_f64()),
+            ),
+        };
+        Err(Halt::new(cause, launched.with_last_words(&what)))
     }
 
     fn how_it_ended(&self, (console, turn): &(Console, RefCell<Turn>)) -> Option<String> {
@@ -139,6 +159,7 @@ impl Driver for Terminal {
         let is_further = is_running && how == Prompt::FollowUp;
         if !is_further {
             self.close_all()?;
+            self.said.retain(|_| how != Prompt::NewSession);
             self.launch(None, how == Prompt::NewSession)?;
         }
         self.type_task(is_further)
@@ -172,6 +193,7 @@ impl Driver for Terminal {
     fn expect_answer(&mut self, answer: &str) {
         let Some((_, turn)) = self.consoles.last() else { return };
         turn.borrow_mut().expect_end(Some(answer), Instant::now());
+        self.said.push(last_letters(answer));
     }
 
     fn interrupt(&mut self) -> Story {

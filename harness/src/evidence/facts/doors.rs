@@ -89,6 +89,11 @@ pub struct Screen {
     pub has_ended: bool,
 }
 
+impl Screen {
+    /// Of titles, and of texts on the clipboard.
+    pub const TEXTS_KEPT: usize = 200;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Setting {

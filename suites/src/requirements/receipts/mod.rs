@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use runcert_harness::verdict::ReceiptFlaw;
 use runcert_probe::FAILURE_CODE;
-use runcert_scenarios::steps::{Fate, Fated};
+use runcert_scenarios::steps::{Fate, Fated, SessionKept};
 
 use self::accounts::{Account, Turn, turns};
 use super::prelude::*;
@@ -38,7 +38,9 @@ pub static LAUNCHES: Requirement = Requirement::must(
     |seen, check| {
         each(understood(seen)?, "no run made a call", |turn| {
             let announced = each_launch_is_announced(seen, check, &turn);
-            if !seen.was_cut_off(turn.lines.clone())? && seen.story_is_whole().is_ok() {
+            let has_ended = earliest_in(&seen.all::<RunOver>()?, turn.lines.clone()).is_some()
+                || earliest_in(&seen.all::<SessionKept>()?, turn.lines.clone()).is_some();
+            if has_ended && !seen.was_cut_off(turn.lines.clone())? {
                 each_call_ends(seen, check, &turn)?;
             }
             announced
