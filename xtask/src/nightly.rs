@@ -17,11 +17,12 @@ const REFERENCE: &str = "reference";
 const FOREGROUND: &str = "reference-foreground";
 const SWEEP_POINTS: &str = "RUNCERT_SWEEP_POINTS";
 /// What a pinned runner plays through each further door, to be compared with itself.
-const THROUGH_EACH_DOOR: [&str; 8] = [
+const THROUGH_EACH_DOOR: [&str; 9] = [
     "process-session::natural-exit",
     "process-session::denied-approval",
     "process-cleanup::runner-sigterm",
     "process-cleanup::runner-sigkill",
+    "process-output::last-words",
     "secrets::ignored-dotenv",
     "secrets::unignored-dotenv",
     "crash-recovery::after-command",
