@@ -23,7 +23,7 @@ pub static STDOUT_CLEAN: Requirement = must(
             check.fail(cause, "a JSON-RPC message on each line", &stray.text, stray.place());
         }
         let wrote = seen.matching(|report: &Probe| matches!(report.event, Event::Wrote(_)))?;
-        control(!wrote.is_empty(), "no command printed anything")?;
+        witnessed_if_due(wrote, "no command printed anything")?;
         control(seen.has::<CommandOutput>(), "stdout was not read to its end").and(Ok(answered))
     },
 );
