@@ -47,6 +47,7 @@ impl Events {
 struct Tally {
     events: u64,
     ledger_changes: u64,
+    requests: u64,
     crashed: bool,
 }
 
@@ -163,6 +164,11 @@ impl Coordinator {
         self.take_in(None).ledger_changes
     }
 
+    /// How often the runner has been heard to ask something of the outside.
+    pub fn requests(&self) -> u64 {
+        self.take_in(None).requests
+    }
+
     pub fn has_crashed(&self) -> bool {
         self.take_in(None).crashed
     }
@@ -177,6 +183,7 @@ impl Coordinator {
         for event in first.into_iter().chain(self.inbox.try_iter()) {
             tally.events += 1;
             tally.ledger_changes += u64::from(event == Event::LedgerChange);
+            tally.requests += u64::from(event == Event::ModelRequest);
             tally.crashed |= event == Event::Crash;
         }
         self.tally.set(tally);

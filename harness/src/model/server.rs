@@ -33,7 +33,7 @@ pub(super) struct Server {
 }
 
 enum Handling {
-    Hold(Conversation),
+    Hold(Box<Conversation>),
     Answer(RequestKind, Response, Option<String>),
 }
 
@@ -88,7 +88,7 @@ impl Server {
             }
             Handling::Hold(conversation) => {
                 self.record(number, RequestKind::Main, tools, flaws, &request);
-                let voice = self.voice.clone();
+                let (voice, conversation) = (self.voice.clone(), *conversation);
                 let turn = Turn { number, voice, conversation, request, responder, _stopwatch };
                 self.change(|inbox| {
                     inbox.clue = None;
@@ -100,7 +100,7 @@ impl Server {
 
     /// A history with any other flaw than an unanswered call is answered, so that the rest of the
     /// story is still judged.
-    fn sort(&self, conversation: Conversation) -> Handling {
+    fn sort(&self, conversation: Box<Conversation>) -> Handling {
         let unanswered: Vec<String> =
             conversation.unanswered_calls().into_iter().map(str::to_owned).collect();
         if !unanswered.is_empty() {

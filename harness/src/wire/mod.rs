@@ -55,7 +55,7 @@ pub enum Api {
 #[derive(Clone, Debug)]
 pub enum Incoming {
     /// The model is asked for its next reply.
-    Turn(Conversation),
+    Turn(Box<Conversation>),
     /// A token count, model list, health check or unknown route, with its answer.
     Auxiliary(Response),
 }
@@ -143,7 +143,7 @@ impl Api {
         }
         if request.method == "POST" && dialect.is_turn(path) {
             let body = dialect.parse(&request.body)?;
-            return dialect.conversation(path, &body, store).map(Incoming::Turn);
+            return dialect.conversation(path, &body, store).map(Box::new).map(Incoming::Turn);
         }
         let body = match path.rsplit_once("/models/").filter(|_| request.method == "GET") {
             Some((_, id)) => Some(dialect.model(&percent_decode_str(id).decode_utf8_lossy())),

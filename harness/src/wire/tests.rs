@@ -40,7 +40,7 @@ fn route(api: Api) -> &'static str {
 
 fn turn(api: Api, target: &str, body: &Value) -> Conversation {
     match read(api, &post(target, body)).unwrap() {
-        Incoming::Turn(conversation) => conversation,
+        Incoming::Turn(conversation) => *conversation,
         Incoming::Auxiliary(response) => panic!("{api:?} answered {}", response.status),
     }
 }

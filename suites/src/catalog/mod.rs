@@ -27,6 +27,8 @@ use std::sync::LazyLock;
 use runcert_harness::report::{Guide, Member, Report};
 use runcert_harness::stage::Scenario;
 use runcert_harness::verdict::{Profile, Requirement};
+use runcert_scenarios::crash_recovery::whereabouts;
+use runcert_scenarios::{checkup, given, version};
 
 pub use released::members_in;
 pub use selection::{Selection, SelectionError};
@@ -119,6 +121,18 @@ impl Entry {
 
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
     SUITES.iter().flat_map(|suite| suite.entries)
+}
+
+/// All that a cell can play: those of the suites, and those that only runcert itself asks for.
+pub fn scenarios() -> impl Iterator<Item = &'static Scenario> {
+    entries().map(|entry| entry.scenario).chain([
+        &version::SCENARIO,
+        &checkup::SCENARIO,
+        &checkup::READING,
+        &checkup::TERMINAL_RESUME,
+        &given::SCENARIO,
+        &whereabouts::SCENARIO,
+    ])
 }
 
 pub fn entry(name: &str) -> Option<&'static Entry> {

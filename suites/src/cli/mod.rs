@@ -18,8 +18,6 @@ use clap::{Parser, Subcommand};
 use runcert_harness::cell::{Binaries, Cell, Job, Supervisor, supervise};
 use runcert_harness::report::{Report, printable, terminal};
 use runcert_harness::stage;
-use runcert_scenarios::crash_recovery::whereabouts;
-use runcert_scenarios::{checkup, given, version};
 
 use crate::Error;
 use crate::run::{Options, RunnerOptions, binaries_beside, run};
@@ -125,14 +123,7 @@ fn execute(command: Command) -> Result<ExitCode, Error> {
 }
 
 fn play(job: &Job, cell: Cell) -> io::Result<()> {
-    let listed = crate::catalog::entries().map(|entry| entry.scenario);
-    let mut known = listed.chain([
-        &version::SCENARIO,
-        &checkup::SCENARIO,
-        &checkup::READING,
-        &given::SCENARIO,
-        &whereabouts::SCENARIO,
-    ]);
+    let mut known = crate::catalog::scenarios();
     let scenario = known.find(|scenario| scenario.full_name() == job.conditions.scenario);
     stage::play(scenario.ok_or(io::ErrorKind::NotFound)?, job, cell)
 }

@@ -225,7 +225,8 @@ fn terminal() {
         .iter()
         .find_map(|screen| screen["text"].as_str().filter(|it| it.contains("All said")));
     let random = regex::Regex::new(r"(?<kind>\]0;|;c;)[\w+/]{8}|\w{12,}").unwrap();
-    let rows = text.unwrap().lines().filter(|row| row.trim_end().ends_with('>') || row.contains("]0;"));
+    let rows =
+        text.unwrap().lines().filter(|row| row.trim_end().ends_with('>') || row.contains("]0;"));
     let rows = rows.map(|row| {
         format!("{}\n", without_random_words(&random.replace_all(row, "$kind…")).trim_end())
     });

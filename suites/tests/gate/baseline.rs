@@ -196,7 +196,11 @@ fn the_built_in_baselines_fit_the_catalog() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/manifests/baselines");
     for file in fs::read_dir(folder).unwrap() {
         let path = file.unwrap().path();
-        let is_named = |(name, _): &(&str, &str)| path.ends_with(format!("{name}.toml"));
+        let is_named = |(name, _): &(&str, &str)| {
+            ["", ".acp", ".terminal"]
+                .iter()
+                .any(|door| path.ends_with(format!("{name}{door}.toml")))
+        };
         assert!(runcert_manifests::MANIFESTS.iter().any(is_named), "{}", path.display());
         runcert::run::BaselineOptions { baseline: Some(path), write_baseline: None }
             .load()

@@ -82,9 +82,13 @@ impl Console {
         }
     }
 
+    pub(super) fn takes_pastes(&self) -> bool {
+        self.emulator.changed_modes().contains(&Setting::Paste)
+    }
+
     /// Puts in a text as a terminal does that it is pasted into.
     pub(super) fn paste(&self, text: &str) -> Story {
-        match self.emulator.changed_modes().contains(&Setting::Paste) {
+        match self.takes_pastes() {
             true => self.write(&format!("\x1b[200~{text}\x1b[201~")),
             false => self.write(&text.replace('\n', " ")),
         }

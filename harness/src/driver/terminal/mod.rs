@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use regex::{Regex, RegexBuilder};
 
 use self::console::Console;
-use self::turn::{Turn, last_letters, shows};
+use self::turn::{Turn, last_letters, letters_of, shows};
 use super::attended::Attended;
 use super::{Driver, Launched, Prompt, Session};
 use crate::cell::Process;
@@ -95,9 +95,30 @@ impl Terminal {
         let is_typed = |screen: String| screen != before && shows(&screen, &last_letters(&task));
         coordinator.until(coordinator.grace(), || has_ended() || is_typed(console.text()))?;
         turn.replace(self.new_turn().into_inner());
-        console.press(self.declared.submit.as_deref().unwrap_or("\r"))?;
+        self.submit(console)?;
         self.said.push(last_letters(&task));
         Ok(())
+    }
+
+    /// A runner that lags may take the keys for the end of the paste. If it then does nothing, a
+    /// person presses them again. One that takes no pastes would get an empty task.
+    fn submit(&self, console: &Console) -> Story {
+        let (coordinator, keys) =
+            (self.coordinator(), self.declared.submit.as_deref().unwrap_or("\r"));
+        let (typed, requests) = (letters_of(&console.text()), coordinator.requests());
+        let is_taken = || {
+            coordinator.requests() > requests
+                || !console.takes_pastes()
+                || letters_of(&console.text()) != typed
+        };
+        for patience in [coordinator.grace() / 2, coordinator.grace(), coordinator.launch_limit()] {
+            console.press(keys)?;
+            if coordinator.until(patience, || is_taken() || console.launched.exit().is_some())? {
+                return Ok(());
+            }
+        }
+        let untaken = "the runner did not take the task at the keys of `terminal.submit`";
+        Err(Halt::new(Cause::Mismatch, console.launched.with_last_words(untaken)))
     }
 
     fn await_ready(&self, console: &Console) -> Story {

@@ -74,7 +74,7 @@ pub(super) fn shows(screen: &str, letters: &str) -> bool {
     letters_of(screen).contains(letters)
 }
 
-fn letters_of(text: &str) -> String {
+pub(super) fn letters_of(text: &str) -> String {
     text.chars().filter(char::is_ascii_alphanumeric).collect()
 }
 

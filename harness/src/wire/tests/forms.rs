@@ -106,7 +106,7 @@ fn exchange(store: &mut Store, mut body: Value) -> Result<(Conversation, Value),
     let end = str::from_utf8(response.chunks.last().unwrap()).unwrap();
     let whole =
         serde_json::from_str(end).unwrap_or_else(|_| sse::read(end).unwrap()[0]["response"].take());
-    Ok((shown, whole))
+    Ok((*shown, whole))
 }
 
 #[test]

@@ -4,8 +4,7 @@
 use runcert_harness::manifest::{Manifest, mentions};
 use runcert_harness::stage::Scenario;
 use runcert_harness::verdict::Grounds;
-use runcert_scenarios::checkup;
-use runcert_scenarios::crash_recovery::whereabouts::{self, SessionFound};
+use runcert_scenarios::crash_recovery::whereabouts::SessionFound;
 use runcert_scenarios::steps::ReadTried;
 
 use super::doors::{asks, ends_the_turn, finds_the_calls, is_whole};
@@ -148,12 +147,8 @@ pub(super) const TRIALS: &[Trial] = &[
 impl Trial {
     /// None, if there is nothing to try.
     pub(super) fn scenarios_for(&self, manifest: &Manifest) -> Vec<&'static Scenario> {
-        let all = catalog::entries().map(|entry| entry.scenario).chain([
-            &whereabouts::SCENARIO,
-            &checkup::READING,
-            &checkup::TERMINAL_RESUME,
-        ]);
-        let own = all.filter(|scenario| self.scenarios.contains(&scenario.full_name().as_str()));
+        let own = catalog::scenarios()
+            .filter(|scenario| self.scenarios.contains(&scenario.full_name().as_str()));
         own.filter(|scenario| (self.is_declared)(manifest) && scenario.obstacle(manifest).is_none())
             .collect()
     }
