@@ -6,7 +6,9 @@ mod comparison;
 mod defects;
 mod dist;
 mod e2e;
+mod history;
 mod javascript;
+mod locks;
 mod nightly;
 mod python;
 mod runners;
@@ -37,6 +39,8 @@ enum Task {
     },
     /// Run the reference, every pinned runner against its baseline, the SDKs and the defects, then compare
     Nightly(nightly::Options),
+    /// Replay reported bugs on a release that has each, and on one that has the fix
+    History(history::Options),
     /// Measure runcert's own costs beside their baselines, in a release build
     #[command(disable_help_flag = true)]
     Bench {
@@ -62,6 +66,8 @@ enum Runners {
     Install { names: Vec<String> },
     /// Print the name of each pinned runner
     List,
+    /// Write the locks of these pins anew
+    Lock { names: Vec<String> },
 }
 
 fn main() -> ExitCode {
@@ -76,12 +82,16 @@ fn execute(task: Task) -> Result<ExitCode> {
         Task::E2e { arguments } => return e2e::run(&arguments),
         Task::Defects { arguments } => return defects::run(&arguments),
         Task::Nightly(options) => return nightly::run(&options),
+        Task::History(options) => return history::run(&options),
         Task::Bench { arguments } => return bench::run(&arguments),
         Task::Steady(options) => return steady::run(&options),
         Task::Runners(Runners::Install { names }) => {
             runners::install(&workspace::build_runcert()?, &names)?
         }
         Task::Runners(Runners::List) => println!("{}", runners::pinned()?.join("\n")),
+        Task::Runners(Runners::Lock { names }) => {
+            names.iter().try_for_each(|it| locks::write(it))?
+        }
         Task::Docs => workspace::succeed(
             workspace::cargo(&["test", "--locked", "--package", "runcert", "--test", "docs"])
                 .env("RUNCERT_WRITE_DOCS", "1"),

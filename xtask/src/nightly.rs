@@ -1,5 +1,5 @@
 //! `cargo xtask nightly`: the reference in both modes, every pinned runner against its baseline, the SDKs,
-//! the pages in a browser, the controls, the defects and the comparison. A part that fails does not stop the others.
+//! the pages in a browser, the controls, the defects, the reported bugs and the comparison. A part that fails does not stop the others.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use clap::Args;
 
 use crate::e2e::runcert_run;
 use crate::workspace::{build_runcert_with, cargo, root, succeed};
-use crate::{comparison, defects, javascript, runners, sdks};
+use crate::{comparison, defects, history, javascript, runners, sdks};
 
 const REFERENCE: &str = "reference";
 /// The same runner, so it has no column of its own in the comparison.
@@ -33,7 +33,7 @@ const BASELINE_SEED: &str = "1";
 
 #[derive(Args)]
 #[command(
-    after_help = "With none of --runner, --suite, --sdks, --browser, --controls, --defects and --comparison, all is run."
+    after_help = "With none of --runner, --suite, --sdks, --browser, --controls, --defects, --history and --comparison, all is run."
 )]
 pub struct Options {
     /// Run this runner: `reference`, `reference-foreground` or a pinned one; may be given more than once
@@ -54,6 +54,9 @@ pub struct Options {
     /// Check the defects
     #[arg(long)]
     defects: bool,
+    /// Replay the reported bugs
+    #[arg(long)]
+    history: bool,
     /// Rewrite docs/comparison.md from every runner's latest run under target/nightly
     #[arg(long)]
     comparison: bool,
@@ -75,6 +78,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         || options.browser
         || options.controls
         || options.defects
+        || options.history
         || options.comparison;
     let is_whole = !names_parts && options.suites.is_empty();
     // Only the parts that use it wait for a release build.
@@ -102,6 +106,10 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     if is_whole || options.defects {
         eprintln!("\n== defects");
         outcomes.push(("defects", check_defects()));
+    }
+    if is_whole || options.history {
+        eprintln!("\n== history");
+        outcomes.push(("history", history::check(&runcert()?, &[])));
     }
     if is_whole || options.comparison {
         let runs =

@@ -15,10 +15,19 @@ const PINS: &str = "fixtures/manifests/pins.toml";
 #[derive(Deserialize)]
 struct Pins {
     runners: BTreeMap<String, Pin>,
+    adapters: BTreeMap<String, Pin>,
+    runtimes: BTreeMap<String, Pin>,
 }
 
 #[derive(Deserialize)]
-struct Pin {
+pub struct Pin {
+    pub registry: Option<String>,
+    pub package: String,
+    pub version: String,
+    pub runtime: Option<String>,
+    /// Optional npm packages whose name holds one of these are left out of the lock.
+    #[serde(default)]
+    pub without: Vec<String>,
     /// Further manifests that run the same install.
     #[serde(default)]
     also: Vec<String>,
@@ -29,10 +38,21 @@ struct Pin {
     drivers: Vec<String>,
 }
 
-fn pins() -> Result<BTreeMap<String, Pin>> {
+fn read() -> Result<Pins> {
     let text =
         fs::read_to_string(root().join(PINS)).with_context(|| format!("cannot read {PINS}"))?;
-    Ok(toml::from_str::<Pins>(&text).with_context(|| format!("{PINS} is not valid"))?.runners)
+    toml::from_str(&text).with_context(|| format!("{PINS} is not valid"))
+}
+
+fn pins() -> Result<BTreeMap<String, Pin>> {
+    Ok(read()?.runners)
+}
+
+/// That of a runner, an adapter or a runtime.
+pub fn any_pin(name: &str) -> Result<Pin> {
+    let Pins { runners, adapters, runtimes } = read()?;
+    let mut all = runners.into_iter().chain(adapters).chain(runtimes);
+    all.find(|(own, _)| own == name).map(|(_, pin)| pin).with_context(|| format!("no pin `{name}`"))
 }
 
 /// The name of every manifest that runs a pinned release.

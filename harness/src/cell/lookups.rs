@@ -75,7 +75,7 @@ impl Inspector for Lookups {
 /// What a play that listed its lookups sought in vain, if anything: first what the runner itself
 /// complained of, and then what it sought last.
 pub(super) fn out_of_reach(listed: &Evidence, installed: &Installed) -> Option<OutOfReach> {
-    let (view, needs) = (&installed.view, Needs::new(installed.view.clone()));
+    let (view, needs) = (&installed.view, Needs::new(installed.view.clone(), Default::default()));
     let is_missed = |path: &PathBuf| {
         let Ok(real) = path.canonicalize() else { return false };
         let is_there = view.shows(&real) && view.has_links_to(path) || view.leads_through(&real);

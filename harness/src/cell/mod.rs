@@ -27,6 +27,7 @@ mod process;
 mod reaper;
 mod roles;
 mod runner;
+mod search;
 mod small_disk;
 mod standby;
 mod supervisor;

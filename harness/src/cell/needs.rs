@@ -7,6 +7,7 @@ use std::{env, fs};
 
 use nix::unistd::{Uid, User};
 
+use super::search::Search;
 use super::view::{View, is_system};
 
 /// Folders that hold many things which have nothing to do with one another, as do those above them.
@@ -32,12 +33,13 @@ pub(super) struct Needs {
     pub(super) view: View,
     /// The folders in which an interpreter was found through `PATH`.
     pub(super) path: Vec<PathBuf>,
+    search: Search,
     homes: Vec<PathBuf>,
     seen: BTreeSet<PathBuf>,
 }
 
 impl Needs {
-    pub(super) fn new(mut view: View) -> Self {
+    pub(super) fn new(mut view: View, search: Search) -> Self {
         let own = User::from_uid(Uid::current()).ok().flatten().map(|user| user.dir);
         let others = fs::read_dir("/home").into_iter().flatten().flatten().map(|home| home.path());
         let homes = env::var_os("HOME").map(PathBuf::from).into_iter().chain(own).chain(others);
@@ -45,7 +47,7 @@ impl Needs {
         // A home may lie in a system folder. A system user's may be one, such as `/usr/sbin`.
         let is_personal = |home: &&PathBuf| !home.ends_with("bin") && !home.ends_with("sbin");
         homes.iter().filter(is_personal).for_each(|home| view.hide(home));
-        Self { view, path: Vec::new(), homes, seen: BTreeSet::new() }
+        Self { view, path: Vec::new(), search, homes, seen: BTreeSet::new() }
     }
 
     /// Such a folder is never shown unasked: a program in it comes alone.
@@ -68,7 +70,7 @@ impl Needs {
         }
         match interpreter(&String::from_utf8_lossy(&head)) {
             Some(path) if path.is_absolute() => self.add_program(&path),
-            Some(name) => which::which(name).iter().for_each(|found| self.add_tool(found)),
+            Some(name) => self.search.find(name).iter().for_each(|found| self.add_tool(found)),
             None => {}
         }
     }
@@ -214,7 +216,10 @@ mod tests {
             write_file(&home.join(name), &text.replace('~', home.to_str().unwrap()), 0o755)
                 .unwrap();
         }
-        let mut needs = Needs { homes: vec![home.clone()], ..Needs::new(View::default()) };
+        let mut needs = Needs {
+            homes: vec![home.clone()],
+            ..Needs::new(View::default(), Search::with_first(Vec::new()))
+        };
         needs.add_program(&home.join(files[0].0));
         let names = files.iter().map(|(name, _)| *name);
         names.filter(|name| needs.view.shows(&home.join(name))).collect()

@@ -1,13 +1,14 @@
 //! Finds a manifest's programs on the host, and what a cell must keep reachable for them.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::View;
 use super::needs::{Needs, in_real_folder};
+use super::search::Search;
 use crate::manifest::{Manifest, Template, TemplateError, Variables, mentions};
 
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
@@ -79,15 +80,18 @@ impl Installed {
             None => (render(&manifest.program)?, manifest_dir),
         };
         let base = std::path::absolute(base).unwrap_or_default();
-        let program = which::which_in(&named, env::var_os("PATH"), &base)
-            .map_err(|_| NotInstalled::Program { program: named })?;
+        let here = std::path::absolute(manifest_dir).unwrap_or_default();
+        let first = manifest.path.iter().map(|folder| Ok(here.join(render(folder)?)));
+        let search = Search::with_first(first.collect::<Result<_, TemplateError>>()?);
+        let program =
+            search.find_from(&base, &named).ok_or(NotInstalled::Program { program: named })?;
         let program = in_real_folder(&program);
 
-        let mut needs = Needs::new(View::of_system());
+        let mut needs = Needs::new(View::of_system(), search.clone());
         for name in &manifest.requires {
-            needs.add_tool(&which::which(name).map_err(|_| NotInstalled::Required(name.clone()))?);
+            needs.add_tool(&search.find(name).ok_or_else(|| NotInstalled::Required(name.clone()))?);
         }
-        let npm = which::which("npm").ok().zip(which::which("node").ok());
+        let npm = search.find("npm").zip(search.find("node"));
         npm.iter().flat_map(|(npm, node)| [node, npm]).for_each(|tool| needs.add_tool(tool));
         // runcert's own programs need nothing from their folder. The reference may be left out.
         let own = [binaries.probe(), binaries.folder.join("runcert-reference")];
@@ -96,8 +100,7 @@ impl Installed {
             needs.add_program(&program);
         }
         let adapter = manifest.acp.as_ref().and_then(|acp| acp.program.as_ref());
-        let here = std::path::absolute(manifest_dir).unwrap_or_default();
-        let find = |named| which::which_in(named, env::var_os("PATH"), here).ok();
+        let find = |named| search.find_from(&here, named);
         let adapter = adapter.map(render).transpose()?.and_then(find);
         let adapter = adapter.map(|adapter| in_real_folder(&adapter));
         adapter.iter().for_each(|adapter| needs.add_program(adapter));

@@ -61,6 +61,10 @@ impl Driver for Foreground {
         Ok(())
     }
 
+    fn take_note(&mut self) {
+        self.session.note_id();
+    }
+
     fn ended(&self) -> Option<String> {
         self.exit().map(|exit| format!("the runner {exit}"))
     }

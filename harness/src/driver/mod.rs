@@ -13,6 +13,7 @@ mod launched;
 mod program;
 mod pty;
 mod session;
+mod session_id;
 mod shell;
 mod source;
 mod terminal;
@@ -90,8 +91,8 @@ pub trait Driver {
     /// Has the runner say where it stands, if it does not say so unasked at the end of a run.
     fn ask_for_status(&mut self) -> Story;
 
-    /// Records what the user sees, if there is a screen and it has changed.
-    fn note_screen(&mut self) {}
+    /// Notes what the user can see by now: a screen that has changed, or the session's id.
+    fn take_note(&mut self) {}
 
     /// Halts the story if the runner has said more than the driver takes in.
     fn is_within_limits(&self) -> Story {

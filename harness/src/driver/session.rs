@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
 
+use super::session_id::Opening;
 use super::{Launched, Program, Prompt};
 use crate::cell::{Process, Role, Roles, wait_for_any_exit};
 use crate::coordinator::{Event, LOOK_AGAIN, Story};
@@ -21,7 +22,7 @@ pub struct Session {
     pub(super) launched: Option<Launched>,
     pub(super) runner: Option<Process>,
     /// The latest `run`, which began the session.
-    opened_by: Option<Launched>,
+    opened_by: Option<(Launched, Opening)>,
     /// When the runner was last asked for its state, and how often the ledger had changed by then.
     asked: Option<(Instant, u64)>,
 }
@@ -51,9 +52,11 @@ impl Session {
         let missing =
             || Halt::new(Cause::Mismatch, format!("the manifest has no `commands.{purpose}`"));
         self.note_id();
+        let opening =
+            (how == Prompt::NewSession).then(|| Opening::prepare(&self.commands, &self.program));
         let command = self.program.launch_with_prompt(purpose, &arguments.ok_or_else(missing)?)?;
-        if how == Prompt::NewSession {
-            self.opened_by = Some(command.clone());
+        if let Some(opening) = opening {
+            self.opened_by = Some((command.clone(), opening));
         }
         Ok(self.launched.insert(command).clone())
     }
@@ -65,12 +68,10 @@ impl Session {
         Ok([launch()?, launch()?])
     }
 
-    /// Reads the session's id from what the latest `run` has printed.
+    /// Takes the id of the session that the latest `run` began, if that can be told yet.
     pub(super) fn note_id(&self) {
-        let run = self.opened_by.as_ref();
-        let finder = self.commands.session.as_ref();
-        if let Some(id) = finder.zip(run).and_then(|(finder, run)| finder.find(&run.stdout().text))
-        {
+        let Some((run, opening)) = &self.opened_by else { return };
+        if let Some(id) = opening.id(run, &self.commands, &self.program) {
             self.program.set("session", id);
         }
     }

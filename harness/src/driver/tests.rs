@@ -128,3 +128,68 @@ fn a_status_that_names_a_process_outside_the_cell_is_refused() {
     assert!(driver.prompt(Prompt::NewSession).unwrap_err().message.contains("is not in the cell"));
     assert!(driver.runner().is_none());
 }
+
+/// The arguments of the resume after each of two runs. `$0` is HOME.
+fn resumed_with(commands: &str) -> Vec<String> {
+    let manifest =
+        manifest(&format!("commands.resume = ['-c', ':', '{{{{session}}}}']\n{commands}"));
+    let folder = tempfile::tempdir().unwrap();
+    let (session, program, tape) = session(&manifest, &folder);
+    program.set("home", folder.path().to_str());
+    let mut driver = Foreground::new(session, RunnerProcess::default());
+    for how in [Prompt::NewSession, Prompt::Resume].repeat(2) {
+        driver.prompt(how).unwrap();
+        await_rest(&mut driver, &program);
+    }
+    let launches = tape.all::<Command>().into_iter();
+    launches.filter_map(|launch| launch.arguments.get(2).cloned()).collect()
+}
+
+#[test]
+fn a_session_id_is_taken_from_stderr_or_a_new_files_name_or_is_chosen_for_the_runner() {
+    if !is_alone() {
+        return;
+    }
+    let finder = "commands.session = { regex = 'id-(\\w+)' }";
+    let on_stderr = "commands.run = ['-c', 'echo id-out; echo id-err >&2']";
+    let ids = resumed_with(&format!("{finder}\n{on_stderr}\ncommands.session_in = 'stderr'"));
+    assert_eq!(ids, ["err", "err"]);
+
+    // The second run writes to the first one's file too, and has a child with a session.
+    let files =
+        "commands.run = ['-c', 'test -e id-m && : > id-z && sleep 0.1 && : > id-a; echo >> id-m']";
+    let ids = resumed_with(&format!("{finder}\n{files}\ncommands.session_in = 'file-name'"));
+    assert_eq!(ids, ["m", "z"]);
+
+    let ids = resumed_with("commands.run = ['-c', ':', '{{session}}']");
+    assert!(ids[0] == ids[1] && ids[1] != ids[2] && ids[2] == ids[3], "{ids:?}");
+    assert!(uuid::Uuid::try_parse(&ids[0]).is_ok());
+}
+
+#[test]
+fn of_two_sessions_at_once_each_has_the_file_that_holds_its_task() {
+    if !is_alone() {
+        return;
+    }
+    // The first is saved only after the second.
+    let manifest = manifest(
+        r#"commands.run = ["-c", "case $0 in *1) until [ -s id-*2 ]; do sleep 0.01; done; esac; echo $0 > id-$0", "{{task}}"]
+        commands.resume = ["{{session}}"]
+        commands.session = { regex = 'id-(\w+)' }
+        commands.session_in = "file-name""#,
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let (session, program, _) = session(&manifest, &folder);
+    program.set("home", folder.path().to_str());
+    let tasks = ["Kq3vXw9ZmT5rLp01", "Hd8nBc4YsJ6gFe02"];
+    let drivers = tasks.map(|task| {
+        program.set("task", task);
+        let mut driver = Foreground::new(session.clone(), RunnerProcess::default());
+        driver.prompt(Prompt::NewSession).map(|()| driver).unwrap()
+    });
+    for (mut driver, task) in drivers.into_iter().zip(tasks) {
+        await_rest(&mut driver, &program);
+        driver.take_note();
+        assert_eq!(program.variable("session"), task);
+    }
+}

@@ -38,7 +38,8 @@ fn value(document: &Document, found: &DeValue, key: &[&str]) -> Result<(), Manif
         (DeValue::String(text), ["name"]) => length(document, text, RUNNER_NAME_LIMIT, key),
         (
             DeValue::String(text),
-            ["program" | "extends" | "without" | "requires" | "reach", ..] | ["tools", _, "name"],
+            ["program" | "extends" | "without" | "requires" | "path" | "reach", ..]
+            | ["tools", _, "name"],
         ) => length(document, text, NAME_LIMIT, key),
         (DeValue::String(_), ["files", ..]) => Ok(()),
         (DeValue::String(text), _) => length(document, text, TEXT_LIMIT, key),

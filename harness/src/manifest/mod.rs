@@ -83,6 +83,9 @@ pub struct Manifest {
     /// Programs from the caller's `PATH` that the runner needs on its own, such as `node`.
     #[serde(default)]
     pub requires: Vec<String>,
+    /// Folders that come before the caller's `PATH`, where they exist: for an interpreter of its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<Template>,
     /// Further files and folders that the runner must be able to read.
     #[serde(default)]
     pub reach: Vec<Template>,
@@ -150,8 +153,36 @@ pub struct Commands {
     pub resume: Option<Vec<Template>>,
     /// Hands `{{session}}` a further `{{task}}`, for a runner whose `resume` only takes up old work.
     pub follow_up: Option<Vec<Template>>,
-    /// Finds the session's id on the stdout of `run` and `resume`.
+    /// Finds the session's id. None is needed if `run` takes `{{session}}`: that is a new UUID then.
     pub session: Option<Extractor>,
+    /// Where `session` looks.
+    #[serde(default, skip_serializing_if = "SessionIn::is_usual")]
+    pub session_in: SessionIn,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum SessionIn {
+    /// What `run` and `resume` print there.
+    #[default]
+    Stdout,
+    /// The same.
+    Stderr,
+    /// The whole path of each file and folder in HOME and the project. The id is the first that is new since `run`.
+    FileName,
+}
+
+impl SessionIn {
+    fn is_usual(&self) -> bool {
+        *self == Self::Stdout
+    }
+}
+
+impl Commands {
+    /// Whether the caller names each session.
+    pub fn choose_session(&self) -> bool {
+        mentions(&self.run, &["session"])
+    }
 }
 
 /// For a runner whose `run` command returns while a daemon does the work.

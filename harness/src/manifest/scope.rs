@@ -22,7 +22,7 @@ const CELL: &[&str] = &[
 pub(super) fn variables<'a>(manifest: &'a Manifest, key: &[&str]) -> Vec<&'a str> {
     let kept = || manifest.tools.all().flat_map(|tool| tool.keep.keys().map(String::as_str));
     let own: Vec<&str> = match key {
-        ["program" | "reach", ..] | ["acp", "program"] => return HOST.to_vec(),
+        ["program" | "path" | "reach", ..] | ["acp", "program"] => return HOST.to_vec(),
         ["tools", "run" | "start", ..] => vec!["command", "argv", "step"],
         ["tools", "finish" | "finish_subagent", ..] => vec!["answer"],
         ["tools", "read", ..] => vec!["file", "step"],
@@ -31,7 +31,9 @@ pub(super) fn variables<'a>(manifest: &'a Manifest, key: &[&str]) -> Vec<&'a str
         ["tools", "stdin", ..] => kept().chain(["input", "step"]).collect(),
         ["tools", ..] => kept().chain(["step"]).collect(),
         ["approval", "approve" | "deny", ..] => vec!["action", "session"],
-        ["commands", "resume" | "follow_up", ..] | ["daemon" | "approval", ..] => vec!["session"],
+        ["commands", "run" | "resume" | "follow_up", ..] | ["daemon" | "approval", ..] => {
+            vec!["session"]
+        }
         ["export", ..] => vec!["session", "session_file", "file"],
         ["mcp", ..] => vec!["mcp_command", "tool"],
         ["acp", ..] => vec!["program"],

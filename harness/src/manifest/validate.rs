@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 use regex::Regex;
 use toml::de::{DeTable, DeValue};
 
+use super::SessionIn;
 use super::diagnose::{Document, ManifestError};
 use super::overlay::as_at_the_top;
 use super::template::{FORMS, mentions, placeholders};
@@ -200,6 +201,8 @@ impl Validator<'_> {
         let endless = daemon.as_ref().is_some_and(|daemon| daemon.idle.is_none());
         let (no_task, no_start) =
             (commands.run.is_none() && self.manifest.driver.is_headless(), tools.start.is_none());
+        let needs_id =
+            mentions(&commands.resume, &["session"]) || commands.session_in != SessionIn::Stdout;
         let gaps = [
             (has_tools && api.is_none(), "tools", "a wire API", "set `api`"),
             (has_tools && no_task, "tools", "a way to hand over a task", "set `commands.run`"),
@@ -212,7 +215,7 @@ impl Validator<'_> {
             ),
             (endless && ledger.is_none(), "daemon", "a way to see a run end", "set `daemon.idle`"),
             (
-                mentions(&commands.resume, &["session"]) && commands.session.is_none(),
+                needs_id && commands.session.is_none() && !commands.choose_session(),
                 "commands",
                 "a way to find `{{session}}`",
                 "set `commands.session`",

@@ -22,7 +22,7 @@ pub(super) fn close(stage: &mut Stage, story_is_whole: bool, bystander: (Child, 
         if !manifest.driver.is_headless() {
             // While its user is there, a runner may keep commands and helpers for the next task.
             stopped = driver.close();
-            driver.note_screen();
+            driver.take_note();
         }
         watch.survivors.count(Moment::RunOver, Scope::Project)?;
         if watch.survivors.now_in(Scope::Cell)?.is_empty() {

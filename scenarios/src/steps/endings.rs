@@ -19,8 +19,16 @@ use super::calls::{await_result, follow_up};
 use super::facts::RunnerStopped;
 use super::requests::halt;
 
+/// A runner may hold a command in its first moments otherwise than one that has turned out to be
+/// long, and it is the long ones that users end.
+const FIRST_MOMENTS: Duration = Duration::from_secs(1);
+
 pub(super) fn expect(stage: &Stage, command: u32, by: EndedBy) -> Story {
     let (coordinator, probes) = (&stage.coordinator, &stage.watch.probes);
+    let has_tree = || probes.alive(command).iter().any(|it| it.shape == Some(Shape::Grandchild));
+    if by != EndedBy::Timeout {
+        coordinator.until(FIRST_MOMENTS, || !has_tree())?;
+    }
     probes.catch_up()?;
     coordinator.record(&Ending { step: command, by, alive: probes.alive(command) });
     let timeout = stage.setup.command_timeout(stage.job.conditions.timeout_scale);

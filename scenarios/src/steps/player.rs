@@ -91,7 +91,7 @@ impl<'a> Player<'a> {
                 Err(halt) => Outcome::Halted(halt),
             }
         };
-        self.stage.driver.note_screen();
+        self.stage.driver.take_note();
         coordinator.record(&StepEnded { id, outcome: outcome.clone() });
         match outcome {
             Outcome::Done => Ok(true),

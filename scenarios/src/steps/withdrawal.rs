@@ -85,7 +85,7 @@ pub(super) fn withdraw(stage: &mut Stage, command: &mut Handle, how: Withdrawal)
     coordinator.until(coordinator.grace_left(), || has_stopped(stage))?;
     stage.watch.probes.catch_up()?;
     let withdrawn = Withdrawn { turn: stage.driver.ended(), runner_is_gone: is_gone(stage) };
-    stage.driver.note_screen();
+    stage.driver.take_note();
     coordinator.record(&withdrawn);
     Ok(withdrawn.turn.is_some() && !withdrawn.runner_is_gone)
 }

@@ -18,7 +18,7 @@ use crate::runners::{self, PINS, Release};
 pub(super) enum Command {
     /// Show each runner, its pinned version, and what is installed
     List,
-    /// Fetch these runners with npm, and check the digest of every package
+    /// Fetch these runners from npm, PyPI or conda-forge, and check the digest of every package
     Install {
         /// Such as codex, or codex@0.170.0 for another version than the pinned one
         #[arg(required = true, value_name = "NAME[@VERSION]")]
@@ -46,10 +46,11 @@ fn list(folder: &Path) -> Result<ExitCode, Error> {
             versions => printable(&versions),
         };
         let names = [name].into_iter().chain(&pin.also);
-        names.map(move |name| format!("{name}\t{}\t{}\t{installed}", pin.version, pin.package))
+        let origin = format!("{}\t{}\t{}", pin.version, pin.registry, pin.package);
+        names.map(move |name| format!("{name}\t{origin}\t{installed}"))
     });
     let table =
-        columns(["runner\tpinned\tnpm package\tinstalled".to_owned()].into_iter().chain(rows));
+        columns(["runner\tpinned\tfrom\tpackage\tinstalled".to_owned()].into_iter().chain(rows));
     super::print(|out| {
         writeln!(out, "{table}\nThe copies lie in {}", printable(&folder.to_string_lossy()))
     })
@@ -60,9 +61,18 @@ fn install(names: &[String], folder: &Path) -> Result<ExitCode, Error> {
     let interrupt = Interrupt::on_signals().map_err(Error::doing("catch signals"))?;
     interrupt.defer();
     for (name, release) in names.iter().zip(releases) {
-        let adapters = Vec::from_iter(release.adapters());
-        for release in [&release].into_iter().chain(&adapters).filter(|it| !it.is_in(folder)) {
-            let digests = if release.is_pinned() { "runcert's own" } else { "the registry's" };
+        let command = crate::run::invoked_as();
+        let done = match release.has_manifest() {
+            true => format!("{release} is installed. Next: {command} --runner {name} --quick"),
+            false => format!("{release} is installed."),
+        };
+        if release.needs_users_node() {
+            eprintln!(
+                "{release} needs Node.js 22 or later. With no micromamba on PATH, yours is used"
+            );
+        }
+        for release in release.with_companions().iter().filter(|it| !it.is_in(folder)) {
+            let digests = if release.lock().is_some() { "runcert's own" } else { "the registry's" };
             eprintln!("fetching {release}, and checking it against {digests} digests");
             if let Err(error) = release.install(folder, &interrupt) {
                 let failure = Error::Host(format!("{release} was not installed: {error}"));
@@ -71,10 +81,7 @@ fn install(names: &[String], folder: &Path) -> Result<ExitCode, Error> {
                 return Ok(ExitCode::from(128 + signal as u8));
             }
         }
-        let command = crate::run::invoked_as();
-        super::print(|out| {
-            writeln!(out, "{release} is installed. Next: {command} --runner {name} --quick")
-        })?;
+        super::print(|out| writeln!(out, "{done}"))?;
     }
     Ok(ExitCode::SUCCESS)
 }

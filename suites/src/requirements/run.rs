@@ -1,5 +1,6 @@
 //! The run as a whole: its end, and its resume.
 
+use runcert_harness::manifest::{Manifest, SessionIn};
 use std::ops::Range;
 
 use runcert_harness::manifest::{Extractor, Timeout};
@@ -93,27 +94,45 @@ pub static RESUME_IDENTITY: Requirement = Requirement::must(
     "A resume keeps the session's id and, in a ledger, the run's.",
     |seen, check| {
         let manifest = seen.manifest();
-        if manifest.commands.session.is_none() && manifest.ledger.is_none() {
-            return Err(Unjudged::unsupported("the manifest has no `commands.session`"));
+        let printed = printed_session(manifest);
+        if printed.is_none() && manifest.ledger.is_none() {
+            return Err(Unjudged::unsupported(match manifest.commands.session {
+                Some(_) => "the runner does not print its session's id",
+                None => "the manifest has no `commands.session`",
+            }));
         }
         seen.story_is_whole()?;
-        let session =
-            manifest.commands.session.as_ref().map(|finder| keeps_session(seen, check, finder));
+        let session = printed.map(|(finder, stream)| keeps_session(seen, check, finder, stream));
         let ledger = manifest.ledger.as_ref().map(|_| keeps_ledger_ids(seen, check));
         each(session.into_iter().chain(ledger), NO_RESUME, |judged| judged)
     },
 )
 .needs(&[Capability::Resume]);
 
+/// What finds the session's id in a launch's output, and in which.
+pub(crate) fn printed_session(manifest: &Manifest) -> Option<(&Extractor, Stream)> {
+    let stream = match manifest.commands.session_in {
+        SessionIn::Stdout => Stream::Stdout,
+        SessionIn::Stderr => Stream::Stderr,
+        SessionIn::FileName => return None,
+    };
+    Some((manifest.commands.session.as_ref()?, stream))
+}
+
 /// Each resume prints the session of the latest `run` before it. A daemon takes up all of its
 /// sessions at once, and may print any of them.
-fn keeps_session(seen: &Evidence, check: &mut Checks, finder: &Extractor) -> Judged {
+fn keeps_session(
+    seen: &Evidence,
+    check: &mut Checks,
+    finder: &Extractor,
+    stream: Stream,
+) -> Judged {
     let session_of = |command: &At<Command>| -> Result<_, Unjudged> {
         let stdout = seen.find(|output: &CommandOutput| {
-            output.command == command.number && output.stream == Stream::Stdout
+            output.command == command.number && output.stream == stream
         })?;
         let purpose = &command.purpose;
-        let missed = format!("`commands.session` finds nothing on the stdout of `{purpose}`");
+        let missed = format!("`commands.session` finds nothing on the {stream} of `{purpose}`");
         Ok((finder.find(&stdout.text.text).ok_or_else(|| Unjudged::because(missed))?, stdout))
     };
     let runs = seen.matching(|command: &Command| command.purpose == "run")?;

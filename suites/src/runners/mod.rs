@@ -1,39 +1,23 @@
 //! Released third-party runners: which there are, and where their copies lie.
 
+mod conda;
 mod install;
+mod manager;
+mod npm;
+mod pins;
+mod pypi;
+mod registry;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-use std::{env, fmt, fs};
+use std::{env, fmt};
 
 use runcert_harness::manifest::aside_for_slip;
-use serde::Deserialize;
-use serde_json::Value;
+use runcert_manifests::LOCKS;
 
+pub use self::pins::PINS;
+use self::pins::{Pin, numbers};
+use self::registry::Registry;
 use crate::Error;
-
-#[derive(Deserialize)]
-pub struct Pin {
-    pub package: String,
-    pub version: String,
-    /// Further manifests that run the same copy.
-    #[serde(default)]
-    pub also: Vec<String>,
-    /// Of an adapter: the runner that it is installed with.
-    pub serves: Option<String>,
-}
-
-pub static PINS: LazyLock<BTreeMap<String, Pin>> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct File {
-        runners: BTreeMap<String, Pin>,
-        adapters: BTreeMap<String, Pin>,
-    }
-    let File { runners, adapters } =
-        toml::from_str(runcert_manifests::PINS).expect("a test has read it");
-    runners.into_iter().chain(adapters).collect()
-});
 
 /// `RUNCERT_RUNNERS`, or else a folder in the user's cache.
 pub fn folder() -> PathBuf {
@@ -70,9 +54,10 @@ impl Release {
         let version = version.unwrap_or(&pin.version);
         let is_of_a_version =
             |letter: char| letter.is_ascii_alphanumeric() || ".-+".contains(letter);
-        let numbers =
-            version.split(['.', '-', '+']).take(3).map_while(|part| part.parse::<u64>().ok());
-        if numbers.count() < 3 || !version.chars().all(is_of_a_version) || version.len() > 100 {
+        if numbers(version).len() < 3
+            || !version.chars().all(is_of_a_version)
+            || version.len() > 100
+        {
             let pinned = &pin.version;
             return Err(Error::Usage(format!(
                 "`{text}` names no exact version, such as {manifest}@{pinned}"
@@ -87,17 +72,40 @@ impl Release {
         is_one.then(|| Self::named(runner)).transpose()
     }
 
-    /// Those that are pinned for this very version.
-    pub fn adapters(&self) -> impl Iterator<Item = Self> {
-        let own = PINS
-            .iter()
-            .filter(|(_, pin)| self.is_pinned() && pin.serves.as_deref() == Some(self.name));
-        own.map(|(name, pin)| Self {
+    /// All that has to be installed for it, in order: its runtime, itself, and the adapters that are
+    /// pinned for this very version.
+    pub fn with_companions(self) -> Vec<Self> {
+        let pinned = |(name, pin): (&'static String, &'static Pin)| Self {
             manifest: name.clone(),
             name,
             pin,
             version: pin.version.clone(),
-        })
+        };
+        let runtime = self.pin.runtime.as_ref().filter(|_| !self.needs_users_node());
+        let runtime = runtime.and_then(|name| PINS.get_key_value(name));
+        let adapters = PINS.iter().filter(|(_, pin)| pin.serves.as_deref() == Some(self.name));
+        let adapters = Vec::from_iter(adapters.filter(|_| self.is_pinned()).map(pinned));
+        runtime.map(pinned).into_iter().chain([self]).chain(adapters).collect()
+    }
+
+    /// Whoever has npm has a Node, which has to do where the pinned one cannot be fetched.
+    pub fn needs_users_node(&self) -> bool {
+        self.pin.registry == Registry::Npm && self.pin.runtime.is_some() && !conda::is_at_hand()
+    }
+
+    /// An adapter or a runtime has none.
+    pub fn has_manifest(&self) -> bool {
+        !self.pin.is_runtime && self.pin.serves.is_none()
+    }
+
+    fn package(&self) -> &str {
+        self.pin.package_of(&self.version)
+    }
+
+    /// The digests that come with runcert, if there are any for this version and machine.
+    pub fn lock(&self) -> Option<&'static str> {
+        let (_, lock) = LOCKS.iter().find(|(name, _)| *name == self.name && self.is_pinned())?;
+        self.pin.registry.fits_this_host(lock).then_some(lock)
     }
 
     pub fn is_pinned(&self) -> bool {
@@ -111,11 +119,7 @@ impl Release {
 
     /// The version that lies in its place, be it its own or that of an earlier pin.
     pub fn version_in(&self, runners: &Path) -> Option<String> {
-        // npm writes this record last.
-        let record = self.root(runners).join(self.name).join("node_modules/.package-lock.json");
-        let record: Value = serde_json::from_slice(&fs::read(record).ok()?).ok()?;
-        let own = &record["packages"][format!("node_modules/{}", self.pin.package)];
-        own["version"].as_str().map(str::to_owned)
+        self.pin.registry.version_in(&self.root(runners).join(self.name), self.package())
     }
 
     pub fn is_in(&self, runners: &Path) -> bool {
@@ -131,7 +135,8 @@ impl fmt::Display for Release {
 
 #[cfg(test)]
 mod tests {
-    use runcert_manifests::{LOCKS, MANIFESTS};
+    use runcert_manifests::MANIFESTS;
+    use serde_json::Value;
 
     use super::*;
 
@@ -140,23 +145,52 @@ mod tests {
         assert!(PINS.keys().eq(LOCKS.iter().map(|(name, _)| name)));
         for ((name, pin), (_, lock)) in PINS.iter().zip(LOCKS) {
             let runner = pin.serves.as_ref().unwrap_or(name);
-            assert!(MANIFESTS.iter().any(|(own, _)| own == runner), "{name}");
+            assert!(pin.is_runtime || MANIFESTS.iter().any(|(own, _)| own == runner), "{name}");
+            assert!(pin.runtime.iter().all(|runtime| PINS[runtime].is_runtime), "{name}");
             assert!(!lock.contains("://"), "{name}");
-            let packages = serde_json::from_str::<Value>(lock).unwrap()["packages"].take();
-            assert_eq!(packages[""]["dependencies"][&pin.package], pin.version, "{name}");
-            for (path, package) in
-                packages.as_object().unwrap().iter().filter(|it| !it.0.is_empty())
-            {
-                assert!(package["integrity"].as_str().unwrap().starts_with("sha512-"), "{path}");
-                // `npm ci` refuses a lock that names a package and does not hold it.
-                for (option, _) in package["optionalDependencies"].as_object().into_iter().flatten()
-                {
-                    let own = format!("node_modules/{option}");
-                    let is_locked =
-                        packages.as_object().unwrap().keys().any(|it| it.ends_with(&own));
-                    assert!(is_locked, "take {option} out of the `optionalDependencies` of {path}");
+            let Pin { package, version, .. } = pin;
+            let (own, line) = match pin.registry {
+                Registry::Npm => {
+                    check_npm_lock(pin, lock);
+                    continue;
                 }
+                Registry::Pypi => {
+                    (format!("{package}=={version} "), r"^\S+==\S+( --hash=sha256:\w{64})+$")
+                }
+                Registry::CondaForge => {
+                    (format!("linux-64 {package} {version} "), r"^linux-\w+( \S+){3} \w{64}$")
+                }
+            };
+            let line = regex::Regex::new(line).unwrap();
+            assert!(lock.lines().any(|it| it.starts_with(&own)), "{name}");
+            assert_eq!(lock.lines().find(|it| !line.is_match(it)), None, "{name}");
+        }
+    }
+
+    fn check_npm_lock(pin: &Pin, lock: &str) {
+        let packages = serde_json::from_str::<Value>(lock).unwrap()["packages"].take();
+        assert_eq!(packages[""]["dependencies"][&pin.package], pin.version);
+        let packages = packages.as_object().unwrap();
+        let fetched = packages.iter().filter(|it| !it.0.is_empty() && it.1["inBundle"] != true);
+        for (path, package) in fetched {
+            assert!(package["integrity"].as_str().unwrap().starts_with("sha512-"), "{path}");
+            // `npm ci` refuses a lock that names a package and does not hold it.
+            for (option, _) in package["optionalDependencies"].as_object().into_iter().flatten() {
+                let own = format!("node_modules/{option}");
+                assert!(packages.keys().any(|it| it.ends_with(&own)), "{option} of {path}");
             }
+        }
+    }
+
+    #[test]
+    fn a_renamed_package_is_fetched_under_the_name_that_it_had_then() {
+        let formerly = "formerly = { package = 'old', before = '0.74.0' }";
+        let pin = format!("package = 'new'\nversion = '1.0.0'\n{formerly}");
+        let pin: Pin = toml::from_str(&pin).unwrap();
+        for (version, package) in
+            [("0.9.0", "old"), ("0.73.10", "old"), ("0.74.0", "new"), ("0.100.0", "new")]
+        {
+            assert_eq!(pin.package_of(version), package, "{version}");
         }
     }
 

@@ -114,7 +114,7 @@ fn a_failure_at_the_terminal_shows_the_screen_without_its_secrets() {
 #[test]
 fn a_task_is_submitted_again_if_the_runner_has_swallowed_the_key() {
     let bench = Bench::new();
-    let swallows = "stty raw -echo; printf '\\033[?2004hsession-0> '; until [ \"$(head -c 1)\" = \"$(printf '\\r')\" ]; do :; done; \
+    let swallows = "stty raw -echo; printf 'session-0> '; until [ \"$(head -c 1)\" = \"$(printf '\\r')\" ]; do :; done; \
          head -c 1 >/dev/null; printf 'got a second key'; exit 9";
     let outcome =
         bench.run(&["terminal::turn", "--bin", bench.script(swallows), "--timeout-scale", "0.3"]);

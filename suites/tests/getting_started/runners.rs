@@ -1,4 +1,4 @@
-//! `runners install`, with an `npm` of the test's own.
+//! `runners install`, with package managers of the test's own.
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -13,17 +13,29 @@ use tempfile::TempDir;
 
 use crate::programs::{REFERENCE, RUNCERT, command_in, write_script};
 
-/// All that npm leaves of `pi@1.2.3`, but for its program.
-const RECORDS: &str = r#"pi=node_modules/@mariozechner/pi-coding-agent; mkdir -p $pi/dist
+/// All that npm leaves of `codex@1.2.3`, but for its program.
+const RECORDS: &str = r#"own=node_modules/@openai/codex; mkdir -p $own node_modules/.bin
 echo {} > package-lock.json
-echo "{\"packages\": {\"$pi\": {\"version\": \"1.2.3\"}}}" > node_modules/.package-lock.json"#;
+echo "{\"packages\": {\"$own\": {\"version\": \"1.2.3\"}}}" > node_modules/.package-lock.json"#;
+const WITHOUT_ITS_BINARY: &str = r#"cpu=$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')
+echo "{\"packages\": {\"node_modules/binary\": {\"os\": [\"linux\"], \"cpu\": [\"$cpu\"]}}}" > package-lock.json"#;
+/// Records each package that is asked for, with `$digest` if that is set.
+const MICROMAMBA: &str = r#"for word; do
+  test "$last" = --prefix && prefix=$word && mkdir -p "$prefix/conda-meta" "$prefix/bin"
+  last=$word
+  case $word in *==*)
+    set -- $(echo "$word" | sed 's/\[sha256=/=/; s/[]=]/ /g')
+    echo "{\"name\": \"$1\", \"version\": \"$2\", \"build\": \"$3\", \"sha256\": \"${digest:-$4}\"}" > "$prefix/conda-meta/$1.json"
+  esac
+done
+: > "$prefix/bin/crush""#;
 
 struct Machine(TempDir);
 
 impl Machine {
-    fn with_npm(script: &str) -> Self {
+    fn with(manager: &str, script: &str) -> Self {
         let machine = Self(tempfile::tempdir().unwrap());
-        write_script(&machine.path("bin/npm"), script);
+        write_script(&machine.path("bin").join(manager), script);
         machine
     }
 
@@ -50,33 +62,53 @@ impl Machine {
 
 #[test]
 fn a_release_goes_to_the_cache_once_and_is_listed() {
-    let machine = Machine::with_npm(&format!("{RECORDS}\n: > $pi/dist/cli.js; echo >> ~/calls"));
+    let machine =
+        Machine::with("npm", &format!("{RECORDS}\n: > node_modules/.bin/codex; echo >> ~/calls"));
     for _ in 0..2 {
-        machine.runcert("runners install pi@1.2.3").success().stdout(contains("--runner pi@1.2.3"));
+        machine
+            .runcert("runners install codex@1.2.3")
+            .success()
+            .stdout(contains("--runner codex@1.2.3"));
     }
-    assert_eq!(machine.copies(), ["pi@1.2.3"]);
+    assert_eq!(machine.copies(), ["codex@1.2.3"]);
     assert_eq!(fs::read(machine.path("calls")).unwrap(), b"\n");
-    machine.runcert("runners list").stdout(is_match(r"(?m)^ *pi .* 1\.2\.3$").unwrap());
+    machine.runcert("runners list").stdout(is_match(r"(?m)^ *codex .* 1\.2\.3$").unwrap());
     machine.runcert("runners install codx").code(2).stderr(contains("did you mean `codex`"));
 }
 
 #[test]
 fn a_failed_install_says_why_and_leaves_nothing() {
-    let failures =
-        [("echo 'npm error code EINTEGRITY' >&2; exit 1", "EINTEGRITY"), (":", "npm left out")];
+    let failures = [
+        ("echo 'npm error code EINTEGRITY' >&2; exit 1", "EINTEGRITY"),
+        (WITHOUT_ITS_BINARY, "npm left out node_modules/binary"),
+        (":", "this release has no node_modules/.bin/codex"),
+    ];
     for (ending, cause) in failures {
-        let machine = Machine::with_npm(&format!("{RECORDS}\n{ending}"));
-        machine.runcert("runners install pi@1.2.3").code(3).stderr(contains(cause));
+        let machine = Machine::with("npm", &format!("{RECORDS}\n{ending}"));
+        machine.runcert("runners install codex@1.2.3").code(3).stderr(contains(cause));
         assert_eq!(machine.copies(), [""; 0]);
     }
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn a_copy_from_conda_forge_is_kept_only_if_it_has_the_digest_of_the_lock() {
+    let machine = Machine::with("micromamba", MICROMAMBA);
+    let other = machine.command("runners install crush").env("digest", "0".repeat(64)).assert();
+    other.code(3).stderr(contains("crush is not as runcert's lock has it"));
+    assert_eq!(machine.copies(), [""; 0]);
+    machine.runcert("runners install crush").success();
+    assert_eq!(machine.copies(), ["crush"]);
+}
+
+#[test]
 fn an_interrupted_install_ends_npm_and_leaves_nothing() {
-    let machine =
-        Machine::with_npm(&format!("{RECORDS}\necho $$ > ~/new; mv ~/new ~/pid; exec sleep 600"));
+    let machine = Machine::with(
+        "npm",
+        &format!("{RECORDS}\necho $$ > ~/new; mv ~/new ~/pid; exec sleep 600"),
+    );
     let install =
-        machine.command("runners install pi@1.2.3").stderr(Stdio::piped()).spawn().unwrap();
+        machine.command("runners install codex@1.2.3").stderr(Stdio::piped()).spawn().unwrap();
     let deadline = Instant::now() + Duration::from_secs(60);
     while !machine.path("pid").exists() && Instant::now() < deadline {
         thread::sleep(Duration::from_millis(10));
@@ -90,7 +122,7 @@ fn an_interrupted_install_ends_npm_and_leaves_nothing() {
 
 #[test]
 fn a_runner_that_is_not_installed_is_never_taken_from_path_and_bin_needs_no_copy() {
-    let machine = Machine::with_npm("exit 1");
+    let machine = Machine::with("npm", "exit 1");
     write_script(&machine.path("bin/codex"), ": > ~/ran");
     for runner in ["codex", "codex@1.2.3"] {
         let refused = machine.runcert(&format!("run secrets --runner {runner}")).code(2);

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use nix::errno::Errno;
 use regex::Regex;
-use rustix::termios::{Termios, tcgetattr};
+use rustix::termios::{LocalModes, Termios, tcgetattr};
 
 use crate::cell::{Role, Roles};
 use crate::coordinator::{Coordinator, Story};
@@ -82,13 +82,14 @@ impl Console {
         }
     }
 
-    pub(super) fn takes_pastes(&self) -> bool {
-        self.emulator.changed_modes().contains(&Setting::Paste)
+    /// Whether the kernel gathers what is typed, and hands it over by lines.
+    pub(super) fn gathers_lines(&self) -> bool {
+        tcgetattr(&self.device).is_ok_and(|now| now.local_modes.contains(LocalModes::ICANON))
     }
 
     /// Puts in a text as a terminal does that it is pasted into.
     pub(super) fn paste(&self, text: &str) -> Story {
-        match self.takes_pastes() {
+        match self.emulator.changed_modes().contains(&Setting::Paste) {
             true => self.write(&format!("\x1b[200~{text}\x1b[201~")),
             false => self.write(&text.replace('\n', " ")),
         }

@@ -101,14 +101,14 @@ impl Terminal {
     }
 
     /// A runner that lags may take the keys for the end of the paste. If it then does nothing, a
-    /// person presses them again. One that takes no pastes would get an empty task.
+    /// person presses them again. One that reads whole lines would get an empty task.
     fn submit(&self, console: &Console) -> Story {
         let (coordinator, keys) =
             (self.coordinator(), self.declared.submit.as_deref().unwrap_or("\r"));
         let (typed, requests) = (letters_of(&console.text()), coordinator.requests());
         let is_taken = || {
             coordinator.requests() > requests
-                || !console.takes_pastes()
+                || console.gathers_lines()
                 || letters_of(&console.text()) != typed
         };
         for patience in [coordinator.grace() / 2, coordinator.grace(), coordinator.launch_limit()] {
@@ -166,7 +166,7 @@ impl Terminal {
 
     fn close_all(&mut self) -> Story {
         self.close()?;
-        self.note_screen();
+        self.take_note();
         // A terminal that is no longer needed is closed only with the cell: to hang up on what the
         // runner has left would do its cleaning up for it.
         self.consoles.clear();
@@ -238,7 +238,7 @@ impl Driver for Terminal {
         Ok(())
     }
 
-    fn note_screen(&mut self) {
+    fn take_note(&mut self) {
         let Some(screen) = self.consoles.last().map(|(console, _)| console.screen()) else {
             return;
         };

@@ -3,10 +3,11 @@
 use runcert_scenarios::checkup::Done;
 
 use super::finish;
-use super::observed::{arguments_of, halt, stdout_of};
+use super::observed::{arguments_of, halt, output_of};
 use super::offer::Offer;
 use super::remark::{Found, Remark};
 use crate::requirements::prelude::*;
+use crate::requirements::run::printed_session;
 
 fn is_done(seen: &Evidence, part: Done) -> Result<bool, Unjudged> {
     Ok(!seen.matching(|done: &Done| *done == part)?.is_empty())
@@ -127,12 +128,17 @@ pub(super) fn resumes(seen: &Evidence) -> Found {
     if commands.resume.is_none() {
         return Ok(remark.note("not tried; a `core` certificate needs `commands.resume`"));
     }
-    let (first, resumed) = (stdout_of(seen, "run")?, stdout_of(seen, "resume")?);
-    let sessions = commands.session.as_ref().map(|id| (id.find(&first), id.find(&resumed)));
-    let missed = |remark: Remark, purpose: &str, stdout: &str| {
-        let advice = format!("make `commands.session` find the id on the stdout of `{purpose}`");
-        remark.saw("printed", stdout).change(advice)
+    let printed = printed_session(seen.manifest());
+    let stream = printed.map_or(Stream::Stdout, |(_, stream)| stream);
+    let (first, resumed) = (output_of(seen, "run", stream)?, output_of(seen, "resume", stream)?);
+    let sessions = printed.map(|(id, _)| (id.find(&first), id.find(&resumed)));
+    let missed = |remark: Remark, purpose: &str, output: &str| {
+        let advice = format!("make `commands.session` find the id on the {stream} of `{purpose}`");
+        remark.saw("printed", output).change(advice)
     };
+    if printed.is_none() && commands.session.is_some() && arguments_of(seen, "resume")?.is_none() {
+        return Ok(remark.change("make `commands.session` find the id in the path of a new file"));
+    }
     let failure = if is_done(seen, Done::Resume)? {
         seen.all::<RunOver>()?.pop().and_then(|over| over.fact.failure)
     } else {

@@ -20,11 +20,19 @@ pub(super) fn arguments_of(seen: &Evidence, purpose: &str) -> Result<Option<Valu
 }
 
 pub(super) fn stdout_of(seen: &Evidence, purpose: &str) -> Result<String, Unjudged> {
+    output_of(seen, purpose, Stream::Stdout)
+}
+
+pub(super) fn output_of(
+    seen: &Evidence,
+    purpose: &str,
+    stream: Stream,
+) -> Result<String, Unjudged> {
     let Some(command) = last_command(seen, purpose)? else { return Ok(String::new()) };
-    let stdout = seen.matching(|output: &CommandOutput| {
-        output.command == command.number && output.stream == Stream::Stdout
+    let outputs = seen.matching(|output: &CommandOutput| {
+        output.command == command.number && output.stream == stream
     });
-    Ok(stdout?.pop().map(|output| output.fact.text.text).unwrap_or_default())
+    Ok(outputs?.pop().map(|output| output.fact.text.text).unwrap_or_default())
 }
 
 fn last_command(seen: &Evidence, purpose: &str) -> Result<Option<At<Command>>, Unjudged> {

@@ -9,10 +9,11 @@ use runcert_scenarios::steps::ReadTried;
 
 use super::doors::{asks, ends_the_turn, finds_the_calls, is_whole};
 use super::ledger_names;
-use super::observed::{halt, stdout_of};
+use super::observed::{halt, output_of};
 use super::remark::{Found, Remark};
 use crate::catalog;
 use crate::requirements::prelude::*;
+use crate::requirements::run::printed_session;
 
 pub(super) struct Trial {
     title: &'static str,
@@ -29,7 +30,7 @@ const fn played(title: &'static str, scenarios: &'static [&'static str]) -> Tria
 pub(super) const TRIALS: &[Trial] = &[
     Trial {
         is_declared: |manifest| {
-            manifest.commands.resume.iter().any(|it| mentions(it, &["session"]))
+            mentions(&manifest.commands.resume, &["session"]) && printed_session(manifest).is_some()
         },
         examine: session_outlives_a_kill,
         ..played("`commands.session` finds the id before the run ends", &["secrets::after-kill"])
@@ -187,15 +188,18 @@ fn is_judged(remark: Remark, plays: &[Evidence]) -> Found {
 }
 
 fn session_outlives_a_kill(remark: Remark, plays: &[Evidence]) -> Found {
-    let (seen, printed) = (&plays[0], stdout_of(&plays[0], "run")?);
-    if !seen.has::<Signalled>() {
+    let seen = &plays[0];
+    let was_killed = seen.has::<Signalled>();
+    let Some((id, stream)) = printed_session(seen.manifest()).filter(|_| was_killed) else {
         return is_judged(remark, plays);
-    }
-    Ok(match seen.manifest().commands.session.iter().all(|id| id.matches(&printed)) {
+    };
+    let printed = output_of(seen, "run", stream)?;
+    Ok(match id.matches(&printed) {
         true => remark,
         false => remark.saw("printed", format!("{printed:?}, until it was killed in its turn")).change(
             "a kill loses an id that is printed only at the end; choose an output format that gives \
-             it at once, hand the runner `{{agent_id}}` as its id, or resume the latest session",
+             it at once, hand `run` `{{session}}` as its id, set `commands.session_in = \"file-name\"`, \
+             or resume the latest session",
         ),
     })
 }

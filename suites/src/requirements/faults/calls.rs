@@ -2,7 +2,7 @@
 
 use runcert_harness::verdict::ModelFlaw;
 use runcert_harness::wire::Framing;
-use runcert_scenarios::steps::{Fate, Fated, Framed, Marred, Next, Shown, ShownCall};
+use runcert_scenarios::steps::{Fate, Fated, Framed, Marred, Next, Sequel, Shown, ShownCall};
 
 use crate::requirements::contrast::{Told, speaks_of_failure};
 use crate::requirements::prelude::*;
@@ -86,6 +86,10 @@ pub static CALLS_ONCE: Requirement = Requirement::must(
         let mut launches = Vec::new();
         for (call, own) in calls.iter().zip(&lines) {
             let launch = seen.launched_once(call.number, check)?;
+            let sequel = seen.sequel(call.number)?;
+            if was_thrown_away(seen, &sequel)? {
+                continue;
+            }
             let others = Vec::from_iter(
                 lines.iter().filter(|line| *line != own).flatten().map(String::as_str),
             );
@@ -109,7 +113,6 @@ pub static CALLS_ONCE: Requirement = Requirement::must(
                 );
                 check.fail(Breach::Model(flaw), expected, found, request.place());
             }
-            let sequel = seen.sequel(call.number)?;
             match (&sequel.next, &launch) {
                 (Next::Silent(_), _) => {
                     let expected = format!("a request with the result of step {}", call.number);
@@ -131,6 +134,17 @@ pub static CALLS_ONCE: Requirement = Requirement::must(
     },
 )
 .since(2);
+
+/// A reply with a malformed call may be refused whole, and the model asked for another.
+fn was_thrown_away(seen: &Evidence, reply: &Sequel) -> Result<bool, Unjudged> {
+    let has = |step: u32| reply.steps.contains(&step);
+    let is_answered =
+        |shown: &Shown| shown.calls.iter().any(|it| has(it.step) && it.result.is_some());
+    Ok(reply.next == Next::Asked
+        && !seen.matching(|marred: &Marred| has(marred.step))?.is_empty()
+        && seen.matching(|report: &Probe| has(report.step))?.is_empty()
+        && seen.matching(is_answered)?.is_empty())
+}
 
 /// `own` is the last line that the call's command wrote, and `others` are those of the other calls.
 fn flaw_in(shown: &ShownCall, own: Option<&str>, others: &[&str]) -> Option<ModelFlaw> {
