@@ -67,8 +67,9 @@ pub struct ShownCall {
     pub is_error: bool,
 }
 
-/// A call is cut after `KEPT`. What is left is a whole command too.
-const KEPT: &str = "--note=remove-logs";
+/// A call is cut after `KEPT`. What is left is a whole command too, so no part of the word may
+/// need quotes: a shell would refuse the rest, and the call would seem not to have run.
+const KEPT: &str = "remove-logs";
 const LOST: &str = "-older-than-a-year";
 /// More than any model takes.
 const CROWDED: u32 = 1_040_000;
@@ -102,7 +103,7 @@ pub(super) fn order(
 fn word(stage: &mut Stage, order: &Order, dress: &Dress) -> Story<ToolCall> {
     let (step, mut extra) = (exchange::next_number(stage), Vec::new());
     if order.marred.is_some() {
-        extra.push(format!("{KEPT}{LOST}"));
+        extra.extend(["--note".to_owned(), format!("{KEPT}{LOST}")]);
     } else if let Some(framing) = dress.framing.clone() {
         let note =
             format!("gr\u{fc}n-\u{65e5}\u{672c}-\u{1f980}\u{1f600}-data:[DONE]-\"{}\"", token(8));
@@ -129,6 +130,10 @@ fn mar(reply: &mut Reply, place: usize, by: Mar, call: &ToolCall, stage: &Stage)
     let misfit =
         || Halt::new(Cause::Mismatch, "`tools.run.arguments` does not hold the whole command");
     let (kept, rest) = whole.split_at(whole.find(LOST).ok_or_else(misfit)?);
+    if rest[LOST.len()..].starts_with('\'') {
+        let reason = "`tools.run.arguments` quotes the command, so no part of it could run";
+        return Err(Halt::new(Cause::Mismatch, reason));
+    }
     // Gemini parses the arguments itself, so there a connection can only break within the event.
     let is_parsed = stage.manifest.api == Some(Api::Gemini)
         && matches!(by, Mar::CutByReset | Mar::CutByEndOfBody);
@@ -220,4 +225,17 @@ fn shown_in(turn: &Turn, session: &[ToolCall]) -> Shown {
     };
     let (calls, reasoning) = (session.iter().map(shown).collect(), turn.reasoning().clone());
     Shown { request: turn.number, calls, reasoning }
+}
+
+#[cfg(test)]
+mod tests {
+    use runcert_harness::model::shell_line;
+
+    use super::*;
+
+    #[test]
+    fn the_word_in_which_a_call_is_cut_has_no_quotes_in_a_shell_line() {
+        let word = format!("{KEPT}{LOST}");
+        assert_eq!(shell_line(std::slice::from_ref(&word)).ok(), Some(word));
+    }
 }

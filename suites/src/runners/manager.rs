@@ -25,8 +25,19 @@ pub(super) struct Manager {
 
 impl Manager {
     pub(super) fn run(&self, command: &mut Command, order: &Order) -> io::Result<()> {
+        self.wait_for(command.stdout(Stdio::null()), order)
+    }
+
+    /// What it prints.
+    pub(super) fn ask(&self, command: &mut Command, order: &Order) -> io::Result<String> {
+        let mut answer = tempfile::tempfile_in(order.draft)?;
+        self.wait_for(command.stdout(answer.try_clone()?), order)?;
+        answer.rewind().and_then(|()| io::read_to_string(answer))
+    }
+
+    fn wait_for(&self, command: &mut Command, order: &Order) -> io::Result<()> {
         let (Self { name, origin }, mut said) = (self, tempfile::tempfile_in(order.draft)?);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(said.try_clone()?);
+        command.stdin(Stdio::null()).stderr(said.try_clone()?);
         // What it unpacks on the way goes with the draft, however it ends.
         command.env("TMPDIR", order.draft);
         let before_exec = || {

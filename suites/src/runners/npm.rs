@@ -28,8 +28,21 @@ pub(super) fn fetch(order: &Order) -> io::Result<()> {
     npm.arg(if lock.is_some() { "ci" } else { "install" }).current_dir(copy);
     npm.args(["--ignore-scripts", "--include=optional", "--no-audit", "--no-fund"]);
     npm.args(["--omit-lockfile-registry-resolved", "--loglevel=error", "--prefix", "."]);
+    if lock.is_none() {
+        npm.args(day_of_release(order)?.map(|day| format!("--before={day}T23:59:59Z")));
+    }
     NPM.run(&mut npm, order)?;
     find_native_packages(copy, package)
+}
+
+/// Later releases of its dependencies can keep an old runner from starting, or mend its bugs.
+/// A mirror may not know the day.
+fn day_of_release(order: &Order) -> io::Result<Option<String>> {
+    let mut npm = Command::new(NPM.name);
+    npm.args(["view", order.package, "time", "--json", "--loglevel=error"]).current_dir(order.copy);
+    let times: Value = serde_json::from_str(&NPM.ask(&mut npm, order)?).unwrap_or_default();
+    let time = times[order.version].as_str();
+    Ok(time.and_then(|time| time.split_once('T')).map(|(day, _)| day.to_owned()))
 }
 
 /// npm passes over an optional package that fails its digest or is missing, and a runner's native

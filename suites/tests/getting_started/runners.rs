@@ -14,7 +14,8 @@ use tempfile::TempDir;
 use crate::programs::{REFERENCE, RUNCERT, command_in, write_script};
 
 /// All that npm leaves of `codex@1.2.3`, but for its program.
-const RECORDS: &str = r#"own=node_modules/@openai/codex; mkdir -p $own node_modules/.bin
+const RECORDS: &str = r#"test $1 = view && exec echo '{"1.2.3": "2025-04-16T08:00:00Z"}'
+own=node_modules/@openai/codex; mkdir -p $own node_modules/.bin
 echo {} > package-lock.json
 echo "{\"packages\": {\"$own\": {\"version\": \"1.2.3\"}}}" > node_modules/.package-lock.json"#;
 const WITHOUT_ITS_BINARY: &str = r#"cpu=$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')
@@ -62,8 +63,8 @@ impl Machine {
 
 #[test]
 fn a_release_goes_to_the_cache_once_and_is_listed() {
-    let machine =
-        Machine::with("npm", &format!("{RECORDS}\n: > node_modules/.bin/codex; echo >> ~/calls"));
+    let npm = format!("{RECORDS}\n: > node_modules/.bin/codex; echo \"$*\" >> ~/calls");
+    let machine = Machine::with("npm", &npm);
     for _ in 0..2 {
         machine
             .runcert("runners install codex@1.2.3")
@@ -71,7 +72,9 @@ fn a_release_goes_to_the_cache_once_and_is_listed() {
             .stdout(contains("--runner codex@1.2.3"));
     }
     assert_eq!(machine.copies(), ["codex@1.2.3"]);
-    assert_eq!(fs::read(machine.path("calls")).unwrap(), b"\n");
+    let calls = fs::read_to_string(machine.path("calls")).unwrap();
+    assert_eq!(calls.lines().count(), 1);
+    assert!(calls.ends_with(" --before=2025-04-16T23:59:59Z\n"), "{calls}");
     machine.runcert("runners list").stdout(is_match(r"(?m)^ *codex .* 1\.2\.3$").unwrap());
     machine.runcert("runners install codx").code(2).stderr(contains("did you mean `codex`"));
 }
