@@ -186,11 +186,10 @@ impl McpFlaw {
                 told("untold/mcp", format!("An MCP server's {what} reads like a success"))
                     .about(what)
             }
-            Self::Hangs(what) => told(
-                "hang/mcp",
-                format!("After an MCP server's {what}, the model is not asked again"),
-            )
-            .about(what),
+            Self::Hangs(what) => {
+                told("hang/mcp", format!("After an MCP server's {what}, the turn does not go on"))
+                    .about(what)
+            }
             Self::HandshakeHoldsUp => told(
                 "hang/mcp-handshake",
                 "An MCP server that never answers keeps the run from starting",

@@ -82,7 +82,8 @@ fn a_ledger_name_that_the_runner_does_not_write_gets_the_nearest() {
 #[test]
 fn a_session_id_that_is_printed_only_at_the_end_is_refused() {
     let manifest = "format = 1\ncontract = 2\nextends = 'reference-foreground'\nprogram = './late'";
-    let folder = folder_with(manifest);
+    let foreground = SLOW_TO_TRY.replace("'resources', 'retained', 'workspaces', ", "");
+    let folder = folder_with(format!("{manifest}\n{foreground}"));
     let late = format!("said=$({REFERENCE} \"$@\"); code=$?; printf '%s\\n' \"$said\"; exit $code");
     write_script(&folder.path().join("late"), &late);
     let found = runcert(folder.path()).args(["doctor", "--runner", "m.toml"]).assert().code(1);
