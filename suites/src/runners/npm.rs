@@ -24,15 +24,23 @@ pub(super) fn fetch(order: &Order) -> io::Result<()> {
     fs::write(copy.join("package.json"), format!("{wanted:#}\n"))?;
     lock.iter().try_for_each(|text| fs::write(copy.join(LOCK_FILE), text))?;
 
+    let day = if lock.is_some() { None } else { day_of_release(order)? };
+    match install(order, day.as_deref()) {
+        // What it depends on came out after midnight, or a mirror has only later releases of that.
+        Err(error) if day.is_some() && error.to_string().contains("ETARGET") => {
+            install(order, None)
+        }
+        done => done,
+    }?;
+    find_native_packages(copy, package)
+}
+
+fn install(order: &Order, as_of: Option<&str>) -> io::Result<()> {
     let mut npm = Command::new(NPM.name);
-    npm.arg(if lock.is_some() { "ci" } else { "install" }).current_dir(copy);
+    npm.arg(if order.lock.is_some() { "ci" } else { "install" }).current_dir(order.copy);
     npm.args(["--ignore-scripts", "--include=optional", "--no-audit", "--no-fund"]);
     npm.args(["--omit-lockfile-registry-resolved", "--loglevel=error", "--prefix", "."]);
-    if lock.is_none() {
-        npm.args(day_of_release(order)?.map(|day| format!("--before={day}T23:59:59Z")));
-    }
-    NPM.run(&mut npm, order)?;
-    find_native_packages(copy, package)
+    NPM.run(npm.args(as_of.map(|day| format!("--before={day}T23:59:59Z"))), order)
 }
 
 /// Later releases of its dependencies can keep an old runner from starting, or mend its bugs.

@@ -80,6 +80,15 @@ fn a_release_goes_to_the_cache_once_and_is_listed() {
 }
 
 #[test]
+fn a_release_whose_dependencies_are_younger_than_itself_is_installed_too() {
+    let too_early = r#"case $* in *--before=*) echo 'npm error code ETARGET' >&2; exit 1; esac"#;
+    let npm = format!("{too_early}\n{RECORDS}\n: > node_modules/.bin/codex");
+    let machine = Machine::with("npm", &npm);
+    machine.runcert("runners install codex@1.2.3").success();
+    assert_eq!(machine.copies(), ["codex@1.2.3"]);
+}
+
+#[test]
 fn a_failed_install_says_why_and_leaves_nothing() {
     let failures = [
         ("echo 'npm error code EINTEGRITY' >&2; exit 1", "EINTEGRITY"),
