@@ -1,7 +1,7 @@
 //! Where a story waits. The driver, the model and the watch each send what happens to one channel;
 //! the coordinator takes it from there, holds the deadlines, and records.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
@@ -9,6 +9,7 @@ use crate::cell::{Process, wait_for_any_exit};
 use crate::evidence::facts::{Cause, Halt};
 use crate::evidence::{Fact, Recorder};
 use crate::manifest::Deadlines;
+use crate::starvation::Starvation;
 
 /// How long a process has to end, before `--timeout-scale`.
 pub const GRACE: Duration = Duration::from_secs(10);
@@ -16,6 +17,9 @@ pub const GRACE: Duration = Duration::from_secs(10);
 pub const LOOK_AGAIN: Duration = Duration::from_millis(100);
 /// No event says that nothing more will happen: this much silence stands for it.
 const QUIET: Duration = Duration::from_millis(250);
+/// A wait is made longer by the time for which the cell had no core, up to this much: a runner can
+/// starve itself.
+const MOST_MADE_UP: Duration = Duration::from_secs(30);
 
 /// A story goes on, or halts with the cause.
 pub type Story<T = ()> = Result<T, Halt>;
@@ -51,6 +55,12 @@ struct Tally {
     crashed: bool,
 }
 
+#[derive(Clone, Copy)]
+struct Deadline {
+    on_an_idle_host: Instant,
+    starved_before: Duration,
+}
+
 pub struct Coordinator {
     pub recorder: Recorder,
     pub events: Events,
@@ -60,13 +70,16 @@ pub struct Coordinator {
     /// Added to the limits of a launch and of a step.
     extension: Cell<Duration>,
     scale: f64,
-    grace_began: Cell<Instant>,
+    grace_ends: Cell<Deadline>,
+    starvation: RefCell<Starvation>,
 }
 
 impl Coordinator {
     pub fn new(recorder: Recorder, deadlines: Deadlines, scale: f64) -> Self {
         let (sender, inbox) = mpsc::channel();
-        let ((tally, extension), grace_began) = (Default::default(), Cell::new(Instant::now()));
+        let ((tally, extension), grace) = (Default::default(), GRACE.mul_f64(scale));
+        let grace_ends =
+            Deadline { on_an_idle_host: Instant::now() + grace, starved_before: Duration::ZERO };
         Self {
             recorder,
             events: Events(sender),
@@ -75,7 +88,8 @@ impl Coordinator {
             deadlines,
             extension,
             scale,
-            grace_began,
+            grace_ends: Cell::new(grace_ends),
+            starvation: RefCell::new(Starvation::new((grace / 10).max(LOOK_AGAIN))),
         }
     }
 
@@ -106,11 +120,22 @@ impl Coordinator {
 
     /// The grace period begins with the latest stop, kill or end of a run: `delay` from now.
     pub fn begin_grace(&self, delay: Duration) {
-        self.grace_began.set(Instant::now() + delay);
+        self.grace_ends.set(self.deadline_in(delay + self.grace()));
     }
 
     pub fn grace_left(&self) -> Duration {
-        (self.grace_began.get() + self.grace()).saturating_duration_since(Instant::now())
+        self.left_until(self.grace_ends.get())
+    }
+
+    fn deadline_in(&self, limit: Duration) -> Deadline {
+        let starved_before = self.starvation.borrow_mut().so_far();
+        Deadline { on_an_idle_host: Instant::now() + limit, starved_before }
+    }
+
+    fn left_until(&self, deadline: Deadline) -> Duration {
+        let starved = self.starvation.borrow_mut().so_far() - deadline.starved_before;
+        let end = deadline.on_an_idle_host + starved.min(self.scaled(MOST_MADE_UP));
+        end.saturating_duration_since(Instant::now())
     }
 
     /// Looks again at every event, until `look` finds something or `limit` has passed.
@@ -119,17 +144,16 @@ impl Coordinator {
         limit: Duration,
         mut look: impl FnMut() -> Story<Option<T>>,
     ) -> Story<Option<T>> {
-        let deadline = Instant::now() + limit;
+        let deadline = self.deadline_in(limit);
         loop {
-            let (before, is_last) = (self.take_in(None).events, Instant::now() >= deadline);
-            let found = look();
+            let (before, left) = (self.take_in(None).events, self.left_until(deadline));
+            let (is_last, found) = (left.is_zero(), look());
             let tally = self.take_in(None);
             if tally.crashed {
                 return Err(Halt::new(Cause::RunnerEnded, "the runner was killed"));
             }
             match found? {
                 None if !is_last && tally.events == before => {
-                    let left = deadline.saturating_duration_since(Instant::now());
                     self.take_in(self.inbox.recv_timeout(left.min(LOOK_AGAIN)).ok());
                 }
                 None if !is_last => {}
@@ -157,7 +181,14 @@ impl Coordinator {
 
     /// Whether `process` exits within `limit`. It need not be a child, whose exit is an event.
     pub fn sees_exit(&self, process: &Process, limit: Duration) -> bool {
-        wait_for_any_exit([process], limit)
+        let deadline = self.deadline_in(limit);
+        loop {
+            let left = self.left_until(deadline);
+            let has_exited = wait_for_any_exit([process], left.min(LOOK_AGAIN));
+            if has_exited || left.is_zero() {
+                return has_exited;
+            }
+        }
     }
 
     pub fn ledger_changes(&self) -> u64 {
@@ -193,7 +224,11 @@ impl Coordinator {
 
 #[cfg(test)]
 mod tests {
-    use std::thread;
+    use std::process::Command;
+    use std::{io, thread};
+
+    use nix::sched::{CpuSet, sched_getcpu, sched_setaffinity};
+    use nix::unistd::Pid;
 
     use super::*;
     use crate::testing::coordinator;
@@ -212,6 +247,26 @@ mod tests {
         assert!(came.unwrap() && coordinator.ledger_changes() > 0);
         assert!(coordinator.until(Duration::ZERO, || true).unwrap());
         assert!(!coordinator.until(Duration::from_millis(5), || false).unwrap());
+    }
+
+    #[test]
+    fn the_time_without_a_core_is_made_up_but_not_for_ever() {
+        let mut one_core = CpuSet::new();
+        one_core.set(sched_getcpu().unwrap()).unwrap();
+        sched_setaffinity(Pid::from_raw(0), &one_core).unwrap();
+        let spin = |_| Command::new("sh").args(["-c", "while :; do :; done"]).spawn().unwrap();
+        let spinners = Vec::from_iter((0..8).map(spin));
+        let recorder = Recorder::new(io::sink(), Instant::now());
+        let (coordinator, began) =
+            (Coordinator::new(recorder, Deadlines::default(), 0.05), Instant::now());
+        let came = coordinator.until(coordinator.grace(), || false);
+        let (waited, left) = (began.elapsed(), coordinator.grace_left());
+        for mut spinner in spinners {
+            spinner.kill().and_then(|()| spinner.wait()).unwrap();
+        }
+        assert!(!came.unwrap() && left < LOOK_AGAIN * 2);
+        // Each has an eighth of a core, so with no limit it would be eight times as long.
+        assert!(waited > coordinator.grace() * 2 && waited < coordinator.grace() * 7, "{waited:?}");
     }
 
     #[test]

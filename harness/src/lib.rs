@@ -16,6 +16,7 @@ pub mod provider;
 pub mod relay;
 pub mod report;
 pub mod stage;
+mod starvation;
 pub mod syscall;
 #[cfg(test)]
 mod testing;

@@ -41,7 +41,8 @@ pub use launch::Supervisor;
 pub use layout::Layout;
 pub(crate) use limits::{check_room, give_up, watch_disk};
 pub use process::{
-    Process, descendants, describe, holder_of_port, is_connected_from, wait_for_any_exit, zombies,
+    Process, descendants, describe, holder_of_port, is_connected_from, queued_for_a_core,
+    wait_for_any_exit, zombies,
 };
 pub use reaper::Reaper;
 pub(crate) use roles::runners_tree;

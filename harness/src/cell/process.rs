@@ -12,7 +12,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 use procfs::net::{TcpNetEntry, TcpState};
-use procfs::process::{FDInfo, FDTarget, Stat, all_processes};
+use procfs::process::{FDInfo, FDTarget, Stat, Task, all_processes};
 use rustix::process::{PidfdFlags, pidfd_open, pidfd_send_signal};
 
 use crate::evidence::facts::ProcessInfo;
@@ -89,6 +89,14 @@ pub fn descendants() -> io::Result<Vec<ProcessInfo>> {
 pub fn zombies() -> io::Result<usize> {
     let own = Pid::this().as_raw();
     Ok(below()?.iter().filter(|stat| is_zombie(stat) && stat.ppid != own).count())
+}
+
+/// For each thread below this process, how long it has waited for a core in all its life.
+pub fn queued_for_a_core() -> HashMap<i32, Duration> {
+    let threads = |stat: &Stat| procfs::process::Process::new(stat.pid).ok()?.tasks().ok();
+    let queued =
+        |thread: Task| Some((thread.tid, Duration::from_nanos(thread.schedstat().ok()?.run_delay)));
+    below().iter().flatten().filter_map(threads).flatten().flatten().filter_map(queued).collect()
 }
 
 pub fn describe(pid: i32) -> Option<ProcessInfo> {

@@ -1,6 +1,7 @@
 //! A run's failures, gathered by their causes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ptr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -83,10 +84,18 @@ impl Report {
     }
 
     /// Each finding with its example.
-    pub(super) fn examples(&self) -> Vec<(&Finding, Sighting<'_>)> {
+    pub(super) fn examples<'a>(&'a self) -> Vec<(&'a Finding, Sighting<'a>)> {
         let sightings = self.sightings();
-        let findings = self.findings.iter();
-        findings.filter_map(|one| Some((one, example(sightings.get(&one.id)?)))).collect()
+        let with_example = |finding: &'a Finding| {
+            let Finding { id, summary, .. } = finding;
+            let (own, best) = sightings.get(id).map(|own| (own, example(own)))?;
+            // Of several files or secrets in that result, the one that the headline names.
+            let is_named = |one: &&Sighting| {
+                ptr::eq(one.result, best.result) && one.cause().summary == *summary
+            };
+            Some((finding, own.iter().find(is_named).copied().unwrap_or(best)))
+        };
+        self.findings.iter().filter_map(with_example).collect()
     }
 
     /// Works out `findings`, and which of the baseline's are stale after all.

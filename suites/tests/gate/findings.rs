@@ -1,7 +1,7 @@
 //! Findings, baselines that excuse them, and `diff`.
 
 use predicates::prelude::*;
-use predicates::str::contains;
+use predicates::str::{contains, is_match};
 
 use crate::Desk;
 
@@ -44,6 +44,16 @@ fn each_cause_is_shown_once_under_an_id_that_no_seed_changes() {
     let repeat = findings[0].command.strip_prefix("runcert ").unwrap();
     desk.runcert(&format!("{repeat} --out c")).code(1);
     assert!(ids(&desk, "c").contains(&findings[0].id));
+}
+
+#[test]
+fn the_evidence_that_is_shown_is_of_the_secret_in_the_headline() {
+    let desk = Desk::new();
+    desk.wrapper("all", "mkdir -p ~/.x; env | grep -v API_KEY > ~/.x/a; env > ~/.x/b");
+    desk.run("--bin ./all --out out")
+        .code(1)
+        .stdout(contains("MUST The API key is written to `~/.x/b`"))
+        .stdout(is_match(r"observed: api-key .*/\.x/b").unwrap());
 }
 
 #[test]
