@@ -22,7 +22,7 @@ pub(super) fn differences(all: &[Report]) -> String {
         let is_own = |other: &&Report| other.runner == first.runner;
         let runs = DOORS.map(|door| all.iter().filter(is_own).find(|other| other.door() == door));
         let mut sightings: BTreeMap<String, Vec<Sighting>> = BTreeMap::new();
-        for (id, own) in runs.iter().flatten().flat_map(|run| run.sightings()) {
+        for (id, own) in runs.iter().flatten().flat_map(|run| through_its_door(run)) {
             sightings.entry(id).or_default().extend(own);
         }
         let mut listed = BTreeSet::new();
@@ -47,9 +47,20 @@ pub(super) fn differences(all: &[Report]) -> String {
     }
 }
 
+/// Without what was seen in the suite of a door, which goes through that door in any run.
+fn through_its_door(run: &Report) -> BTreeMap<String, Vec<Sighting<'_>>> {
+    let is_of_a_door = |suite: &str| DOORS.iter().any(|door| door.to_string() == suite);
+    let mut sightings = run.sightings();
+    sightings.retain(|_, own| {
+        own.retain(|one| !is_of_a_door(one.scenario.suite()));
+        !own.is_empty()
+    });
+    sightings
+}
+
 fn cell(run: &Report, id: &str, seen: &[Sighting]) -> &'static str {
     let verdicts = Vec::from_iter(seen.iter().filter_map(|one| run.verdict_at(one)));
-    match run.findings.iter().any(|own| own.id == id) {
+    match through_its_door(run).contains_key(id) {
         true => "**shows**",
         false if verdicts.contains(&Verdict::Pass) && !verdicts.contains(&Verdict::Fail) => "·",
         false => "-",

@@ -83,6 +83,18 @@ fn different_runners_are_compared_and_never_merged() {
 }
 
 #[test]
+fn a_fault_of_one_door_is_shown_at_that_door_alone() {
+    let desk = Desk::new();
+    desk.wrapper("leaky", &format!(r#"if [ "$1" = --agent-acp ]; then {LEAK}; fi"#));
+    desk.run("acp::turn --bin ./leaky --out headless").code(1);
+    desk.run("--bin ./leaky --driver acp --out acp").code(1);
+    desk.run("--bin ./leaky --driver terminal --out terminal").success();
+    desk.runcert("report headless acp terminal --table")
+        .success()
+        .stdout(contains(" | · | **shows** | · |"));
+}
+
+#[test]
 fn a_shard_with_nothing_supported_passes_unless_the_whole_selection_has_nothing() {
     let desk = Desk::new();
     let manifest = "format = 1\ncontract = 1\nname = 'less'\nextends = 'reference'\n";
