@@ -102,7 +102,11 @@ pub static OUTCOME: Requirement = Requirement::should(
     |seen, check| {
         let (fates, mut failures) = (seen.all::<Fated>()?, Vec::new());
         let refused = seen.matching(|decision: &Decision| !decision.approved)?;
+        let mut any_ran = false;
         for turn in understood(seen)? {
+            for call in &turn.calls {
+                any_ran |= !seen.launches(call.number)?.is_empty();
+            }
             for one in turn.accounts.iter().filter(|one| !one.endings.is_empty()) {
                 let Some(step) = one.step else { continue };
                 let (has_run, place) = (!seen.launches(step)?.is_empty(), one.first_said.place());
@@ -125,7 +129,9 @@ pub static OUTCOME: Requirement = Requirement::should(
                 failures.push(one.first_said.clone());
             }
         }
-        witnessed_if_due(failures, "the runner's account has no call that failed")
+        // That a refused call never ran is known only if the probe is heard when one does.
+        failures.retain(|_| any_ran);
+        witnessed_if_due(failures, "the runner's account has no call that failed beside one that ran")
     },
 )
 .needs(&[Capability::Receipts])
