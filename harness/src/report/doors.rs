@@ -21,15 +21,15 @@ pub(super) fn differences(all: &[Report]) -> String {
     for first in all.iter().filter(|report| report.door().is_headless()) {
         let is_own = |other: &&Report| other.runner == first.runner;
         let runs = DOORS.map(|door| all.iter().filter(is_own).find(|other| other.door() == door));
-        let mut sightings: BTreeMap<String, Vec<Sighting>> = BTreeMap::new();
-        for (id, own) in runs.iter().flatten().flat_map(|run| through_its_door(run)) {
-            sightings.entry(id).or_default().extend(own);
-        }
+        let runs = runs.map(|run| run.map(DoorRun::of));
         let mut listed = BTreeSet::new();
-        for finding in runs.iter().flatten().flat_map(|run| &run.findings) {
-            let seen = sightings.get(&finding.id).map_or(&[][..], Vec::as_slice);
-            let cells = runs.map(|run| run.map_or("-", |run| cell(run, &finding.id, seen)));
-            if cells.contains(&"·") && listed.insert(&finding.id) {
+        for finding in runs.iter().flatten().flat_map(|run| &run.report.findings) {
+            let id = &finding.id;
+            let by_run = runs.iter().flatten().filter_map(|run| run.sightings.get(id));
+            let seen = Vec::from_iter(by_run.flatten().copied());
+            let cells =
+                runs.each_ref().map(|run| run.as_ref().map_or("-", |run| run.cell(id, &seen)));
+            if cells.contains(&"·") && listed.insert(id) {
                 let (name, summary) =
                     (markdown_text(&first.runner.name), markdown_text(&finding.summary));
                 rows += &format!("| {name} | {summary} | {} |\n", cells.join(" | "));
@@ -47,22 +47,29 @@ pub(super) fn differences(all: &[Report]) -> String {
     }
 }
 
-/// Without what was seen in the suite of a door, which goes through that door in any run.
-fn through_its_door(run: &Report) -> BTreeMap<String, Vec<Sighting<'_>>> {
-    let is_of_a_door = |suite: &str| DOORS.iter().any(|door| door.to_string() == suite);
-    let mut sightings = run.sightings();
-    sightings.retain(|_, own| {
-        own.retain(|one| !is_of_a_door(one.scenario.suite()));
-        !own.is_empty()
-    });
-    sightings
+struct DoorRun<'a> {
+    report: &'a Report,
+    /// Without what was seen in the suite of a door, which goes through that door in any run.
+    sightings: BTreeMap<String, Vec<Sighting<'a>>>,
 }
 
-fn cell(run: &Report, id: &str, seen: &[Sighting]) -> &'static str {
-    let verdicts = Vec::from_iter(seen.iter().filter_map(|one| run.verdict_at(one)));
-    match through_its_door(run).contains_key(id) {
-        true => "**shows**",
-        false if verdicts.contains(&Verdict::Pass) && !verdicts.contains(&Verdict::Fail) => "·",
-        false => "-",
+impl<'a> DoorRun<'a> {
+    fn of(report: &'a Report) -> Self {
+        let is_of_a_door = |suite: &str| DOORS.iter().any(|door| door.to_string() == suite);
+        let mut sightings = report.sightings();
+        sightings.retain(|_, own| {
+            own.retain(|one| !is_of_a_door(one.scenario.suite()));
+            !own.is_empty()
+        });
+        Self { report, sightings }
+    }
+
+    fn cell(&self, id: &str, seen: &[Sighting]) -> &'static str {
+        let verdicts = Vec::from_iter(seen.iter().filter_map(|one| self.report.verdict_at(one)));
+        match self.sightings.contains_key(id) {
+            true => "**shows**",
+            false if verdicts.contains(&Verdict::Pass) && !verdicts.contains(&Verdict::Fail) => "·",
+            false => "-",
+        }
     }
 }
