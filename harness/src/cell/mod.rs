@@ -9,6 +9,7 @@
 //! it is pid 1. A cell on disk has a holder between the two, so that the supervisor can stay
 //! outside and remove the folder.
 
+mod bound;
 mod confine;
 mod failure;
 mod guard;

@@ -9,6 +9,8 @@ use nix::unistd::{AccessFlags, access};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::bound::named_sockets;
+
 const SYSTEM: [&str; 12] = [
     "/usr",
     "/bin",
@@ -131,8 +133,8 @@ impl View {
 
     /// Hides the sockets that the kernel lists now.
     pub(super) fn hide_bound_sockets(&mut self) {
-        let sockets = procfs::net::unix().unwrap_or_default().into_iter();
-        let paths: BTreeSet<PathBuf> = sockets.filter_map(|socket| socket.path).collect();
+        let sockets = named_sockets().unwrap_or_default().into_iter();
+        let paths: BTreeSet<PathBuf> = sockets.map(|(path, _)| path).collect();
         let named = paths.iter().filter(|path| path.is_absolute());
         named.filter_map(|path| path.canonicalize().ok()).for_each(|real| self.hide(&real));
     }

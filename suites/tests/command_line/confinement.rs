@@ -103,6 +103,8 @@ fn a_runner_reaches_its_own_sockets_and_none_of_the_hosts() {
     let files = ["socket", "work/socket"]
         .map(|name| (UnixListener::bind(home.path(name)).unwrap(), home.open_up(name)).0);
     let unnamed = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
+    let no_text = SocketAddr::from_abstract_name([name.as_bytes(), b"\xff"].concat()).unwrap();
+    let _listed_beside_them = UnixListener::bind_addr(&no_text).unwrap();
     let (tcp, udp) =
         (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
     let ports = [tcp.local_addr(), udp.local_addr()].map(|address| address.unwrap().port());

@@ -15,6 +15,7 @@ use procfs::net::{self, TcpState};
 
 use super::files::followed;
 use super::{DENIED, Guard};
+use crate::cell::bound::named_sockets;
 use crate::cell::process::open_files;
 use crate::evidence::facts::Hindered;
 use crate::syscall::filter::{Argument, Rule};
@@ -175,7 +176,6 @@ impl Guard {
 }
 
 fn is_own_name(name: &Path) -> io::Result<bool> {
-    let sockets = net::unix().into_iter().flatten();
-    let named = sockets.filter(|socket| socket.path.as_deref() == Some(name));
-    Ok(!holders(&named.map(|socket| socket.inode).collect::<Vec<_>>())?.is_empty())
+    let named = named_sockets()?.into_iter().filter(|(path, _)| path == name);
+    Ok(!holders(&named.map(|(_, inode)| inode).collect::<Vec<_>>())?.is_empty())
 }
