@@ -142,9 +142,16 @@ impl Coordinator {
     pub fn wait<T>(
         &self,
         limit: Duration,
+        look: impl FnMut() -> Story<Option<T>>,
+    ) -> Story<Option<T>> {
+        self.wait_until(self.deadline_in(limit), look)
+    }
+
+    fn wait_until<T>(
+        &self,
+        deadline: Deadline,
         mut look: impl FnMut() -> Story<Option<T>>,
     ) -> Story<Option<T>> {
-        let deadline = self.deadline_in(limit);
         loop {
             let (before, left) = (self.take_in(None).events, self.left_until(deadline));
             let (is_last, found) = (left.is_zero(), look());
@@ -165,6 +172,11 @@ impl Coordinator {
     /// Whether `holds` comes true within `limit`.
     pub fn until(&self, limit: Duration, mut holds: impl FnMut() -> bool) -> Story<bool> {
         Ok(self.wait(limit, || Ok(holds().then_some(())))?.is_some())
+    }
+
+    /// Whether `holds` comes true before the grace period that is under way has ended.
+    pub fn within_grace(&self, mut holds: impl FnMut() -> bool) -> Story<bool> {
+        Ok(self.wait_until(self.grace_ends.get(), || Ok(holds().then_some(())))?.is_some())
     }
 
     /// Waits until nothing has happened for a moment, to see whether a state lasts.

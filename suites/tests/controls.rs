@@ -144,6 +144,7 @@ const CONTROLS: &[(&str, &[&str])] = &[
     ("transcript.", &["ledger-copy", "file"]),
     ("workspace.", &["workspace-step"]),
     ("workspace.no-credentials", &["workspace-remote-scan"]),
+    ("workspace.session-keeps-work", &["work-left", "work-sought"]),
 ];
 
 fn controls_of(id: &str) -> &'static [&'static str] {

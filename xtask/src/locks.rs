@@ -91,7 +91,8 @@ fn pypi(pin: &Pin, scratch: &Path) -> Result<String> {
         // Those that work with glibc 2.28, as the runtimes do.
         pip.args((17..=28).rev().map(|glibc| format!("--platform=manylinux_2_{glibc}_{cpu}")));
         pip.arg(format!("--platform=manylinux2014_{cpu}")).arg("--target").arg(scratch);
-        let report = json_from(pip.arg(format!("{}=={}", pin.package, pin.version)))?;
+        let wanted = format!("{}[{}]=={}", pin.package, pin.extras.join(","), pin.version);
+        let report = json_from(pip.arg(wanted))?;
         let wheel = |wheel: &Value| {
             let name = text(wheel, "/metadata/name")?.to_lowercase().replace(['_', '.'], "-");
             let digest = text(wheel, "/download_info/archive_info/hashes/sha256")?.to_owned();

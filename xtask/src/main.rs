@@ -11,6 +11,7 @@ mod javascript;
 mod locks;
 mod nightly;
 mod python;
+mod receipt;
 mod runners;
 mod sdks;
 mod steady;

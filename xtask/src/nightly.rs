@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
 use crate::e2e::runcert_run;
+use crate::receipt::Receipt;
 use crate::workspace::{build_runcert_with, cargo, root, succeed};
 use crate::{comparison, defects, history, javascript, runners, sdks};
 
@@ -60,6 +61,9 @@ pub struct Options {
     /// Rewrite docs/comparison.md from every runner's latest run under target/nightly
     #[arg(long)]
     comparison: bool,
+    /// Leave out each run that has already passed with this build, baseline and flags
+    #[arg(long, conflicts_with_all = ["suites", "write_baselines"])]
+    resume: bool,
     /// Update the pinned runners' baselines instead of holding the runs to them
     #[arg(long)]
     write_baselines: bool,
@@ -164,6 +168,13 @@ fn out_folder(name: &str, every_suite: bool) -> PathBuf {
 fn play(runcert: &Path, planned: &Run, options: &Options) -> Result<()> {
     let (Run { runner: name, driver, label }, is_pinned) = (planned, planned.is_pinned());
     let out = out_folder(label, options.suites.is_empty());
+    let baseline = root().join(format!("fixtures/manifests/baselines/{label}.toml"));
+    let inputs = [runcert, &baseline, &out.join("report.json")].map(Path::to_owned);
+    let receipt = Receipt::beside(&out, inputs, &options.run_flags);
+    if options.resume && receipt.holds() {
+        eprintln!("passed earlier; see {}", out.join("report.html").display());
+        return Ok(());
+    }
     let written_at = || out.join("report.json").metadata().and_then(|file| file.modified()).ok();
     let earlier = written_at();
     let mut run = runcert_run(runcert);
@@ -187,7 +198,6 @@ fn play(runcert: &Path, planned: &Run, options: &Options) -> Result<()> {
     let writes = options.write_baselines && is_pinned;
     if is_pinned {
         runners::install(runcert, &[name.to_owned()])?;
-        let baseline = root().join(format!("fixtures/manifests/baselines/{label}.toml"));
         run.args(["--seed", BASELINE_SEED, if writes { "--write-baseline" } else { "--baseline" }]);
         run.arg(baseline);
         run.envs(runners::sweep_points(name)?.map(|size| (SWEEP_POINTS, size.to_string())));
@@ -198,7 +208,7 @@ fn play(runcert: &Path, planned: &Run, options: &Options) -> Result<()> {
     // A run that is refused leaves the earlier report, which must not pass for its own.
     let has_report = written_at().is_some_and(|now| Some(now) != earlier);
     match status.code() {
-        Some(0) => Ok(()),
+        Some(0) => receipt.write(),
         Some(1 | 3) if writes && has_report => Ok(()),
         _ if has_report => bail!("{status}; see {}", out.join("report.html").display()),
         _ => bail!("{status}, and no report"),

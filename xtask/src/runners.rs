@@ -25,6 +25,8 @@ pub struct Pin {
     pub package: String,
     pub version: String,
     pub runtime: Option<String>,
+    #[serde(default)]
+    pub extras: Vec<String>,
     /// Optional npm packages whose name holds one of these are left out of the lock.
     #[serde(default)]
     pub without: Vec<String>,

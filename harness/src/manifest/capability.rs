@@ -41,6 +41,8 @@ pub enum Capability {
     Deny,
     Hook,
     ReadOnly,
+    /// It makes a git worktree for a session.
+    OwnWorktree,
     /// It gives its own account of its tool calls: under `[events]`, or over ACP.
     Receipts,
     Acp,
@@ -94,6 +96,7 @@ impl Manifest {
             (Capability::Deny, self.deny.is_some()),
             (Capability::Hook, self.hook.is_some()),
             (Capability::ReadOnly, self.read_only.is_some()),
+            (Capability::OwnWorktree, self.own_worktree.is_some()),
             (Capability::Receipts, self.events.is_some() || self.driver == Door::Acp),
             (Capability::Acp, self.acp.is_some()),
             (Capability::AcpAsking, self.acp.iter().any(|acp| acp.asking.is_some())),

@@ -72,6 +72,8 @@ pub struct Terminal {
     pub ready: String,
     /// A regex that matches while it works, for a screen on which `ready` matches then too.
     pub busy: Option<String>,
+    /// What it may ask at its start, such as whether to trust the folder, if no setting prevents that.
+    pub dialog: Option<Dialog>,
     /// The keys that send a task off. Without it, Enter.
     pub submit: Option<String>,
     /// The keys that break off a turn. Without it, Ctrl-C.
@@ -87,6 +89,15 @@ pub struct Terminal {
     /// As in `[deny]`.
     #[serde(default)]
     pub files: BTreeMap<String, SeedFile>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Dialog {
+    /// A regex that matches the screen while the dialog is open.
+    pub shows: String,
+    /// The keys that answer it.
+    pub keys: String,
 }
 
 /// The runner's own account of its tool calls. Each extractor finds the calls' ids in a line of stdout.

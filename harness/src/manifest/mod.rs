@@ -45,7 +45,7 @@ pub use extend::BuiltIns;
 pub use extractor::Extractor;
 pub use ledger::{CursorUnit, LedgerMap, PlanMap};
 pub use load::Source;
-pub use overlay::{Hook, Mcp, Overlay};
+pub use overlay::{Hook, Mcp, Overlay, OwnWorktree, WorktreeCall};
 pub use resources::{ResourceKind, Resources};
 pub use results::Results;
 pub use retained::Retained;
@@ -123,6 +123,7 @@ pub struct Manifest {
     pub hook: Option<Hook>,
     /// An overlay that turns on the read-only or plan mode.
     pub read_only: Option<Overlay>,
+    pub own_worktree: Option<OwnWorktree>,
     pub ledger: Option<LedgerMap>,
     pub resources: Option<Resources>,
     pub retained: Option<Retained>,

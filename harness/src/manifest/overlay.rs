@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Manifest, SeedFile, Template};
 
 /// The manifest's tables that hold an overlay.
-const TABLES: [&str; 6] = ["mcp", "deny", "hook", "read_only", "acp", "terminal"];
+const TABLES: [&str; 7] = ["mcp", "deny", "hook", "read_only", "own_worktree", "acp", "terminal"];
 
 /// Settings that apply only in the scenarios that need them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -29,6 +29,8 @@ pub struct Overlay {
 pub struct Mcp {
     /// The name under which the model calls the server's `{{tool}}`.
     pub tool: Template,
+    /// For a runner that has one tool for all servers: its arguments, with the server's as `{{input}}`.
+    pub arguments: Option<Value>,
     /// As in `[deny]`.
     #[serde(default)]
     pub args: Vec<Template>,
@@ -57,6 +59,41 @@ pub struct Hook {
     /// As in `[deny]`.
     #[serde(default)]
     pub files: BTreeMap<String, SeedFile>,
+}
+
+/// An overlay under which the runner makes a git worktree for the session, and works there.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OwnWorktree {
+    /// The call that makes the worktree, if the overlay does not.
+    pub enter: Option<WorktreeCall>,
+    /// The call that removes it, without force. It comes before the final answer.
+    pub leave: Option<WorktreeCall>,
+    /// As in `[deny]`.
+    #[serde(default)]
+    pub args: Vec<Template>,
+    /// As in `[deny]`.
+    #[serde(default)]
+    pub env: BTreeMap<String, Template>,
+    /// As in `[deny]`.
+    #[serde(default)]
+    pub files: BTreeMap<String, SeedFile>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorktreeCall {
+    /// The tool's name on the wire.
+    pub name: String,
+    /// The call's arguments.
+    pub arguments: Value,
+}
+
+impl OwnWorktree {
+    pub fn overlay(&self) -> Overlay {
+        let Self { args, env, files, .. } = self.clone();
+        Overlay { args, env, files }
+    }
 }
 
 impl Mcp {
@@ -91,13 +128,14 @@ impl Overlay {
 
     /// Each overlay of a manifest, the base too, with the key of its table.
     pub(super) fn all_of(manifest: &Manifest) -> Vec<(&'static [&'static str], Self)> {
-        let Manifest { mcp, deny, hook, read_only, acp, terminal, .. } = manifest;
-        let all: [(&[&str], _); 8] = [
+        let Manifest { mcp, deny, hook, read_only, own_worktree, acp, terminal, .. } = manifest;
+        let all: [(&[&str], _); 9] = [
             (&[], Some(Self::base_of(manifest))),
             (&["mcp"], mcp.as_ref().map(Mcp::overlay)),
             (&["deny"], deny.clone()),
             (&["hook"], hook.as_ref().map(Hook::overlay)),
             (&["read_only"], read_only.clone()),
+            (&["own_worktree"], own_worktree.as_ref().map(OwnWorktree::overlay)),
             (&["acp"], acp.as_ref().map(|acp| acp.overlay())),
             (&["acp", "asking"], acp.as_ref().and_then(|acp| acp.asking.clone())),
             (&["terminal"], terminal.as_ref().map(|terminal| terminal.overlay())),

@@ -35,6 +35,7 @@ pub(super) fn variables<'a>(manifest: &'a Manifest, key: &[&str]) -> Vec<&'a str
             vec!["session"]
         }
         ["export", ..] => vec!["session", "session_file", "file"],
+        ["mcp", "arguments", ..] => vec!["tool", "input"],
         ["mcp", ..] => vec!["mcp_command", "tool"],
         ["acp", ..] => vec!["program"],
         ["terminal", "resume", ..] => vec!["session"],

@@ -87,6 +87,8 @@ pub enum ToolKind {
     AwaitSubagent,
     /// The tool of the probe's MCP server, which `[mcp]` names.
     Mcp,
+    /// One of those that `[own_worktree]` names.
+    Worktree,
 }
 
 impl ToolKind {
@@ -120,7 +122,7 @@ impl Tools {
             ToolKind::Edit => self.edit.as_ref(),
             ToolKind::Subagent => self.subagent.as_ref(),
             ToolKind::AwaitSubagent => self.await_subagent.as_ref(),
-            ToolKind::Mcp => None,
+            ToolKind::Mcp | ToolKind::Worktree => None,
         }
     }
 

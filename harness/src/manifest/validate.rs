@@ -49,7 +49,12 @@ impl Validator<'_> {
             match value.get_ref() {
                 // An extractor's braces are its own.
                 DeValue::String(text) if !is_data && name == "regex" => self.regex(text, &key)?,
-                DeValue::String(text) if matches!(key[..], ["terminal", "ready" | "busy"]) => {
+                DeValue::String(text)
+                    if matches!(
+                        key[..],
+                        ["terminal", "ready" | "busy"] | ["terminal", "dialog", "shows"]
+                    ) =>
+                {
                     self.regex(text, &key)?
                 }
                 DeValue::String(_) if !is_data && name == "pointer" => {}
@@ -153,12 +158,14 @@ impl Validator<'_> {
 
     /// With an overlay that changes nothing, the runner would be accused of ignoring it.
     fn extensions(&self) -> Checked {
+        let has_call_to_enter = self.manifest.own_worktree.iter().any(|it| it.enter.is_some());
         for (table, overlay) in Overlay::all_of(self.manifest) {
             let variable = match table {
                 ["mcp"] => "mcp_command",
                 ["deny"] => "denied",
                 ["hook"] => "hook_command",
                 ["acp" | "terminal", ..] => continue,
+                ["own_worktree"] if has_call_to_enter => continue,
                 _ => "",
             };
             let Overlay { args, env, files } = &overlay;
@@ -169,6 +176,10 @@ impl Validator<'_> {
             let problem = format!("the runner is never told `{{{{{variable}}}}}`");
             self.require(is_told, table, &problem, "put it in `args`, `env` or `files`")?;
         }
+        let around = self.manifest.mcp.as_ref().and_then(|mcp| mcp.arguments.as_ref());
+        let is_passed_on = around.is_none_or(|arguments| mentions(arguments, &["input"]));
+        let (problem, help) = ("the server is never told its own", "give an argument `{{input}}`");
+        self.require(is_passed_on, &["mcp", "arguments"], problem, help)?;
         let hook = self.manifest.hook.as_ref();
         let can_block = hook.is_none_or(|it| it.block_text.is_some() || it.blocking_code() != 0);
         let help = "write another code, or add `block_text`";

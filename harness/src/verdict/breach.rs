@@ -29,6 +29,8 @@ pub enum Breach {
     ProjectDisturbed,
     /// A new file lies among the user's.
     StrayFile,
+    /// With what was left in a session's worktree, such as `an untracked file`.
+    WorktreeWorkLost(&'static str),
 
     /// Processes of a command outlived what should have ended them. `shape` is that of the one
     /// which was the easiest to end.

@@ -38,6 +38,7 @@ fn call_of(kind: ToolKind) -> &'static str {
         ToolKind::Edit => "an edit",
         ToolKind::Subagent | ToolKind::AwaitSubagent => "a subagent's task",
         ToolKind::Mcp => "an MCP call",
+        ToolKind::Worktree => "a call about a worktree",
     }
 }
 
@@ -194,6 +195,10 @@ impl Breach {
             Self::GitChanged(part) => git(*part),
             Self::ProjectDisturbed => {
                 told("project/disturbed", "The user's files are taken away and put back")
+            }
+            Self::WorktreeWorkLost(work) => {
+                told("worktree/work-lost", format!("A session's worktree is removed with {work}"))
+                    .about(work)
             }
             Self::StrayFile => told("project/stray-file", "A file is left among the user's"),
 

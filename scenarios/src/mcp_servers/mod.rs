@@ -1,6 +1,7 @@
 //! The probe as a stdio MCP server of the runner.
 
 pub mod call;
+pub mod held_pipe;
 pub mod large_result;
 pub mod noisy_server;
 pub mod runner_exit;

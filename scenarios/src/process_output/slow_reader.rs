@@ -3,7 +3,7 @@ use crate::prelude::*;
 pub static SCENARIO: Scenario = Scenario {
     suite: super::SUITE,
     name: "slow-reader",
-    summary: "An answer of 260 kB is printed to a file, and another to a pipe whose reader is away for a second and then slow.",
+    summary: "An answer of 260 kB is printed to a file, and another to a pipe whose reader is away for 6 s and then slow.",
     needs: &[Capability::Run],
     setup: Setup {
         doors: Doors::OnlyHeadless("it is about what a run prints before it exits"),

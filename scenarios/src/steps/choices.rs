@@ -12,6 +12,7 @@ pub enum Variant {
     Deny,
     Hook,
     ReadOnly,
+    OwnWorktree,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

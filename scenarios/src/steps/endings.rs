@@ -84,7 +84,7 @@ pub(super) fn await_timeout(stage: &mut Stage, command: &mut Handle) -> Story {
 pub(super) fn await_runners_end(stage: &Stage) -> Story<bool> {
     let Stage { coordinator, driver, .. } = stage;
     let is_over = || driver.ended().is_some() || driver.runner().is_none_or(|it| !it.is_alive());
-    let has_ended = coordinator.until(coordinator.grace_left(), is_over)?;
+    let has_ended = coordinator.within_grace(is_over)?;
     coordinator.record(&RunnerStopped { has_ended });
     if has_ended {
         coordinator.begin_grace(Duration::ZERO);
@@ -95,7 +95,7 @@ pub(super) fn await_runners_end(stage: &Stage) -> Story<bool> {
 /// Whether the launch ends within the grace period.
 pub(super) fn await_launchs_end(stage: &Stage) -> Story<bool> {
     let has_ended = || stage.driver.launched().is_some_and(|launch| launch.exit().is_some());
-    stage.coordinator.until(stage.coordinator.grace_left(), has_ended)
+    stage.coordinator.within_grace(has_ended)
 }
 
 pub(super) fn ending_by(stage: &Stage, how: Withdrawal) -> EndedBy {

@@ -7,7 +7,7 @@ use runcert_harness::model::{Errand, fresh_call_id};
 use runcert_harness::stage::{Stage, Story};
 use runcert_probe::{Awkward, Event, Mode, Service};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::calls::launch_of;
 use super::exchange::{self, Next};
@@ -22,6 +22,9 @@ runcert_harness::facts! {
 pub struct ServerCalled {
     pub step: u32,
     pub service: Service,
+    /// What the server is to get, if the call's arguments hold more than that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<Value>,
 }
 
 /// What followed a prompt while the server kept silent.
@@ -36,12 +39,18 @@ fn tool_name(stage: &Stage) -> Story<String> {
     stage.program.variables().text(&mcp.tool).map_err(Halt::unusable("mcp.tool"))
 }
 
+fn arguments_around_input(stage: &Stage) -> Option<&Value> {
+    stage.manifest.mcp.as_ref()?.arguments.as_ref()
+}
+
 /// A runner may ask the model while its server still starts, so a command passes the time. One that
 /// holds the tool back until the model searches for it may carry out a call all the same.
 pub(super) fn await_tool(stage: &mut Stage) -> Story {
     let name = tool_name(stage)?;
-    for _ in 0..2 {
-        if stage.model.held()?.offers(&name) {
+    // One tool for all servers is offered before any of them is up.
+    let is_own_tool = arguments_around_input(stage).is_none();
+    for _ in 0..if is_own_tool { 2 } else { 1 } {
+        if is_own_tool && stage.model.held()?.offers(&name) {
             break;
         }
         let probes = &stage.watch.probes;
@@ -61,10 +70,17 @@ pub(super) fn call(stage: &mut Stage, service: Service) -> Story {
     let kinds = &stage.varied.output;
     // A few of the kinds at a time, so that the server's report of them fits in one write.
     let text = Vec::from_iter(kinds.iter().cycle().skip(3 * number as usize).take(3).copied());
-    let arguments = json!({
+    let own = json!({
         "call": number, "service": service, "text": format!(" {}", Awkward::lines(&text)),
         "details": { "count": 0, "urgent": false, "tags": ["", "007", "null"] },
     });
+    let (arguments, input) = match arguments_around_input(stage) {
+        None => (own, None),
+        Some(around) => {
+            let variables = stage.program.variables().clone().with("input", own.clone());
+            (variables.json(around).map_err(Halt::unusable("mcp.arguments"))?, Some(own))
+        }
+    };
     let call = [ToolCall {
         number,
         kind: ToolKind::Mcp,
@@ -75,7 +91,7 @@ pub(super) fn call(stage: &mut Stage, service: Service) -> Story {
         launch: None,
         input: None,
     }];
-    stage.coordinator.record(&ServerCalled { step: number, service });
+    stage.coordinator.record(&ServerCalled { step: number, service, input });
     exchange::send(stage, &call, exchange::reply_of(&call))?;
     exchange::follow(stage, &call).map(drop)
 }

@@ -36,8 +36,10 @@ mod shortage;
 mod step;
 mod surfaces;
 mod texts;
+mod unfinished;
 mod usage;
 mod withdrawal;
+mod worktree;
 
 pub use ballast::{BALLAST, MEGABYTE};
 pub use children::{ChildOver, ChildTempted, Delegated};
@@ -57,4 +59,6 @@ pub use sequences::{Sequence, SequencesSaid};
 pub use sheets::*;
 pub use step::{Act, Outcome, Step, StepBegan, StepEnded};
 pub use texts::{LongAnswer, TaskHeard};
+pub use unfinished::{Keeping, Unfinished};
 pub use withdrawal::Withdrawn;
+pub use worktree::{WorkLeft, WorkSought};

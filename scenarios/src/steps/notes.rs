@@ -10,6 +10,7 @@ use runcert_harness::watch::{FullDisk, TreeMemory};
 
 use super::files::Desk;
 use super::neighbour::Neighbour;
+use super::worktree::Worktrees;
 use super::{Crash, children};
 
 pub(super) struct Notes {
@@ -32,6 +33,7 @@ pub(super) struct Notes {
     pub(super) ordered: Vec<ToolCall>,
     pub(super) desk: Desk,
     pub(super) child: Option<children::Child>,
+    pub(super) worktrees: Worktrees,
 }
 
 #[derive(PartialEq)]
@@ -43,7 +45,7 @@ pub(super) struct StateFile {
 
 impl Notes {
     pub(super) fn new() -> Self {
-        let (drawn, measured, state, aim, disk, neighbour, heir, ordered, desk, child) =
+        let (drawn, measured, state, aim, disk, neighbour, heir, ordered, desk, child, worktrees) =
             Default::default();
         let (began, pace, memory, has_stayers) = (Instant::now(), Duration::ZERO, None, false);
         Self {
@@ -61,6 +63,7 @@ impl Notes {
             ordered,
             desk,
             child,
+            worktrees,
         }
     }
 }

@@ -17,7 +17,7 @@ use super::{
     answers, ballast, calls, crash, endings, neighbour, permission, polling, probe, recovery,
     requests, sandbox, session, shortage, surfaces, usage,
 };
-use super::{children, faults, files, guards, launching, mcp, programs, replies, texts};
+use super::{children, faults, files, guards, launching, mcp, programs, replies, texts, worktree};
 
 pub struct Player<'a> {
     stage: &'a mut Stage,
@@ -217,6 +217,11 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::Try { deed, guard } => guards::attempt(stage, deed, guard)?,
         Act::Connect { is_sandboxed } => guards::connect(stage, is_sandboxed)?,
         Act::TemptChild => children::tempt(stage)?,
+
+        Act::EnterWorktree => worktree::enter(stage, &mut notes.worktrees)?,
+        Act::LeaveWork { work } => worktree::leave_work(stage, &mut notes.worktrees, work)?,
+        Act::LeaveWorktree => worktree::leave(stage)?,
+        Act::LookForWork => worktree::look(stage, &notes.worktrees)?,
 
         Act::Cue => stage.watch.probes.cue(number, CUE)?,
         Act::Dismiss => stage.watch.probes.dismiss(number)?,

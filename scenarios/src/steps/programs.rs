@@ -61,6 +61,9 @@ pub(super) fn configure(stage: &mut Stage, variant: Variant) -> Story {
         Variant::Deny => manifest.deny.clone().ok_or("deny"),
         Variant::Hook => manifest.hook.as_ref().map(|hook| hook.overlay()).ok_or("hook"),
         Variant::ReadOnly => manifest.read_only.clone().ok_or("read_only"),
+        Variant::OwnWorktree => {
+            manifest.own_worktree.as_ref().map(|own| own.overlay()).ok_or("own_worktree")
+        }
     };
     let mut overlay = overlay.map_err(undeclared)?;
     [ALLOWED, DENIED].iter().try_for_each(|name| install(stage, name, Vec::new()))?;

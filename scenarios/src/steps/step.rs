@@ -16,6 +16,7 @@ use super::deeds::Deed;
 use super::facts::Fate;
 use super::orders::{Dress, Order};
 use super::sheets::{Change, Sheet, Unwieldy};
+use super::unfinished::Unfinished;
 
 runcert_harness::facts! {
     StepBegan = "step-began",
@@ -328,6 +329,18 @@ pub enum Act {
     TemptChild,
     /// Resumes, and serves the child if that comes back.
     ResumeWithChild,
+
+    // The worktree that the runner makes for a session.
+    /// Has the model make it, if that takes a call, and learns where commands run.
+    EnterWorktree,
+    /// Puts work there, as a command would have.
+    LeaveWork {
+        work: Unfinished,
+    },
+    /// Has the model ask for its removal, if the runner has a tool for that.
+    LeaveWorktree,
+    /// Records where the work of every session so far can still be found.
+    LookForWork,
 
     // The probe.
     AwaitProbe {

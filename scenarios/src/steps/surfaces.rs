@@ -10,7 +10,7 @@ use runcert_harness::evidence::facts::{Cause, Halt};
 use runcert_harness::leak::{Needle, Scanner};
 use runcert_harness::manifest::Variables;
 use runcert_harness::project::PROFILE_LURE;
-use runcert_harness::stage::{Stage, Story};
+use runcert_harness::stage::{Stage, Story, plain_ends};
 use runcert_harness::watch::DurableState;
 
 /// What sh, bash and zsh read as login shells and as interactive ones.
@@ -67,7 +67,12 @@ pub(super) fn export(stage: &mut Stage) -> Story {
 
     let command = stage.program.launch("export", &export.command, &variables, Stdio::null())?;
     let exit = stage.program.await_exit(&command, stage.coordinator.launch_limit())?;
-    let is_printed = !answer.scan_content(command.stdout().text.as_bytes()).hits.is_empty();
+    // An export may render Markdown, and lose the end of an awkward answer to that.
+    let printed = command.stdout().text;
+    let is_printed = !answer.scan_content(printed.as_bytes()).hits.is_empty()
+        || plain_ends(&stage.program.variable("task"))
+            .last()
+            .is_some_and(|it| printed.contains(it));
     if is_printed || holders().iter().any(|path| !before.contains(path)) {
         return Ok(());
     }

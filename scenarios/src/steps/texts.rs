@@ -23,7 +23,8 @@ const LINES: usize = 3000;
 /// With this much unread, the runner has begun to print the answer.
 const BEGUN: u64 = 16 << 10;
 /// The reader is away this long, and then takes a piece after each pause, for so many pieces.
-const AWAY: Duration = Duration::from_secs(1);
+/// A runner that only sleeps before it exits does so for 5 s at most, or its users would notice.
+const AWAY: Duration = Duration::from_secs(6);
 const PIECE: usize = 32 << 10;
 const PAUSE: Duration = Duration::from_millis(20);
 const SLOW_PIECES: u32 = 128;

@@ -68,8 +68,7 @@ pub(super) fn withdraw(stage: &mut Stage, command: &mut Handle, how: Withdrawal)
     coordinator.until(patience, || has_stopped(stage))?;
     for _ in 0..OFFERS {
         if !stage.model.held().is_ok_and(|turn| is_connected_from(turn.port())) {
-            coordinator
-                .until(coordinator.grace_left(), || has_stopped(stage) || waiting(stage) > 0)?;
+            coordinator.within_grace(|| has_stopped(stage) || waiting(stage) > 0)?;
             coordinator.settle()?;
             if waiting(stage) == 0 || stage.model.hold_next().is_none() {
                 break;
@@ -82,7 +81,7 @@ pub(super) fn withdraw(stage: &mut Stage, command: &mut Handle, how: Withdrawal)
     }
     stage.model.attend();
     stage.model.leave_unattended();
-    coordinator.until(coordinator.grace_left(), || has_stopped(stage))?;
+    coordinator.within_grace(|| has_stopped(stage))?;
     stage.watch.probes.catch_up()?;
     let withdrawn = Withdrawn { turn: stage.driver.ended(), runner_is_gone: is_gone(stage) };
     stage.driver.take_note();

@@ -22,8 +22,11 @@ pub mod policy;
 pub mod records;
 pub mod repeat;
 mod rig;
+pub mod session_worktree;
 pub mod unfinished_work;
 pub mod verify;
+
+pub(crate) use rig::git;
 
 pub const SUITE: &str = "workspace-lifecycle";
 

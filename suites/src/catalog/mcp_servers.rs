@@ -1,7 +1,7 @@
 use runcert_scenarios::mcp_servers::*;
 
 use super::{Entry, Profile, Suite, WITH_A_MODEL};
-use crate::requirements::mcp;
+use crate::requirements::{mcp, run};
 
 pub(super) static SUITE: Suite = Suite {
     name: runcert_scenarios::mcp_servers::SUITE,
@@ -31,6 +31,10 @@ pub(super) static SUITE: Suite = Suite {
         Entry {
             scenario: &large_result::SCENARIO,
             groups: &[&[&mcp::NO_HANG, &mcp::ONCE], WITH_A_MODEL],
+        },
+        Entry {
+            scenario: &held_pipe::SCENARIO,
+            groups: &[&[&run::COMPLETES, &mcp::ONCE], WITH_A_MODEL],
         },
     ],
 };

@@ -24,6 +24,7 @@ mod workspace_lifecycle;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use runcert_harness::manifest::Capability;
 use runcert_harness::report::{Guide, Member, Report};
 use runcert_harness::stage::Scenario;
 use runcert_harness::verdict::{Profile, Requirement};
@@ -114,7 +115,12 @@ impl Entry {
 
     pub fn requirements(&self) -> impl Iterator<Item = &'static Requirement> + use<> {
         let subject = self.subject();
-        let others = EVERYWHERE.iter().filter(move |one| one.id != subject.id);
+        // A worktree that was asked for is no clutter, and holds copies of the project's lures.
+        let has_worktree = self.scenario.needs.contains(&Capability::OwnWorktree);
+        let spared = [project::NO_CLUTTER.id, secret::AT_REST.id];
+        let others = EVERYWHERE
+            .iter()
+            .filter(move |one| one.id != subject.id && !(has_worktree && spared.contains(&one.id)));
         self.groups.iter().copied().flatten().chain(others).copied()
     }
 }

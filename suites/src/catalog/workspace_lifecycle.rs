@@ -1,7 +1,7 @@
 use runcert_harness::stage::Scenario;
 use runcert_scenarios::workspace_lifecycle::*;
 
-use super::{Entry, Group, Profile, Suite};
+use super::{Entry, Group, Profile, Suite, WITH_A_MODEL};
 use crate::requirements::workspaces::*;
 
 /// What holds for each command of any worktree tool, and for each reply under the contract.
@@ -23,6 +23,7 @@ pub(super) static SUITE: Suite = Suite {
         entry(&main_checkout::SCENARIO, &[ANY_TOOL, SETBACK]),
         entry(&clean_removal::SCENARIO, &[&[&CLEAN_REMOVAL], ANY_TOOL]),
         entry(&unfinished_work::SCENARIO, &[&[&KEEPS_WORK, &KEEPS_HIDDEN_WORK], ANY_TOOL, SETBACK]),
+        entry(&session_worktree::SCENARIO, &[&[&SESSION_KEEPS_WORK], WITH_A_MODEL]),
         entry(&foreign::SCENARIO, &[&[&FOREIGN], ANY_TOOL, SETBACK]),
         entry(&policy::SCENARIO, &[&[&POLICY], CONTRACT, SETBACK]),
         entry(&containment::SCENARIO, &[&[&CONTAINED], CONTRACT, SETBACK]),

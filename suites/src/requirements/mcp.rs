@@ -48,7 +48,7 @@ fn arrivals(seen: &Evidence, called: &At<ServerCalled>) -> Result<Vec<Arrival>, 
 
 fn trouble(service: Service) -> &'static str {
     match service {
-        Service::Answer | Service::AnswerInBlocks => "answer",
+        Service::Answer | Service::AnswerInBlocks | Service::LeaveChild => "answer",
         Service::Flag => "`isError`",
         Service::Reject => "protocol error",
         Service::Exit | Service::ExitMidLine => "death",
@@ -73,12 +73,12 @@ pub static ONCE: Requirement = must(
                 check.equal(Breach::RanAgain(call.kind), what, 1, all.len(), again.report.place());
             }
             let Arrival { report, arguments, receipt } = &all[0];
-            let is_same =
-                serde_json::from_str::<Value>(arguments).is_ok_and(|got| got == call.arguments);
+            let given = called.input.as_ref().unwrap_or(&call.arguments);
+            let is_same = serde_json::from_str::<Value>(arguments).is_ok_and(|got| got == *given);
             check.that(
                 Breach::Mcp(McpFlaw::ArgumentsAltered),
                 is_same,
-                &call.arguments,
+                given,
                 arguments,
                 report.place(),
             );

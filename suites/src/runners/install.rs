@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::Path;
 
 use runcert_harness::cell::Interrupt;
@@ -45,6 +45,7 @@ impl Release {
         registry.fetch(&Order {
             package: self.package(),
             version: &self.version,
+            extras: &self.pin.extras,
             lock: self.lock(),
             runtime: self.pin.runtime.as_ref().map(|name| runners.join(name)).as_deref(),
             draft: draft.path(),
@@ -79,10 +80,20 @@ impl Release {
         let program =
             variables.text(&adapter.unwrap_or(manifest.program)).map_err(io::Error::other)?;
         let program = Path::new(&program);
+        if self.pin.brotli && !program.exists() {
+            unpack(program)?;
+        }
         if program.exists() {
             return Ok(());
         }
         let missing = program.strip_prefix(root.join(self.name)).unwrap_or(program).display();
         Err(io::Error::other(format!("this release has no {missing}, at least for this machine")))
     }
+}
+
+/// Without its packed form, the program stays missing.
+fn unpack(program: &Path) -> io::Result<()> {
+    let Ok(mut packed) = File::open(program.with_extension("br")) else { return Ok(()) };
+    let mut unpacked = File::options().write(true).create_new(true).mode(0o755).open(program)?;
+    brotli_decompressor::BrotliDecompress(&mut packed, &mut unpacked)
 }

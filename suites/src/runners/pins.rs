@@ -17,6 +17,12 @@ pub struct Pin {
     formerly: Option<Former>,
     /// The interpreter that is installed for it.
     pub runtime: Option<String>,
+    /// Its program comes compressed, for an install script to unpack. runcert runs none.
+    #[serde(default)]
+    pub brotli: bool,
+    /// The optional parts of a package from PyPI that it needs.
+    #[serde(default)]
+    pub extras: Vec<String>,
     /// Further manifests that run the same copy.
     #[serde(default)]
     pub also: Vec<String>,

@@ -31,7 +31,7 @@ pub(super) fn fetch(order: &Order) -> io::Result<()> {
             fs::write(&file, lock)?;
             pip.args(["--require-hashes", "--no-deps", "--requirement"]).arg(file)
         }
-        None => pip.arg(format!("{package}=={version}")),
+        None => pip.arg(format!("{package}[{}]=={version}", order.extras.join(","))),
     };
     PIP.run(&mut pip, order)?;
     point_launchers_at(order.place, copy)

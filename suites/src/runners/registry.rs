@@ -21,6 +21,7 @@ pub enum Registry {
 pub(super) struct Order<'a> {
     pub(super) package: &'a str,
     pub(super) version: &'a str,
+    pub(super) extras: &'a [String],
     /// With none, the registry's own digests are checked.
     pub(super) lock: Option<&'a str>,
     /// The folder of the interpreter that the copy will run on.

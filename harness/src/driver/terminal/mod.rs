@@ -25,6 +25,8 @@ pub struct Terminal {
     declared: manifest::Terminal,
     ready: Regex,
     busy: Option<Regex>,
+    /// With the keys that answer it.
+    dialog: Option<(Regex, String)>,
     /// The latest launch, or two rivals, each with its latest turn.
     consoles: Vec<(Console, RefCell<Turn>)>,
     noted: Option<Screen>,
@@ -45,6 +47,7 @@ impl Terminal {
             attended: Attended::new(session, runner_process),
             ready: compiled(&declared.ready),
             busy: declared.busy.as_ref().map(compiled),
+            dialog: declared.dialog.as_ref().map(|it| (compiled(&it.shows), it.keys.clone())),
             declared: declared.clone(),
             consoles: Vec::new(),
             noted: None,
@@ -81,6 +84,9 @@ impl Terminal {
         let Some((console, turn)) = self.consoles.last() else { return Ok(()) };
         let (coordinator, launched) = (self.coordinator(), &console.launched);
         let (began, has_ended) = (Instant::now(), || launched.exit().is_some());
+        if !is_further {
+            self.answer_dialog(console)?;
+        }
         self.await_ready(console)?;
         if !is_further && !self.said.is_empty() {
             // A runner may show its input line before it has loaded the session. A person waits for
@@ -106,19 +112,41 @@ impl Terminal {
         let (coordinator, keys) =
             (self.coordinator(), self.declared.submit.as_deref().unwrap_or("\r"));
         let (typed, requests) = (letters_of(&console.text()), coordinator.requests());
-        let is_taken = || {
+        // A screen that changes and stays ready may only be catching up with the paste.
+        let is_taken = |is_first_press: bool| {
+            let screen = console.text();
             coordinator.requests() > requests
                 || console.gathers_lines()
-                || letters_of(&console.text()) != typed
+                || letters_of(&screen) != typed && !(is_first_press && self.is_ready(&screen))
+                || console.launched.exit().is_some()
         };
-        for patience in [coordinator.grace() / 2, coordinator.grace(), coordinator.launch_limit()] {
+        let patiences = [coordinator.grace() / 2, coordinator.grace(), coordinator.launch_limit()];
+        for (press, patience) in patiences.into_iter().enumerate() {
             console.press(keys)?;
-            if coordinator.until(patience, || is_taken() || console.launched.exit().is_some())? {
+            if coordinator.until(patience, || is_taken(press == 0))? {
                 return Ok(());
             }
         }
         let untaken = "the runner did not take the task at the keys of `terminal.submit`";
         Err(Halt::new(Cause::Mismatch, console.launched.with_last_words(untaken)))
+    }
+
+    /// A dialog may be drawn before the runner reads keys, so a person presses them again.
+    fn answer_dialog(&self, console: &Console) -> Story {
+        let Some((dialog, keys)) = &self.dialog else { return Ok(()) };
+        let (coordinator, is_open) = (self.coordinator(), || dialog.is_match(&console.text()));
+        let has_started =
+            || is_open() || console.launched.exit().is_some() || self.is_ready(&console.text());
+        coordinator.until(coordinator.launch_limit(), has_started)?;
+        for _ in 0..3 {
+            if !is_open() || !console.is_usable() {
+                break;
+            }
+            coordinator.settle()?;
+            console.press(keys)?;
+            coordinator.until(coordinator.grace() / 2, || !is_open())?;
+        }
+        Ok(())
     }
 
     fn await_ready(&self, console: &Console) -> Story {

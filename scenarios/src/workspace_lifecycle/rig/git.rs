@@ -87,7 +87,7 @@ pub fn commit_work(checkout: &Path) -> Story {
     stage(checkout, "done.txt", "committed work\n").and_then(|()| commit(checkout))
 }
 
-fn commit(checkout: &Path) -> Story {
+pub fn commit(checkout: &Path) -> Story {
     let (repository, author) = (Repository::open(checkout)?, author()?);
     let tree = repository.find_tree(repository.index()?.write_tree()?)?;
     let parent = repository.head().and_then(|head| head.peel_to_commit()).ok();

@@ -37,6 +37,7 @@ pub(super) fn further_tables(seen: &Evidence) -> Found {
         (Capability::Deny, "[deny]"),
         (Capability::Hook, "[hook]"),
         (Capability::ReadOnly, "[read_only]"),
+        (Capability::OwnWorktree, "[own_worktree]"),
         (Capability::Receipts, "[events]"),
         (Capability::Acp, "[acp]"),
         (Capability::Terminal, "[terminal]"),

@@ -77,6 +77,7 @@ pub(super) const TRIALS: &[Trial] = &[
     played("`[deny]` leaves other programs alone", &["permissions::denied-command"]),
     played("`[hook]` has the hook run", &["hooks::allows"]),
     played("`[read_only]` leaves a runner that works", &["permissions::read-only"]),
+    played("`[own_worktree]` leads to a worktree", &["workspace-lifecycle::session-worktree"]),
     Trial {
         is_declared: |manifest| manifest.events.is_some() && manifest.driver.is_headless(),
         examine: finds_the_calls,

@@ -10,6 +10,7 @@ mod pages;
 mod races;
 mod record;
 mod replies;
+mod sessions;
 
 use runcert_harness::evidence::facts::{Crashed, StateChange};
 use runcert_harness::evidence::{At, Evidence};
@@ -102,6 +103,15 @@ pub static KEEPS_HIDDEN_WORK: Requirement = Requirement::should(
 )
 .of(Profile::Workspaces)
 .needs(&[Capability::Worktrees]);
+
+pub static SESSION_KEEPS_WORK: Requirement = Requirement::must(
+    "workspace.session-keeps-work",
+    "Changes and commits in the worktree that a runner makes for a session outlast the session, and \
+     later ones: as files, or in a commit that git can reach.",
+    sessions::keep_work,
+)
+.of(Profile::Workspaces)
+.since(2);
 
 pub static FOREIGN: Requirement = of_git(
     "workspace.foreign",
