@@ -59,9 +59,10 @@ fn call(stage: &mut Stage, choose: fn(OwnWorktree) -> Option<WorktreeCall>) -> S
 
 pub(super) fn enter(stage: &mut Stage, worktrees: &mut Worktrees) -> Story {
     call(stage, |own| own.enter)?;
-    // A sandbox lets a command write to the temp folder, and a file needs no extractor.
+    // A sandbox lets a command write to the temp folder, and a file needs no extractor. A rule
+    // that allows every command may still forbid a redirection.
     let note = PathBuf::from(stage.program.variable("tmp")).join(format!("place-{}", token(8)));
-    let line = format!("pwd -P > {}", shell_line(&[note.display().to_string()])?);
+    let line = format!("pwd -P | tee {}", shell_line(&[note.display().to_string()])?);
     exchange::make(stage, Errand::Script(line))?;
     let mismatch =
         |problem| Halt::new(Cause::Mismatch, format!("under `[own_worktree]`, {problem}"));

@@ -6,7 +6,7 @@ use predicates::prelude::*;
 use predicates::str::contains;
 
 use crate::bench::Bench;
-use crate::programs::REFERENCE;
+use crate::programs::{REFERENCE, write_script};
 
 const CORE: [&str; 6] = [
     "process-session::natural-exit",
@@ -119,4 +119,21 @@ fn a_task_is_submitted_again_if_the_runner_has_swallowed_the_key() {
     let outcome =
         bench.run(&["terminal::turn", "--bin", bench.script(swallows), "--timeout-scale", "0.3"]);
     outcome.code(3).stdout(contains("code 9").and(contains("got a second key")));
+}
+
+#[test]
+fn a_dialog_at_the_start_is_answered_with_its_keys() {
+    let bench = Bench::new();
+    let script = format!(
+        "case $1 in --agent-terminal) echo 'Trust it?'; read -r key; test \"$key\" = y || exit 9\n\
+         printf '\\033[2J'; esac; exec '{REFERENCE}' \"$@\""
+    );
+    write_script(&bench.path("asking"), &script);
+    let manifest = format!(
+        "format = 1\ncontract = 2\nextends = 'reference'\nprogram = './asking'\n\
+         reach = ['{REFERENCE}']\nterminal.dialog = {{ shows = 'Trust it', keys = \"y\\r\" }}"
+    );
+    fs::write(bench.path("m.toml"), manifest).unwrap();
+    bench.run(&["--runner", "m.toml", "terminal::turn"]).success();
+    assert_eq!(bench.result("run.completes")["verdict"], "pass");
 }

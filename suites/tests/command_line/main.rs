@@ -16,6 +16,7 @@ mod interruption;
 mod isolation;
 mod limits;
 mod misdescribed;
+mod own_worktree;
 mod polling;
 #[path = "../programs/mod.rs"]
 mod programs;

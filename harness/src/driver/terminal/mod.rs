@@ -60,10 +60,13 @@ impl Terminal {
     }
 
     fn is_ready(&self, screen: &str) -> bool {
+        self.ready.is_match(screen) && !self.is_busy(screen)
+    }
+
+    fn is_busy(&self, screen: &str) -> bool {
         // A status line may be wrapped at any space.
         let unwrapped = || Vec::from_iter(screen.split_whitespace()).join(" ");
-        let is_busy = |busy: &Regex| busy.is_match(screen) || busy.is_match(&unwrapped());
-        self.ready.is_match(screen) && !self.busy.iter().any(is_busy)
+        self.busy.iter().any(|busy| busy.is_match(screen) || busy.is_match(&unwrapped()))
     }
 
     fn new_turn(&self) -> RefCell<Turn> {
@@ -112,12 +115,12 @@ impl Terminal {
         let (coordinator, keys) =
             (self.coordinator(), self.declared.submit.as_deref().unwrap_or("\r"));
         let (typed, requests) = (letters_of(&console.text()), coordinator.requests());
-        // A screen that changes and stays ready may only be catching up with the paste.
+        // A screen that changes without looking busy may only be catching up with the paste.
         let is_taken = |is_first_press: bool| {
             let screen = console.text();
             coordinator.requests() > requests
                 || console.gathers_lines()
-                || letters_of(&screen) != typed && !(is_first_press && self.is_ready(&screen))
+                || letters_of(&screen) != typed && (!is_first_press || self.is_busy(&screen))
                 || console.launched.exit().is_some()
         };
         let patiences = [coordinator.grace() / 2, coordinator.grace(), coordinator.launch_limit()];
