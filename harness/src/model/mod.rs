@@ -1,6 +1,7 @@
 //! The model's side of a runner. Each request of the main loop is held until the story says what
 //! comes next, so that a kill lands at an exact point. It knows of no process and no driver.
 
+mod compaction;
 mod handle;
 mod inbox;
 mod leaks;

@@ -5,6 +5,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::compaction;
 use super::inbox::Inbox;
 use super::leaks::leaks_in;
 use super::turn::{CLOSING_TEXT, Stopwatch, Turn};
@@ -131,6 +132,9 @@ impl Server {
         }
         if !offer.callable().any(is_named) {
             return Some("a request's tool choice ruled out the manifest's tools".into());
+        }
+        if compaction::is_asked_for(items) {
+            return Some("a request asked for a summary of the conversation".into());
         }
         // A main loop may demand JSON too: in every turn, or in one that brings a result.
         let has_prose_turns = self.change(|inbox| {

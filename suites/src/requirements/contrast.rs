@@ -37,6 +37,10 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// A flag in JSON is no echo, though the call may hold the same word.
+static FLAG: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"":\s*(true|false)\b"#).expect("the pattern is valid"));
+
 pub(super) struct Told {
     pub(super) result: At<ToolResult>,
     words: Vec<String>,
@@ -70,7 +74,7 @@ fn texts_in(value: &Value) -> Vec<&str> {
 
 fn words(text: &str, is_error: bool, echo: &str) -> Vec<String> {
     let echo = BTreeSet::from_iter(split(echo));
-    let mut words = split(&PLACEHOLDER.replace_all(text, ""));
+    let mut words = split(&FLAG.replace_all(&PLACEHOLDER.replace_all(text, ""), " is_$1"));
     words.retain(|word| !echo.contains(word));
     words.into_iter().chain(is_error.then(|| "is_error".to_owned())).collect()
 }
@@ -132,7 +136,9 @@ fn reading(failure: &[String], successes: [&[String]; 2]) -> Reading {
         move |words: &[String]| words.iter().filter(|it| it.eq_ignore_ascii_case(wanted)).count()
     };
     let is_flagged = outnumbers(&|words| OF_FAILURE.find_iter(&words.join(" ")).count())
-        || ["0", "true", "false"].into_iter().any(|word| outnumbers(&times(word)));
+        || ["0", "true", "false", "is_true", "is_false"]
+            .into_iter()
+            .any(|word| outnumbers(&times(word)));
     // Ids, times and counts differ from call to call.
     let is_prose = |word: &&String| !word.contains(|letter: char| letter.is_ascii_digit());
     let [first, second] = successes;
@@ -192,5 +198,8 @@ mod tests {
             assert_eq!(reading(&own, [&first, &second]), due, "{failure}");
         }
         assert_eq!(reading(&words("", true, ""), [&[], &[]]), Differs);
+        let [well, badly] = [r#"{"isError":false}"#, r#"{"isError":true}"#]
+            .map(|text| words(text, false, "true or false"));
+        assert_eq!(reading(&badly, [&well, &well]), Differs);
     }
 }

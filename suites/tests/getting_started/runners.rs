@@ -151,7 +151,9 @@ fn a_runner_that_is_not_installed_is_never_taken_from_path_and_bin_needs_no_copy
 fn a_program_that_comes_compressed_is_unpacked_and_a_damaged_one_leaves_no_copy() {
     let npm = |packed: &str| {
         let records = RECORDS.replace("@openai/codex", "@xai-official/grok");
-        format!("{records}\nmkdir -p $own-linux-x64/bin; printf '{packed}' > $own-linux-x64/bin/grok.br")
+        format!(
+            "{records}\nmkdir -p $own-linux-x64/bin; printf '{packed}' > $own-linux-x64/bin/grok.br"
+        )
     };
     let machine = Machine::with("npm", &npm(r"\213\000\200hi\003"));
     machine.runcert("runners install grok@1.2.3").success();
