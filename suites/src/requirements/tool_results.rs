@@ -2,7 +2,7 @@
 
 use runcert_harness::manifest::{Extractor, Results};
 
-use super::arrival::has_arrived;
+use super::arrival::{has_arrived, readings};
 use super::prelude::*;
 
 pub(crate) struct ToolResults<'a> {
@@ -33,7 +33,8 @@ impl ToolResults<'_> {
 
     /// The same for an awkward text, of which a runner may lawfully change some.
     pub(crate) fn conveys(&self, text: &str) -> bool {
-        has_arrived(text, &self.output()) || self.texts().any(|(_, said)| has_arrived(text, said))
+        let mut said = self.texts().flat_map(|(_, said)| readings(said));
+        has_arrived(text, &self.output()) || said.any(|said| has_arrived(text, &said))
     }
 
     /// The result that holds `text`, or the last if only several together do.

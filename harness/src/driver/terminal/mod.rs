@@ -252,7 +252,16 @@ impl Driver for Terminal {
         let Some(open @ (console, turn)) = self.consoles.last() else { return Ok(()) };
         // One more look, at the runner while it works.
         self.how_it_ended(open);
-        console.press(self.declared.interrupt.as_deref().unwrap_or("\x03"))?;
+        let keys = self.declared.interrupt.as_deref().unwrap_or("\x03");
+        console.press(keys)?;
+        // A runner that lags misses the rhythm of several keys, and a person then presses them again.
+        for _ in 0..if keys.chars().count() > 1 { 2 } else { 0 } {
+            let has_heard = || !console.is_usable() || !self.is_busy(&console.text());
+            if self.coordinator().until(self.coordinator().grace() / 4, has_heard)? {
+                break;
+            }
+            console.press(keys)?;
+        }
         turn.borrow_mut().expect_end(None, Instant::now());
         Ok(())
     }

@@ -19,6 +19,7 @@ pub(super) struct Memory<'a> {
     entries: Vec<Entry<'a>>,
     /// The requests that may have asked for the summary in this history, each with its line.
     summarised: Vec<(usize, String)>,
+    has_summary: bool,
 }
 
 struct Entry<'a> {
@@ -68,8 +69,10 @@ impl<'a> Memory<'a> {
         };
         let mut entries: Vec<Entry> = recalled.items.iter().map(entry).collect();
         entries.sort_by_key(|entry| !matches!(entry.item, Item::System { .. }));
+        let has_summary = entries.iter().any(|entry| entry.text.contains(CLOSING_TEXT));
+        let is_large = turns.iter().flat_map(|turn| &turn.pieces).any(|it| it.part == Part::Notes);
         let mut summarised = Vec::new();
-        if entries.iter().any(|entry| entry.text.contains(CLOSING_TEXT)) {
+        if has_summary || is_large {
             // A request that only counts tokens has no history that was examined.
             let asides = seen.matching(|request: &ModelRequest| {
                 request.kind == RequestKind::Side && request.flaws.is_some()
@@ -79,7 +82,7 @@ impl<'a> Memory<'a> {
                 summarised.push((request.line, body));
             }
         }
-        Ok(Self { recalled, turns, entries, summarised })
+        Ok(Self { recalled, turns, entries, summarised, has_summary })
     }
 
     fn spots(&self, piece: &Piece) -> Vec<Spot> {
@@ -102,6 +105,12 @@ impl<'a> Memory<'a> {
     /// The evidence keeps only both ends of a large request, so one with ballast covers all before it.
     fn is_summarised(&self, turn: &Turn, piece: &Piece) -> bool {
         let mut later = self.summarised.iter().filter(|(line, _)| *line > turn.began);
+        if !self.has_summary {
+            // The runner has read the long replies back, and leaves them out until its summary is made.
+            let was_read_back =
+                |(line, body): &(usize, String)| *line > turn.kept.line && body.contains(BALLAST);
+            return piece.part == Part::Notes && later.any(was_read_back);
+        }
         // A request for a title holds a task and no more.
         let is_shown = |body: &str| {
             let mut others = turn.pieces.iter().filter(|other| other.part != Part::Task);

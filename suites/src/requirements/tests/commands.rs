@@ -135,6 +135,16 @@ fn every_command_is_judged() {
 }
 
 #[test]
+fn output_in_a_json_string_needs_no_extractor() {
+    judges_each(&output::INTACT, Breach::OutputAltered(ToolKind::Run), |log, is_altered| {
+        let (step, written) = (log.launch(ToolKind::Run, Mode::Brief), "C:\\new \"a\"\nlast");
+        log.wrote(step, written);
+        let told = if is_altered { written.replace('\\', "") } else { written.to_owned() };
+        log.result(step, &serde_json::json!({ "stdout": told }).to_string());
+    });
+}
+
+#[test]
 fn output_is_owed_only_up_to_the_last_poll() {
     for (polled, verdict) in [("early\n", Verdict::Pass), ("", Verdict::Fail)] {
         let mut log = Log::new();
