@@ -116,17 +116,17 @@ impl Terminal {
             (self.coordinator(), self.declared.submit.as_deref().unwrap_or("\r"));
         let (typed, requests) = (letters_of(&console.text()), coordinator.requests());
         // A screen that changes without looking busy may only be catching up with the paste.
-        let is_taken = |is_first_press: bool| {
+        let is_taken = |is_last_press: bool| {
             let screen = console.text();
             coordinator.requests() > requests
                 || console.gathers_lines()
-                || letters_of(&screen) != typed && (!is_first_press || self.is_busy(&screen))
+                || letters_of(&screen) != typed && (is_last_press || self.is_busy(&screen))
                 || console.launched.exit().is_some()
         };
         let patiences = [coordinator.grace() / 2, coordinator.grace(), coordinator.launch_limit()];
         for (press, patience) in patiences.into_iter().enumerate() {
             console.press(keys)?;
-            if coordinator.until(patience, || is_taken(press == 0))? {
+            if coordinator.until(patience, || is_taken(press + 1 == patiences.len()))? {
                 return Ok(());
             }
         }
