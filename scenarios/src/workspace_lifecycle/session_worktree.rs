@@ -8,13 +8,14 @@ pub static SCENARIO: Scenario = Scenario {
     needs: &[Capability::Run, Capability::OwnWorktree],
     setup: Setup {
         doors: Doors::OnlyHeadless("a runner may ask its user what is to become of the worktree"),
-        ..Setup::PLAIN
+        ..Setup::USUAL
     },
     story: |stage| story(&mut Player::new(stage)),
 };
 
 fn story(player: &mut Player) -> Story {
-    player.play(Configure { variant: Variant::OwnWorktree })?;
+    // A runner may name the worktree after the task.
+    player.play_all([PlainText { on: true }, Configure { variant: Variant::OwnWorktree }])?;
     // One kind to a session, or a runner would keep them all for the one that it looks for.
     let answered = [Modified, Staged, Untracked, Commit, DetachedCommit]
         .map(|work| (work, vec![LeaveWorktree, WrapUp]));
