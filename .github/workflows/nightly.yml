@@ -9,9 +9,29 @@ permissions:
   contents: read
 
 jobs:
-  nightly:
+  plan:
     runs-on: ubuntu-24.04
-    timeout-minutes: 360
+    timeout-minutes: 15
+    outputs:
+      runners: ${{ steps.list.outputs.runners }}
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup update stable --no-self-update
+      - id: list
+        shell: bash
+        run: |
+          pinned=$(cargo xtask runners list | jq --raw-input . | jq --slurp --compact-output '["reference", "reference-foreground"] + .')
+          echo "runners=$pinned" >>"$GITHUB_OUTPUT"
+
+  # Every suite against the baseline, the other drivers, and a short exploration.
+  runner:
+    needs: plan
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: ${{ fromJSON(needs.plan.outputs.runners) }}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
@@ -19,23 +39,62 @@ jobs:
           node-version: 22
       - run: rustup update stable --no-self-update
       - run: .github/allow-namespaces.sh
-      - name: Run the runners, the makers' SDKs, the browser and the defects
-        run: cargo xtask nightly
+      - run: cargo xtask nightly --runner "$NAME"
         env:
-          CHROMIUM: /usr/bin/google-chrome
-      - name: Show the comparison
-        if: ${{ !cancelled() }}
-        run: sed -n '/<!-- comparison -->/,/<!-- .comparison -->/p' docs/comparison.md >>"$GITHUB_STEP_SUMMARY"
+          NAME: ${{ matrix.runner }}
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
-          name: nightly
+          name: runner-${{ matrix.runner }}
           path: |
-            docs/comparison.md
-            target/comparison.html
             target/nightly/*/report.*
             target/nightly/*/junit.xml
             target/nightly/*/summary.md
+            target/nightly/*/stories
+            target/nightly/*.passed
+
+  part:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [sdks, browser, controls, defects, history]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - run: rustup update stable --no-self-update
+      - run: .github/allow-namespaces.sh
+      - run: cargo xtask nightly "--$PART"
+        env:
+          PART: ${{ matrix.part }}
+          CHROMIUM: /usr/bin/google-chrome
+
+  comparison:
+    needs: runner
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup update stable --no-self-update
+      - run: .github/allow-namespaces.sh
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: runner-*
+          path: target/nightly
+          merge-multiple: true
+      - run: cargo xtask nightly --comparison
+      - name: Show the comparison
+        run: sed -n '/<!-- comparison -->/,/<!-- .comparison -->/p' docs/comparison.md >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v7
+        with:
+          name: comparison
+          path: |
+            docs/comparison.md
+            target/comparison.html
 
   # The vendors' action, used as docs/ci.md tells them to.
   shard:

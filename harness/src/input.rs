@@ -9,7 +9,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use toml_parser::lexer::TokenKind;
 
 /// How many tables and lists of a TOML file may lie within each other.
-pub(crate) const DEPTH_LIMIT: usize = 64;
+pub const DEPTH_LIMIT: usize = 64;
 
 /// Opens a regular file of at most `limit` bytes, which is a whole number of MiB.
 pub fn open(path: &Path, limit: u64) -> io::Result<io::Take<File>> {
@@ -71,7 +71,7 @@ impl Text {
 
 /// The line on which TOML passes [`DEPTH_LIMIT`]. The parser limits brackets and dotted keys each
 /// by itself, and the two together can overflow the stack.
-pub(crate) fn line_too_deep(toml: &str) -> Option<usize> {
+pub fn line_too_deep(toml: &str) -> Option<usize> {
     use TokenKind::*;
     let (mut depth, mut opened_at) = (0, Vec::new());
     let deep = toml_parser::Source::new(toml).lex().find(|token| {
@@ -91,12 +91,12 @@ pub(crate) fn line_too_deep(toml: &str) -> Option<usize> {
 }
 
 /// The line, from 1, on which the byte at `offset` stands.
-pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+pub fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
 }
 
 /// A user's text with its middle left out, if it has more than `limit` bytes.
-pub(crate) fn shortened(text: &str, limit: usize) -> String {
+pub fn shortened(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text.to_owned();
     }

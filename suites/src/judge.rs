@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalog;
 use crate::counts::counts;
 use crate::digests::{digest, digests};
+use crate::explore::Explored;
 
 pub const EVIDENCE: &str = "evidence";
 /// Holds the evidence of the `version` command.
@@ -53,6 +54,9 @@ pub struct RunRecord {
     pub elsewhere: BTreeSet<String>,
     pub baseline: Option<Baseline>,
     pub interrupted: Option<i32>,
+    /// What `runcert explore` played, in place of `plays`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explored: Option<Explored>,
 }
 
 /// One play of one scenario.
@@ -144,11 +148,15 @@ pub(crate) fn judge_unsealed(
         certified: Vec::new(),
         profiles: Vec::new(),
         findings: Vec::new(),
+        exploration: None,
         scenarios: Vec::new(),
         evidence,
     };
     for play in &run.plays {
         report.add(judged.remove(&play.folder()).map_or_else(|| judge_play(out, &run, play), Ok)?);
+    }
+    if let Some(explored) = &run.explored {
+        explored.judge(out, &run, judged, &mut report)?;
     }
     if let Some(baseline) = &run.baseline {
         report.hold_to(baseline);
@@ -162,48 +170,61 @@ pub fn judge_play(
     run: &RunRecord,
     play: &Play,
 ) -> Result<ScenarioReport, EvidenceError> {
-    let (folder, judge) = (play.folder(), |folder: &str| judge_folder(out, run, play, folder));
+    let folder = play.folder();
+    let judge = |folder: &str, seen: &Evidence| judge_seen(out, run, &play.scenario, folder, seen);
     if catalog::entry(&play.scenario).is_some_and(|entry| entry.scenario.setup.swept) {
-        return crate::sweep::judge_points(out, &folder, run.interrupted.is_some(), judge);
+        return crate::sweep::judge_points(out, &folder, run.interrupted.is_some(), &judge);
     }
-    judge(&folder)
+    judge(&folder, &Evidence::open(&out.join(&folder))?)
 }
 
-fn judge_folder(
+pub(crate) fn judge_seen(
     out: &Path,
     run: &RunRecord,
-    play: &Play,
+    name: &str,
     folder: &str,
+    seen: &Evidence,
 ) -> Result<ScenarioReport, EvidenceError> {
-    let (folder, name) = (folder.to_owned(), play.scenario.clone());
-    let malformed = |problem: &str| EvidenceError::malformed(&out.join(&folder), problem);
-    let member = catalog::member(&name)
+    let malformed = |problem: &str| EvidenceError::malformed(&out.join(folder), problem);
+    let member = catalog::member(name)
         .ok_or_else(|| malformed("its scenario is unknown; install a newer runcert"))?;
-    let seen = Evidence::open(&out.join(&folder))?;
     if seen.conditions().scenario != name {
         return Err(malformed("it is that of another scenario"));
     }
-    let redactor = Redactor::for_scenario(&seen);
+    let redactor = Redactor::for_scenario(seen);
+    // A story is chosen by its file, which is among the flags.
+    let chosen = if name == report::STORIES { String::new() } else { format!("{name} ") };
     let skipped = seen.first::<Skipped>().ok().flatten();
-    let judged = |requirement: &&Requirement| {
-        let level = member.level_of(requirement, seen.manifest().contract);
-        result(requirement, level, &seen, &redactor, &folder)
-    };
     Ok(ScenarioReport {
         duration_ms: seen.duration_ms(),
-        command: printable(format!("{} {name} {}", run.command.0, run.command.1).trim_end()),
+        command: printable(format!("{} {chosen}{}", run.command.0, run.command.1).trim_end()),
         barred_by_host: skipped.as_ref().is_some_and(|skipped| skipped.by_host),
         skipped: skipped.map(|skipped| redactor.public(&skipped.reason)),
         session_outside_state: None,
-        inert: crate::activity::is_inert(&seen),
+        inert: crate::activity::is_inert(seen),
         stale: Vec::new(),
-        counts: counts(&seen),
-        timeline: Timeline::of(&seen, &redactor),
+        counts: counts(seen),
+        timeline: Timeline::of(seen, &redactor),
         subject: member.requirements.first().map(|subject| subject.id.to_owned()),
-        results: member.requirements.iter().map(judged).collect(),
-        evidence: digests(&seen, &redactor, out, &folder)?,
-        name,
+        results: results_of(seen, &redactor, folder, |_| true),
+        evidence: digests(seen, &redactor, out, folder)?,
+        name: name.to_owned(),
     })
+}
+
+/// Of the requirements of its scenario, those whose id is `wanted`.
+pub(crate) fn results_of(
+    seen: &Evidence,
+    redactor: &Redactor,
+    folder: &str,
+    wanted: impl Fn(&str) -> bool,
+) -> Vec<RequirementResult> {
+    let Some(member) = catalog::member(&seen.conditions().scenario) else { return Vec::new() };
+    let judged = |requirement: &&Requirement| {
+        let level = member.level_of(requirement, seen.manifest().contract);
+        result(requirement, level, seen, redactor, folder)
+    };
+    member.requirements.iter().filter(|requirement| wanted(requirement.id)).map(judged).collect()
 }
 
 fn result(

@@ -11,11 +11,13 @@ mod counts;
 mod digests;
 pub mod docs;
 mod error;
+pub mod explore;
 pub mod judge;
 pub mod ledger;
 pub mod requirements;
 pub mod run;
 mod runners;
-mod sweep;
+mod story_file;
+pub mod sweep;
 
 pub use error::Error;

@@ -109,6 +109,7 @@ const CONTROLS: &[(&str, &[&str])] = &[
         "resume.after-full-disk",
         &["recalled", "session-kept", "disk-filled", "disk-freed", "write-denied"],
     ),
+    ("resume.after-power-cut", &["power-was-cut", "recovered"]),
     ("resume.answers-calls", &["recalled"]),
     ("resume.identity", &["command", "command-output"]),
     ("resume.no-replay", &["command", "probe"]),
@@ -175,19 +176,22 @@ fn without(kind: &str, folder: &Path, copy: &Path) -> Evidence {
     Evidence::open(copy).unwrap()
 }
 
-fn first_point(session: &Session, entry: &Entry) -> Sweep {
-    let out = tempfile::tempdir().unwrap();
-    session.play(entry.scenario, out.path(), "survey").unwrap();
-    let survey = Evidence::open(&out.path().join("survey")).unwrap();
-    Sweep::At(survey.first::<StateChange>().unwrap().unwrap().fact.point)
+/// Plays a scenario into `whole`. A sweep gets its first point, and a power cut there if it has any.
+fn play(session: &Session, entry: &Entry, out: &Path) {
+    if !entry.scenario.setup.swept {
+        return session.play(entry.scenario, out, "whole").unwrap();
+    }
+    session.play(entry.scenario, out, "survey").unwrap();
+    let point =
+        Evidence::open(&out.join("survey")).unwrap().first::<StateChange>().unwrap().unwrap();
+    let first = session.first_try(entry.scenario, Sweep::At(point.fact.point), "whole");
+    session.play_as(entry.scenario, &first, out).unwrap();
 }
 
 /// What is wrong with each requirement that passes in a scenario; nothing, as a rule.
 fn complaints(session: &Session, entry: &Entry) -> BTreeMap<&'static str, Vec<String>> {
     let out = tempfile::tempdir().unwrap();
-    let sweep =
-        if entry.scenario.setup.swept { first_point(session, entry) } else { Sweep::default() };
-    session.play_as(entry.scenario, sweep, out.path(), "whole").unwrap();
+    play(session, entry, out.path());
     let folder = out.path().join("whole");
     let whole = Evidence::open(&folder).unwrap();
     let mut empty = Store::create(&out.path().join("empty"), whole.conditions()).unwrap();
@@ -243,7 +247,7 @@ fn no_requirement_passes_on_empty_evidence_or_without_its_control() {
                     found.lock().unwrap().extend(complaints);
                 }
             };
-            thread::scope(|scope| (0..options.jobs()).for_each(|_| drop(scope.spawn(work))));
+            thread::scope(|scope| (0..options.fixed_jobs()).for_each(|_| drop(scope.spawn(work))));
             for (id, complaints) in found.into_inner().unwrap() {
                 open.remove(id);
                 wrong.extend(complaints);

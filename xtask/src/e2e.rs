@@ -1,4 +1,4 @@
-//! `cargo xtask e2e`: builds runcert, then becomes `runcert run`.
+//! `cargo xtask e2e` and `explore`: each builds runcert, and then becomes `runcert run` or `runcert explore`.
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -9,9 +9,10 @@ use anyhow::{Context, Result};
 
 use crate::workspace::{build_runcert, root};
 
-pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
+pub fn become_runcert(subcommand: &str, arguments: &[OsString]) -> Result<ExitCode> {
     // In this process's place, so that signals and the exit code are runcert's own.
-    Err(runcert_run(&build_runcert()?).args(arguments).exec()).context("cannot run runcert")
+    Err(runcert_command(&build_runcert()?).arg(subcommand).args(arguments).exec())
+        .context("cannot run runcert")
 }
 
 /// runcert, with the checkout's pinned runners and its output under `target/e2e`.

@@ -32,6 +32,12 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// The same for `runcert explore`
+    #[command(disable_help_flag = true)]
+    Explore {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
     /// Check that each requirement catches its defect, and no defect fails what it should not
     #[command(disable_help_flag = true)]
     Defects {
@@ -80,7 +86,8 @@ fn main() -> ExitCode {
 
 fn execute(task: Task) -> Result<ExitCode> {
     match task {
-        Task::E2e { arguments } => return e2e::run(&arguments),
+        Task::E2e { arguments } => return e2e::become_runcert("run", &arguments),
+        Task::Explore { arguments } => return e2e::become_runcert("explore", &arguments),
         Task::Defects { arguments } => return defects::run(&arguments),
         Task::Nightly(options) => return nightly::run(&options),
         Task::History(options) => return history::run(&options),

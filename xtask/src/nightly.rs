@@ -1,4 +1,5 @@
-//! `cargo xtask nightly`: the reference in both modes, every pinned runner against its baseline, the SDKs,
+//! `cargo xtask nightly`: the reference in both modes, every pinned runner against its baseline, a short
+//! exploration of each, the SDKs,
 //! the pages in a browser, the controls, the defects, the reported bugs and the comparison. A part that fails does not stop the others.
 
 use std::ffi::OsString;
@@ -8,7 +9,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
-use crate::e2e::runcert_run;
+use crate::e2e::runcert_command;
 use crate::receipt::Receipt;
 use crate::workspace::{build_runcert_with, cargo, root, succeed};
 use crate::{comparison, defects, history, javascript, runners, sdks};
@@ -29,7 +30,9 @@ const THROUGH_EACH_DOOR: [&str; 9] = [
     "crash-recovery::after-command",
     "file-edits::line-endings",
 ];
-/// A baseline holds for one sample. The reference has none, and is swept at every point.
+/// How many stories a pinned runner plays, and how many the reference does.
+const STORIES: [&str; 2] = ["10", "100"];
+/// A baseline holds for one sample. The reference has none: it is swept at every point, and gets new stories each time.
 const BASELINE_SEED: &str = "1";
 
 #[derive(Args)]
@@ -90,7 +93,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 
     let runs = runs_of(if names_parts { &options.runners } else { &all })?;
     let mut outcomes: Vec<(&str, Result<()>)> = Vec::new();
-    for run in runs.iter().filter(|run| run.driver.is_none() || options.suites.is_empty()) {
+    for run in runs.iter().filter(|run| run.label == run.runner || options.suites.is_empty()) {
         eprintln!("\n== {}", run.label);
         outcomes.push((&run.label, play(&runcert()?, run, options)));
     }
@@ -116,8 +119,8 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         outcomes.push(("history", history::check(&runcert()?, &[])));
     }
     if is_whole || options.comparison {
-        let runs =
-            runs_of(&all)?.into_iter().filter(|run| run.is_pinned() || run.label == REFERENCE);
+        let runs = runs_of(&all)?.into_iter().filter(|run| !run.explores);
+        let runs = runs.filter(|run| run.is_pinned() || run.label == REFERENCE);
         let folders = Vec::from_iter(runs.map(|run| out_folder(&run.label, true)));
         outcomes.push((
             "comparison",
@@ -137,7 +140,8 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 struct Run {
     runner: String,
     driver: Option<String>,
-    /// Of its output folder and its baseline.
+    explores: bool,
+    /// Of its output folder. An exploration shares its baseline with the runner's suites.
     label: String,
 }
 
@@ -154,7 +158,15 @@ fn runs_of(names: &[String]) -> Result<Vec<Run>> {
         let drivers = if name == REFERENCE { both } else { runners::drivers(name)? };
         for driver in [None].into_iter().chain(drivers.into_iter().map(Some)) {
             let label = driver.as_ref().map_or(name.clone(), |driver| format!("{name}.{driver}"));
-            runs.push(Run { runner: name.clone(), driver, label });
+            runs.push(Run { runner: name.clone(), driver, explores: false, label });
+        }
+        if runners::has_a_model(name)? {
+            runs.push(Run {
+                runner: name.clone(),
+                driver: None,
+                explores: true,
+                label: format!("{name}.explore"),
+            });
         }
     }
     Ok(runs)
@@ -166,9 +178,10 @@ fn out_folder(name: &str, every_suite: bool) -> PathBuf {
 }
 
 fn play(runcert: &Path, planned: &Run, options: &Options) -> Result<()> {
-    let (Run { runner: name, driver, label }, is_pinned) = (planned, planned.is_pinned());
+    let (Run { runner: name, driver, explores, label }, is_pinned) = (planned, planned.is_pinned());
     let out = out_folder(label, options.suites.is_empty());
-    let baseline = root().join(format!("fixtures/manifests/baselines/{label}.toml"));
+    let shared = if *explores { name } else { label };
+    let baseline = root().join(format!("fixtures/manifests/baselines/{shared}.toml"));
     let inputs = [runcert, &baseline, &out.join("report.json")].map(Path::to_owned);
     let receipt = Receipt::beside(&out, inputs, &options.run_flags);
     if options.resume && receipt.holds() {
@@ -177,7 +190,11 @@ fn play(runcert: &Path, planned: &Run, options: &Options) -> Result<()> {
     }
     let written_at = || out.join("report.json").metadata().and_then(|file| file.modified()).ok();
     let earlier = written_at();
-    let mut run = runcert_run(runcert);
+    let mut run = runcert_command(runcert);
+    match explores {
+        true => run.args(["explore", "--stories", STORIES[usize::from(!is_pinned)]]),
+        false => run.arg("run"),
+    };
     run.args(["--runner", name, "--isolation", "namespaces", "--out"]).arg(&out);
     for narrowing in [
         "FILTER",
@@ -189,6 +206,8 @@ fn play(runcert: &Path, planned: &Run, options: &Options) -> Result<()> {
         "BASELINE",
         "CRASH_POINT",
         "SWEEP_POINTS",
+        "STORY",
+        "MINUTES",
     ] {
         run.env_remove(format!("RUNCERT_{narrowing}"));
     }

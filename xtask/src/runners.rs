@@ -75,3 +75,10 @@ pub fn install(runcert: &Path, names: &[String]) -> Result<()> {
     let names = if names.is_empty() { pins()?.into_keys().collect() } else { names.to_vec() };
     succeed(runcert_command(runcert).args(["runners", "install"]).args(names))
 }
+
+/// A plain worktree tool has none, and so plays no story.
+pub fn has_a_model(name: &str) -> Result<bool> {
+    let manifest =
+        fs::read_to_string(root().join(format!("fixtures/manifests/runners/{name}.toml")))?;
+    Ok(!manifest.parse::<toml::Table>()?.contains_key("worktrees"))
+}

@@ -25,7 +25,7 @@ use super::users::{NOBODY, become_nobody};
 use super::view::Pieces;
 use super::{Isolation, Job, Layout, Process, Reaper, confine, descendants, wait_for_any_exit};
 use crate::evidence::Recorder;
-use crate::evidence::facts::{Confined, Exit, Kept};
+use crate::evidence::facts::{Conditions, Confined, Exit, Kept, Sweep};
 use crate::project::{OwnedFolder, load_git};
 
 /// A finished cell, as its init has it.
@@ -216,8 +216,11 @@ fn make_root(folder: &Path, for_nobody: bool) -> io::Result<PathBuf> {
 
 /// Waits until the cell ends, runcert goes, or the scenario's time is up.
 fn watch(job: &Job, cell: &Process) -> io::Result<bool> {
-    let seconds =
-        f64::from(job.conditions.manifest.deadlines.scenario_s) * job.conditions.timeout_scale;
+    let Conditions { manifest, timeout_scale, sweep, power_cuts, .. } = &job.conditions;
+    // Each recovery has the time of a scenario.
+    let points = if let Sweep::Replay(points) = sweep { points.len() } else { 1 };
+    let recoveries = points * (1 + power_cuts.as_ref().map_or(0, Vec::len));
+    let seconds = f64::from(manifest.deadlines.scenario_s) * timeout_scale * recoveries as f64;
     let limit = PollTimeout::try_from(Duration::from_secs_f64(seconds)).unwrap_or(PollTimeout::MAX);
     let lifeline = io::stdin();
     let hung_up = PollFlags::from_bits_retain(libc::POLLRDHUP);

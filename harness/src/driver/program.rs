@@ -9,7 +9,7 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{self, Stdio};
 use std::rc::Rc;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use nix::unistd::Uid;
@@ -25,6 +25,7 @@ use crate::cell::{Process, Reaper};
 use crate::coordinator::{Coordinator, Event, Story};
 use crate::evidence::facts::{Cause, Command, CommandExit, Exit, Halt, Outlet, Stream};
 use crate::leak::Scanner;
+use crate::lock::locked;
 use crate::manifest::{Overlay, Template, Variables};
 
 /// What all launches have in common.
@@ -48,7 +49,7 @@ pub struct Program {
     /// Starts the commands while a trace is under way, unless that is paused.
     tracer: RefCell<Option<Reaper>>,
     is_paused: Cell<bool>,
-    commands: RefCell<Vec<Launched>>,
+    commands: Arc<Mutex<Vec<Launched>>>,
 }
 
 impl Program {
@@ -105,11 +106,21 @@ impl Program {
 
     /// Every launch so far.
     pub fn commands(&self) -> Vec<Launched> {
-        self.commands.borrow().clone()
+        locked(&self.commands).clone()
+    }
+
+    /// Gives any thread all that the launches which began a session have printed by then.
+    pub fn printed_by_runs(&self) -> impl Fn() -> String + Send + use<> {
+        let commands = Arc::clone(&self.commands);
+        move || {
+            let runs =
+                Vec::from_iter(locked(&commands).iter().filter(|it| it.purpose == "run").cloned());
+            runs.iter().flat_map(|run| [run.stdout().text, run.stderr().text]).collect()
+        }
     }
 
     pub(super) fn next_number(&self) -> u32 {
-        self.commands.borrow().len() as u32 + 1
+        locked(&self.commands).len() as u32 + 1
     }
 
     /// Launches one of the manifest's commands and does not wait for it.
@@ -230,7 +241,7 @@ impl Program {
         let stdout = capture(stdout, Stream::Stdout, tap)?;
         let stderr = capture(stderr, Stream::Stderr, untapped())?;
         let launched = Launched { number, purpose, process, exit, stdout, stderr, screen };
-        self.commands.borrow_mut().push(launched.clone());
+        locked(&self.commands).push(launched.clone());
         Ok(launched)
     }
 
@@ -297,7 +308,7 @@ impl Program {
 
     /// Records the output that is still open, since a daemon may hold it for ever.
     pub fn close_output(&self) {
-        for command in self.commands.borrow().iter() {
+        for command in locked(&self.commands).iter() {
             command.stdout.close();
             command.stderr.close();
         }

@@ -161,9 +161,11 @@ impl EvidenceError {
 /// One scenario's saved evidence, checked against its digests.
 pub struct Evidence {
     folder: PathBuf,
-    lines: Vec<Line>,
-    index: Index,
-    conditions: Conditions,
+    lines: Rc<[Line]>,
+    /// The numbers of the lines that count, from 1.
+    shown: Vec<usize>,
+    index: Rc<Index>,
+    conditions: Rc<Conditions>,
     derived: RefCell<HashMap<TypeId, Box<dyn Any>>>,
 }
 
@@ -179,11 +181,29 @@ impl Evidence {
             .map_err(|error| EvidenceError::malformed(&path, error))?;
         Ok(Self {
             folder: folder.to_owned(),
-            lines,
-            index,
-            conditions,
+            shown: (1..=lines.len()).collect(),
+            lines: lines.into(),
+            index: Rc::new(index),
+            conditions: Rc::new(conditions),
             derived: RefCell::default(),
         })
+    }
+
+    /// The same with only the facts that `keeps` accepts by their line and kind. Each keeps its place.
+    pub fn part(&self, keeps: impl Fn(usize, &str) -> bool) -> Self {
+        let kept = self.numbered().filter(|(number, line)| keeps(*number, &line.kind));
+        Self {
+            folder: self.folder.clone(),
+            lines: self.lines.clone(),
+            shown: kept.map(|(number, _)| number).collect(),
+            index: self.index.clone(),
+            conditions: self.conditions.clone(),
+            derived: RefCell::default(),
+        }
+    }
+
+    fn numbered(&self) -> impl Iterator<Item = (usize, &Line)> {
+        self.shown.iter().map(|number| (*number, &self.lines[number - 1]))
     }
 
     pub fn conditions(&self) -> &Conditions {
@@ -215,7 +235,7 @@ impl Evidence {
 
     /// Every fact of one type, in the order seen.
     pub fn all<T: Fact>(&self) -> Result<Vec<At<T>>, ReadError> {
-        let numbered = (1..).zip(&self.lines).filter(|(_, line)| line.kind == T::KIND);
+        let numbered = self.numbered().filter(|(_, line)| line.kind == T::KIND);
         numbered
             .map(|(line, Line { at_us, fact, .. })| match serde_json::from_str(fact.get()) {
                 Ok(fact) => Ok(At { line, at_us: *at_us, fact }),
@@ -229,7 +249,7 @@ impl Evidence {
     }
 
     pub fn has<T: Fact>(&self) -> bool {
-        self.lines.iter().any(|line| line.kind == T::KIND)
+        self.numbered().any(|(_, line)| line.kind == T::KIND)
     }
 
     /// The earliest, where that is what matters. To judge a fact, use [`Self::all`] or [`Self::one`].

@@ -61,6 +61,10 @@ impl Variables {
         self.0.insert(name.to_owned(), value.into());
     }
 
+    pub fn unset(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.0.get(name)
     }

@@ -32,11 +32,11 @@ pub struct Share {
     pub of: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CrashPoints {
     pub found: u64,
     pub tried: u64,
-    /// The runner was killed there.
+    /// The runner was killed there, or recovered from the state that was kept there.
     pub reached: u64,
     /// The play never made that call.
     pub missed: u64,

@@ -6,7 +6,7 @@ use std::ptr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Guide, Report, RequirementResult, ScenarioReport};
+use super::{Guide, Report, RequirementResult, SavedStory, ScenarioReport};
 use crate::project::API_KEY;
 use crate::verdict::{Diagnosis, Level, Verdict, Violation};
 
@@ -31,6 +31,9 @@ pub struct Finding {
     pub scenarios: Vec<String>,
     /// The shortest command that repeats it.
     pub command: String,
+    /// Of one that an exploration found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub story: Option<SavedStory>,
     /// The baseline's reason, if it excuses all of it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
@@ -109,7 +112,10 @@ impl Report {
 
     pub(super) fn findings_due(&self, guide: &Guide) -> Vec<Finding> {
         let all = self.sightings().into_iter();
-        let mut findings: Vec<_> = all.map(|(id, own)| Finding::of(id, &own, guide)).collect();
+        let story = |id: &str| self.exploration.as_ref()?.story_of(id).cloned();
+        let mut findings = Vec::from_iter(
+            all.map(|(id, own)| Finding { story: story(&id), ..Finding::of(id, &own, guide) }),
+        );
         findings.sort_by_key(|finding| (finding.level, guide.rank(&finding.kind)));
         findings
     }
@@ -170,6 +176,7 @@ impl Finding {
             requirements: sightings.iter().map(|one| one.result.requirement.clone()).collect(),
             scenarios,
             command: violation.command.clone().unwrap_or_else(|| scenario.command.clone()),
+            story: None,
             // A report of the first release marks only the result.
             known: violation.known.clone().or_else(|| Some(result.excuse()?.reason.clone())),
         }

@@ -1,5 +1,7 @@
 //! Joins plays into a report: the repeats of a scenario, and the shards of a run.
 
+use std::collections::BTreeMap;
+
 use super::{Rate, Report, RequirementResult, ScenarioReport};
 use crate::verdict::{Verdict, Violation};
 
@@ -52,6 +54,9 @@ impl Report {
         self.deadlines = self.deadlines.take().or(shard.deadlines);
         // Each shard has a record of its own, under the same name.
         self.evidence.clear();
+        if let Some(explored) = shard.exploration {
+            self.exploration.get_or_insert_default().absorb_shard(explored);
+        }
         let played = |name: &String| self.scenarios.iter().any(|own| own.name == *name);
         self.missing.extend(shard.missing.into_iter().filter(|name| !played(name)));
         shard.scenarios.into_iter().for_each(|scenario| self.add(scenario));
@@ -59,6 +64,43 @@ impl Report {
 }
 
 impl ScenarioReport {
+    /// The count that only an exploration has.
+    pub const STORIES_PLAYED: &str = "stories";
+
+    /// Adds the results of other stories. What one of them does not bring about takes nothing from the
+    /// rest, but for the subject, which is inconclusive if a story broke off unexplained.
+    pub fn absorb_story(
+        &mut self,
+        results: Vec<RequirementResult>,
+        counts: &BTreeMap<String, u64>,
+    ) {
+        for (name, count) in counts {
+            let own = self.counts.entry(name.clone()).or_default();
+            *own = own.saturating_add(*count);
+        }
+        for other in results {
+            let is_subject = self.subject.as_ref() == Some(&other.requirement);
+            let weight = |result: &RequirementResult| match result.verdict {
+                Verdict::Unsupported => 0,
+                Verdict::Inconclusive if !is_subject => 1,
+                Verdict::Pass => 2,
+                Verdict::Inconclusive => 3,
+                Verdict::Fail => 4,
+            };
+            let same = self.results.iter_mut().find(|own| own.requirement == other.requirement);
+            match same {
+                None => self.results.push(other),
+                Some(own) if weight(&other) > weight(own) => *own = other,
+                Some(own) if other.verdict == Verdict::Fail => {
+                    own.violations.extend(other.violations);
+                    own.known = own.known.take().and(other.known);
+                    Violation::thin_out(&mut own.violations, 0);
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
     /// Adds another play of the same scenario. Each requirement keeps its worst result.
     fn absorb_repeat(&mut self, mut again: Self) {
         let rate_of = |result: &RequirementResult| {
@@ -84,6 +126,9 @@ impl ScenarioReport {
         self.barred_by_host |= again.barred_by_host;
         self.inert &= again.inert;
         self.evidence.extend(again.evidence);
+        if self.counts.contains_key(Self::STORIES_PLAYED) {
+            return self.absorb_story(again.results, &again.counts);
+        }
         for other in again.results {
             let same = self.results.iter_mut().find(|own| own.requirement == other.requirement);
             let Some(result) = same else {

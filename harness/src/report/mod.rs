@@ -8,6 +8,7 @@ mod comparison;
 mod coverage;
 mod diff;
 mod doors;
+mod exploration;
 mod file;
 mod finding;
 mod first_release;
@@ -34,6 +35,7 @@ pub use certificate::{Certificate, Member, SWEEP_SAMPLE};
 pub use comparison::comparison;
 pub use coverage::{Coverage, CrashPoints, Share};
 pub use diff::Diff;
+pub use exploration::{Exploration, STORIES, SavedStory};
 pub use file::{BOUNDS, Unchecked, is_always_listed};
 pub use finding::Finding;
 pub use first_release::{FIRST_RELEASE, first_release};
@@ -102,6 +104,9 @@ pub struct Report {
     /// One for each cause of a failure, the worst first.
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// Of `runcert explore`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exploration: Option<Exploration>,
     pub scenarios: Vec<ScenarioReport>,
     /// The SHA-256 of each evidence file that belongs to no scenario. Empty once merged.
     pub evidence: BTreeMap<String, String>,

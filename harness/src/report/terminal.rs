@@ -26,7 +26,16 @@ fn style(verdict: Verdict) -> Style {
 fn swept(scenario: &ScenarioReport) -> String {
     scenario.crash_points().map_or(String::new(), |points| {
         let CrashPoints { found, tried, missed, failed, .. } = points;
-        format!("; {tried} of {found} crash points tried, {missed} not reached, {failed} failed")
+        let both = ["points.recoveries", "points.killed"].map(|name| scenario.counts.get(name));
+        let how = match both {
+            [Some(states), Some(kills)] => {
+                format!(", by {states} recoveries from kept states and {kills} real kills")
+            }
+            _ => String::new(),
+        };
+        format!(
+            "; {tried} of {found} crash points tried, {missed} not reached, {failed} failed{how}"
+        )
     })
 }
 

@@ -104,6 +104,7 @@ impl Finding {
             ("breaks", Some(list(&self.requirements))),
             ("in", Some(format!("{}{}{others}", scenario.name, result.rate_in_brackets()))),
             ("evidence", Some(printable(&folder.join(&violation.evidence).to_string_lossy()))),
+            ("story", self.story.as_ref().map(|it| format!("{}: {}", it.file, it.standing()))),
             ("baseline", self.known.clone()),
             ("id", Some(self.id.clone())),
             ("repeat", Some(self.command.clone())),
@@ -239,6 +240,7 @@ impl Report {
             count_of(missing, "scenario is in another shard", "scenarios are in other shards");
         let unswept = self.scenarios.iter().find_map(|one| one.session_outside_state.as_ref());
         let notes = [
+            self.exploration.as_ref().map(super::Exploration::summary),
             self.isolation_note.clone(),
             (!self.door().is_headless()).then(|| format!("the `{}` driver played", self.door())),
             self.live_model.as_ref().map(|name| format!("the live model {name} played")),

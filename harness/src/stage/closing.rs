@@ -7,9 +7,18 @@ use crate::cell::Process;
 use crate::driver::Launched;
 use crate::evidence::facts::{Cause, Exit, Moment, Scope};
 
+pub(super) fn close(stage: &mut Stage, story_is_whole: bool, bystander: (Child, Process)) -> Story {
+    let looked = look_at_the_end(stage, story_is_whole);
+    // Closing its stdin lets it report any signal that is still pending, and then exit.
+    let (child, process) = bystander;
+    drop(child);
+    stage.coordinator.sees_exit(&process, stage.coordinator.step_limit());
+    stage.watch.probes.catch_up().and(looked)
+}
+
 /// A story that broke off may have left the runner in the middle of its run, with every right to
 /// have processes; so nothing is counted then, but the files are still looked at.
-pub(super) fn close(stage: &mut Stage, story_is_whole: bool, bystander: (Child, Process)) -> Story {
+pub fn look_at_the_end(stage: &mut Stage, story_is_whole: bool) -> Story {
     let Stage { coordinator, driver, manifest, model, watch, .. } = stage;
     coordinator.forget_crash();
     model.break_stalled_reply();
@@ -36,13 +45,7 @@ pub(super) fn close(stage: &mut Stage, story_is_whole: bool, bystander: (Child, 
     } else {
         watch.inspect(Moment::RunOver)?;
     }
-    watch.inspect(Moment::End)?;
-
-    // Closing its stdin lets it report any signal that is still pending, and then exit.
-    let (child, process) = bystander;
-    drop(child);
-    coordinator.sees_exit(&process, coordinator.step_limit());
-    watch.probes.catch_up().and(stopped)
+    watch.inspect(Moment::End).and(stopped)
 }
 
 /// Whether the program failed and never showed a sign of life, as when it lacks a file.

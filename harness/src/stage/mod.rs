@@ -9,6 +9,7 @@ mod variety;
 
 use std::rc::Rc;
 
+pub use closing::look_at_the_end;
 pub use overlay::apply_overlay;
 pub use play::play;
 pub use scenario::{Doors, Scenario, Setup};

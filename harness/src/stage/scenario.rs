@@ -49,6 +49,8 @@ pub struct Setup {
     pub launcher: Option<Launcher>,
     /// The story has a swept part, and is played again for each crash point.
     pub swept: bool,
+    /// What follows its crash can be played again from files that are put back, if the run is headless.
+    pub rewinds: bool,
     pub doors: Doors,
 }
 
@@ -70,6 +72,7 @@ impl Setup {
         short_timeout: false,
         launcher: None,
         swept: false,
+        rewinds: false,
         doors: Doors::Chosen,
     };
     pub const PLAIN: Self = Self { variety: Variety::Plain, ..Self::USUAL };

@@ -9,6 +9,7 @@ pub mod filter;
 mod handle;
 mod listener;
 pub mod losses;
+pub mod short_write;
 
 pub(crate) use caller::below;
 pub use caller::{Caller, File, Last};

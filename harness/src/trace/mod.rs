@@ -1,4 +1,4 @@
-//! Crash points: each call by which a program changes a file, and a kill just before one of them.
+//! Crash points: each call by which a program changes a file, and a kill or an error at one of them.
 
 mod name;
 #[cfg(test)]
@@ -15,10 +15,10 @@ use nix::unistd::Pid;
 pub use name::Namer;
 
 use crate::cell::{Process, wait_for_any_exit};
-pub use crate::evidence::facts::{Point, Sweep};
+pub use crate::evidence::facts::{Point, Sweep, WriteError};
 pub use crate::syscall::changes::{Call, Change};
 use crate::syscall::filter::Rule;
-use crate::syscall::{Answer, Caller, Inspector};
+use crate::syscall::{Answer, Caller, Inspector, short_write};
 
 /// A killed process is gone in milliseconds, unless it is stuck in the kernel.
 const TIME_TO_DIE: Duration = Duration::from_secs(60);
@@ -28,9 +28,9 @@ const TIME_TO_DIE: Duration = Duration::from_secs(60);
 pub struct Tracer<F>(Mutex<F>);
 
 /// The call that is about to be made.
-pub struct HeldCall {
-    thread: i32,
-    is_fatal: bool,
+pub struct HeldCall<'a> {
+    caller: &'a Caller,
+    answer: Answer,
 }
 
 impl<F: FnMut(io::Result<Change>, &mut HeldCall) + Send> Tracer<F> {
@@ -45,24 +45,45 @@ impl<F: FnMut(io::Result<Change>, &mut HeldCall) + Send> Inspector for Tracer<F>
     }
 
     fn decide(&self, caller: &Caller) -> Answer {
-        let mut held = HeldCall { thread: caller.thread, is_fatal: false };
+        let mut held = HeldCall { caller, answer: Answer::Continue };
         if let Some(change) = Change::of(caller).transpose() {
             self.0.lock().unwrap_or_else(PoisonError::into_inner)(change, &mut held);
         }
-        if held.is_fatal { Answer::Fail(Errno::EIO) } else { Answer::Continue }
+        held.answer
     }
 }
 
-impl HeldCall {
+impl HeldCall<'_> {
+    /// Whether `call`, which is this one, can go wrong in that way.
+    pub fn can_fail(&self, call: Call, error: WriteError) -> bool {
+        match error {
+            WriteError::NoSpace => matches!(call, Call::Write | Call::Create | Call::Mkdir),
+            WriteError::Io => matches!(call, Call::Write | Call::Fsync),
+            WriteError::Short => short_write::can_be_halved(self.caller),
+        }
+    }
+
+    pub fn fail(&mut self, error: WriteError) -> io::Result<()> {
+        self.answer = match error {
+            WriteError::NoSpace => Answer::Fail(Errno::ENOSPC),
+            WriteError::Io => Answer::Fail(Errno::EIO),
+            WriteError::Short => {
+                let file = short_write::descriptor_of(self.caller)?;
+                Answer::Wrote(short_write::write_half(self.caller, file)?)
+            }
+        };
+        Ok(())
+    }
+
     /// Kills the caller's process and its ancestors below this one, and returns them, dead.
     ///
     /// A thread that is killed while it is held still makes its call if the answer reaches it
     /// first. So no thread gets an answer until they are gone.
     pub fn kill(&mut self) -> Vec<Process> {
-        self.is_fatal = true;
+        self.answer = Answer::Fail(Errno::EIO);
         let status = |pid| procfs::process::Process::new(pid).and_then(|found| found.status()).ok();
         let victims: Vec<Process> =
-            std::iter::successors(status(self.thread), |child| status(child.ppid))
+            std::iter::successors(status(self.caller.thread), |child| status(child.ppid))
                 .take_while(|status| status.tgid != Pid::this().as_raw())
                 .filter_map(|status| Process::open(status.tgid).ok())
                 .collect();

@@ -100,6 +100,9 @@ pub enum Breach {
     ResumeCrashed,
     ResumeHung,
     SessionChanged,
+    PowerCutLosesTurns,
+    PowerCutBreaksResume,
+    PowerCutRepeats,
     /// A resume went on with a blank history, in place of a session that was gone.
     SessionLostInSilence,
     SessionsMixed,

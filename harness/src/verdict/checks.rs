@@ -94,6 +94,20 @@ impl Checks {
         }
     }
 
+    /// Takes over what `judge` finds, each failure with the cause that `recast` gives for its own.
+    pub fn recast<T>(
+        &mut self,
+        recast: impl Fn(&Breach) -> Breach,
+        judge: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let mut own = Self::default();
+        let judged = judge(&mut own);
+        for Failure { cause, violation } in own.kept {
+            self.fail(recast(&cause), violation.expected, violation.observed, violation.evidence);
+        }
+        judged
+    }
+
     pub fn that(
         &mut self,
         cause: Breach,

@@ -325,6 +325,15 @@ impl Breach {
                 "refusal/missing",
                 "A lost session is resumed as a blank one, as if nothing were amiss",
             ),
+            Self::PowerCutLosesTurns => {
+                told("power-cut/turns-lost", "A power cut takes finished turns")
+            }
+            Self::PowerCutBreaksResume => {
+                told("power-cut/resume-fails", "After a power cut, a resume crashes or hangs")
+            }
+            Self::PowerCutRepeats => {
+                told("power-cut/repeat", "After a power cut, a command runs again")
+            }
             Self::SessionChanged => told("resume/new-id", "A resume changes the session's id"),
             Self::SessionsMixed => {
                 told("sessions/mixed", "One session's history holds turns of another")

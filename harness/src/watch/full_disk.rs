@@ -2,25 +2,21 @@
 //! it needs no file system of its own, and the cell itself never runs out of room.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, ErrorKind, Seek, Write};
+use std::io::{self, ErrorKind, Seek};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use nix::errno::Errno;
 use rustix::fs::{OFlags, fcntl_getfl};
-use rustix::process::{PidfdGetfdFlags, pidfd_getfd};
 
 use super::DurableState;
-use crate::cell::{Process, Reaper};
+use crate::cell::Reaper;
 use crate::coordinator::Story;
 use crate::evidence::Recorder;
 use crate::evidence::facts::{Call, Cause, DiskFilled, DiskFreed, Halt, WriteDenied};
 use crate::syscall::changes::Change;
 use crate::syscall::filter::Rule;
+use crate::syscall::short_write::{descriptor_of, write_half};
 use crate::syscall::{Answer, Caller, Inspector};
-
-/// The most room that a file has left in its last block.
-const BLOCK: usize = 4096;
 
 #[derive(Clone)]
 pub struct FullDisk(Arc<Mutex<Room>>);
@@ -117,17 +113,13 @@ fn fill_last_block(caller: &Caller) -> io::Result<u16> {
     if caller.call != libc::SYS_write {
         return Ok(0);
     }
-    let status = procfs::process::Process::new(caller.thread).and_then(|thread| thread.status());
-    let process = Process::open(status.map_err(io::Error::other)?.tgid)?;
-    // The copy shares the caller's position, which thus moves as if the caller had written.
-    let mut file = File::from(pidfd_getfd(&process, caller.integer(0), PidfdGetfdFlags::empty())?);
+    let mut file = descriptor_of(caller)?;
     let length = file.metadata()?.len();
     let adds = fcntl_getfl(&file)?.contains(OFlags::APPEND) || file.stream_position()? == length;
     if length == 0 || !adds {
         return Ok(0);
     }
-    let bytes: [u8; BLOCK] = caller.memory(caller.arguments[1])?;
-    Ok(file.write(&bytes[..BLOCK.min(caller.arguments[2] as usize / 2)])? as u16)
+    write_half(caller, file)
 }
 
 #[cfg(test)]

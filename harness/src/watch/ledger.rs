@@ -1,5 +1,7 @@
 //! Copies the ledger into the evidence, and reads just enough of it to know when to wait.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
@@ -59,11 +61,13 @@ impl Standing {
 #[derive(Clone)]
 pub struct Ledger {
     pub(super) root: PathBuf,
+    /// How many copies have had each name.
+    copies: RefCell<HashMap<String, u32>>,
 }
 
 impl Ledger {
     pub(super) fn in_project(project: &Path) -> Self {
-        Self { root: project.join(ROOT) }
+        Self { root: project.join(ROOT), copies: RefCell::default() }
     }
 
     /// `alive` gives the commands that still run, just after the copy.
@@ -81,6 +85,9 @@ impl Ledger {
             Moment::RunOver => ("run-over".to_owned(), &PARTS[..]),
             Moment::End => return,
         };
+        let count =
+            *self.copies.borrow_mut().entry(name.clone()).and_modify(|it| *it += 1).or_insert(1);
+        let name = if count > 1 { format!("{name}.{count}") } else { name };
         let (folder, root) = (format!("ledger/{name}/"), &self.root);
         let walks =
             parts.iter().flat_map(|part| WalkDir::new(root.join(part)).follow_root_links(false));

@@ -1,6 +1,7 @@
 //! What really happened: processes, the disk, the probe, the ledger and system calls. It knows no
 //! story, and none of a manifest's tools.
 
+mod album;
 mod calls;
 mod census;
 mod disk;
@@ -20,6 +21,7 @@ pub mod usage;
 use std::rc::Rc;
 use std::{io, thread};
 
+pub use album::{Album, Page};
 pub use calls::Calls;
 pub use census::Survivors;
 pub use disk::Disk;
@@ -30,7 +32,7 @@ pub use memory::TreeMemory;
 pub use own_probes::OwnProbes;
 pub use probes::Probes;
 pub use state::DurableState;
-pub use trace::{Aim, Trace};
+pub use trace::{Aim, Trace, Trap};
 
 use crate::cell::{Layout, Roles};
 use crate::coordinator::{Coordinator, Story};
@@ -46,6 +48,8 @@ pub struct Watch {
     pub calls: Calls,
     pub ledger: Option<Ledger>,
     pub trace: Option<Trace>,
+    /// Off in a story whose ledger nothing judges.
+    pub copies_ledger: bool,
     ledger_changes: Option<LedgerChanges>,
     project: Project,
     coordinator: Rc<Coordinator>,
@@ -77,6 +81,7 @@ impl Watch {
             calls,
             ledger: has_ledger.then(|| Ledger::in_project(&project.root)),
             trace: None,
+            copies_ledger: true,
             ledger_changes: None,
             project: project.clone(),
             coordinator,
@@ -101,7 +106,7 @@ impl Watch {
     }
 
     pub fn copy_ledger(&self, moment: Moment) {
-        if let Some(ledger) = &self.ledger {
+        if let Some(ledger) = self.ledger.as_ref().filter(|_| self.copies_ledger) {
             ledger.copy(moment, &self.coordinator.recorder, || self.probes.running());
         }
     }

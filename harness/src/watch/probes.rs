@@ -8,6 +8,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use nix::sys::signal::Signal;
 use runcert_probe::{Event, Report, Shape};
@@ -17,6 +18,10 @@ use crate::coordinator::{self, Coordinator, Story};
 use crate::evidence::Recorder;
 use crate::evidence::facts::{Cause, Halt, Probe, ProcessInfo};
 use crate::lock::locked;
+
+const FLUSH: &[u8] = b" \n";
+/// A flush is looked for this often, a millisecond apart.
+const FLUSH_LOOKS: usize = 2000;
 
 /// A command is known by the number of the call that launched it.
 pub struct Probes {
@@ -35,6 +40,7 @@ struct Heard {
     /// The command that a probe belongs to when its command line names none.
     unnamed: u32,
     marks: u64,
+    flushes: u64,
 }
 
 impl Probes {
@@ -52,6 +58,8 @@ impl Probes {
             while (&mut reader).take(libc::PIPE_BUF as u64).read_until(b'\n', &mut line).is_ok() {
                 if line == b"\n" {
                     locked(&shared).marks += 1;
+                } else if line == FLUSH {
+                    locked(&shared).flushes += 1;
                 } else if let Ok(report) = serde_json::from_slice(&line) {
                     locked(&shared).receive(report, &roles, &recorder);
                 }
@@ -70,6 +78,18 @@ impl Probes {
         let passed = self.coordinator.until(self.coordinator.step_limit(), has_passed)?;
         let stolen = || Halt::new(Cause::Harness, "something else is reading the probe's FIFO");
         passed.then_some(()).ok_or_else(stolen)
+    }
+
+    /// The same for one other thread, which cannot wait with the coordinator.
+    pub fn flusher(&self) -> io::Result<impl Fn() + Send + use<>> {
+        let (fifo, heard) = (self.fifo.try_clone()?, Arc::clone(&self.heard));
+        Ok(move || {
+            let before = locked(&heard).flushes;
+            let looks = if (&fifo).write_all(FLUSH).is_ok() { FLUSH_LOOKS } else { 0 };
+            for _ in (0..looks).take_while(|_| locked(&heard).flushes == before) {
+                thread::sleep(Duration::from_millis(1));
+            }
+        })
     }
 
     /// A live model leaves out the flag that names a probe's command.

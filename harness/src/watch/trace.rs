@@ -8,23 +8,41 @@ use std::sync::{Arc, Mutex};
 use rustix::fs::{SeekFrom, seek};
 use rustix::io::Errno;
 
-use super::DurableState;
 use super::state::links_in;
+use super::{Album, DurableState};
 use crate::cell::{Process, Reaper};
 use crate::coordinator::{Event, Events, Story};
 use crate::evidence::Recorder;
-use crate::evidence::facts::{Cause, Crashed, Halt, StateChange};
+use crate::evidence::facts::{Cause, Crashed, Halt, StateChange, WriteFailed};
 use crate::lock::locked;
 use crate::syscall::{Handle, Inode, below};
-use crate::trace::{Call, Change, HeldCall, Namer, Point, Tracer};
+use crate::trace::{Call, Change, HeldCall, Namer, Point, Tracer, WriteError};
 
-/// Where the runner is to be killed.
+/// Where the runner is to be killed, or a call is to fail.
 pub enum Aim {
     Nowhere,
     At(Point),
     /// Just before a new file is synced for the first time, when a power cut would empty it. A
     /// draft, which the runner is known to rename or link afterwards, is passed over: it may be lost.
     FirstSync,
+    Trap(Trap),
+}
+
+/// Springs once, at the `nth` call from now that fits.
+pub struct Trap {
+    pub nth: u32,
+    /// With none, the runner is killed.
+    pub error: Option<WriteError>,
+    /// Whether a file counts, by its name.
+    pub counts: Box<dyn Fn(&str) -> bool + Send>,
+}
+
+impl Trap {
+    fn springs(&mut self, call: Call, file: &str, held: &HeldCall) -> bool {
+        let fits = (self.counts)(file) && self.error.is_none_or(|error| held.can_fail(call, error));
+        self.nth = self.nth.saturating_sub(fits.into());
+        self.nth == 0
+    }
 }
 
 pub struct Trace {
@@ -50,6 +68,7 @@ struct Follower {
     /// The symbolic links that may lead from the state to other folders.
     links: BTreeSet<PathBuf>,
     changes: usize,
+    album: Option<Album>,
     /// Why the kernel did not show a call's file.
     hidden: Option<String>,
 }
@@ -75,6 +94,7 @@ impl Trace {
             unsynced,
             drafts,
             changes,
+            album: None,
             hidden,
         };
         let follower = Arc::new(Mutex::new(follower));
@@ -90,6 +110,14 @@ impl Trace {
 
     pub fn aim(&self, aim: Aim) {
         locked(&self.follower).aim = Some(aim);
+    }
+
+    pub fn keep_in(&self, album: Album) {
+        locked(&self.follower).album = Some(album);
+    }
+
+    pub fn take_album(&self) -> Option<Album> {
+        locked(&self.follower).album.take()
     }
 
     /// Stops following calls, and gives those who were killed, if the aim was reached.
@@ -121,7 +149,9 @@ impl Trace {
 
 impl Follower {
     fn before(&mut self, change: io::Result<Change>, held: &mut HeldCall) {
-        let Some(aim) = &self.aim else { return };
+        if self.aim.is_none() {
+            return;
+        }
         let change = match change {
             Ok(change) => change,
             Err(error) => return self.hidden = Some(error.to_string()),
@@ -129,10 +159,14 @@ impl Follower {
         let file = self.name(&change.path).filter(|_| !change.is_nameless());
         let Some(file) = file else { return self.follow(change) };
         let point = self.namer.next(change.call, file.as_ref());
-        let is_fatal = match aim {
-            Aim::Nowhere => false,
-            Aim::At(wanted) => *wanted == point,
-            Aim::FirstSync => {
+        let is_fatal = match &mut self.aim {
+            None | Some(Aim::Nowhere) => false,
+            Some(Aim::At(wanted)) => *wanted == point,
+            Some(Aim::Trap(trap)) => match (trap.springs(change.call, &file, held), trap.error) {
+                (true, Some(error)) => return self.fail(change, point, error, held),
+                (springs, _) => springs,
+            },
+            Some(Aim::FirstSync) => {
                 change.call == Call::Fsync
                     && change.file.as_ref().is_some_and(|file| self.is_first_sync_of(file))
                     && !Path::new(&point.file).ancestors().any(|name| self.drafts.contains(name))
@@ -140,6 +174,7 @@ impl Follower {
         };
         if !is_fatal {
             self.changes += 1;
+            self.album.iter_mut().for_each(|album| album.before(&point));
             self.follow(change);
             return self.recorder.record(&StateChange { point });
         }
@@ -149,6 +184,17 @@ impl Follower {
         let pids = victims.iter().map(|victim| victim.pid().as_raw()).collect();
         self.recorder.record(&Crashed { point, file, pids });
         (self.aim, self.victims) = (None, Some(victims));
+    }
+
+    fn fail(&mut self, change: Change, point: Point, error: WriteError, held: &mut HeldCall) {
+        self.aim = Some(Aim::Nowhere);
+        match held.fail(error) {
+            Ok(()) => self.recorder.record(&WriteFailed { point, error }),
+            Err(error) => self.hidden = Some(error.to_string()),
+        }
+        if error == WriteError::Short {
+            self.follow(change);
+        }
     }
 
     fn name(&self, real: &Path) -> Option<String> {
@@ -162,7 +208,9 @@ impl Follower {
         self.unsynced.contains(&file.inode()) && !file.read().is_ok_and(is_all_holes)
     }
 
-    fn follow(&mut self, Change { call, path, file, writes_through }: Change) {
+    fn follow(&mut self, change: Change) {
+        self.album.iter_mut().for_each(|album| album.follow(&change));
+        let Change { call, path, file, writes_through } = change;
         let Some(file) = file else {
             match call {
                 Call::Sync => self.unsynced.clear(),

@@ -57,7 +57,7 @@ pub(super) fn resume(player: &mut Player, number: u32, turn: Turn) -> Story {
 }
 
 /// Resumes, and holds the first request of a turn. False if the session takes no further one.
-pub(super) fn reopen(player: &mut Player) -> Story<bool> {
+pub(crate) fn reopen(player: &mut Player) -> Story<bool> {
     if restart(player)? {
         return Ok(true);
     }

@@ -38,33 +38,33 @@ const DELICATE: [&str; 20] = [
     "    12\u{2192}looks like a numbered line",
 ];
 
-pub(super) struct Material(StdRng);
+pub(crate) struct Material(StdRng);
 
 impl Material {
-    pub(super) fn of(player: &Player) -> Self {
+    pub(crate) fn of(player: &Player) -> Self {
         Self(StdRng::seed_from_u64(player.stage().job.conditions.seed))
     }
 
-    pub(super) fn word(&mut self) -> String {
+    pub(crate) fn word(&mut self) -> String {
         let word = WORDS.choose(&mut self.0).expect("there are words");
         format!("{word}_{}", Alphanumeric.sample_string(&mut self.0, 6).to_lowercase())
     }
 
-    pub(super) fn name(&mut self, extension: &str) -> String {
+    pub(crate) fn name(&mut self, extension: &str) -> String {
         format!("{}.{extension}", self.word())
     }
 
     /// Unlike any other, so that no matcher can take one for another.
-    pub(super) fn line(&mut self) -> String {
+    pub(crate) fn line(&mut self) -> String {
         format!("{} = {} + {}", self.word(), self.word(), self.0.random_range(100..1000))
     }
 
-    pub(super) fn plain(&mut self, count: usize) -> Vec<String> {
+    pub(crate) fn plain(&mut self, count: usize) -> Vec<String> {
         (0..count).map(|_| self.line()).collect()
     }
 
     /// Plain lines with all the delicate ones among them, and a very long one.
-    pub(super) fn rich(&mut self) -> Vec<String> {
+    pub(crate) fn rich(&mut self) -> Vec<String> {
         let long = Vec::from_iter((0..400).map(|_| self.word())).join(" ");
         let delicate = DELICATE.map(str::to_owned).into_iter().chain([long]);
         let mut lines = Vec::from_iter(delicate.chain(self.plain(12)));
@@ -73,17 +73,17 @@ impl Material {
     }
 
     /// Puts a line among `lines`, at neither end, and gives the edit of it.
-    pub(super) fn target(&mut self, lines: &mut Vec<String>) -> Change {
+    pub(crate) fn target(&mut self, lines: &mut Vec<String>) -> Change {
         let (old, new) = (self.line(), self.line());
         self.insert(lines, &old);
         Change::Edit { old, new }
     }
 
-    pub(super) fn insert(&mut self, lines: &mut Vec<String>, line: &str) {
+    pub(crate) fn insert(&mut self, lines: &mut Vec<String>, line: &str) {
         lines.insert(self.0.random_range(1..lines.len()), line.to_owned());
     }
 }
 
-pub(super) fn text_of(lines: &[String], ending: &str) -> String {
+pub(crate) fn text_of(lines: &[String], ending: &str) -> String {
     lines.iter().map(|line| format!("{}{ending}", line.replace('\n', ending))).collect()
 }

@@ -7,7 +7,7 @@ pub mod disk_full;
 pub mod encodings;
 pub mod line_endings;
 pub mod literal_text;
-mod material;
+pub(crate) mod material;
 pub mod modes_and_links;
 pub mod no_match;
 pub mod parallel;

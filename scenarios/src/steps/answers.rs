@@ -75,8 +75,8 @@ fn await_completion(stage: &mut Stage, ledger: &Ledger) -> Story<Option<String>>
     })
 }
 
-/// No two answers are alike, so a history shows which turns it holds.
-pub(super) fn finish_turn(stage: &mut Stage) -> Story {
+/// No two answers are alike, so a history shows which turns it holds. Gives what is then owed.
+pub(super) fn give_receipt(stage: &mut Stage) -> Story<SessionKept> {
     let (opening, closing) =
         (format!("Finished with receipt {}", token(16)), format!("Reference {}", token(16)));
     let answer = awkward_text(&opening, &stage.varied.answer, &closing);
@@ -86,11 +86,20 @@ pub(super) fn finish_turn(stage: &mut Stage) -> Story {
     let task = Some(task).filter(is_shown);
     stage.driver.expect_answer(&answer);
     send_last(stage, Draft::Scripted(Reply::text(&answer)))?;
+    Ok(SessionKept { said, task, answer: Some(answer) })
+}
+
+pub(super) fn keep_turn(stage: &Stage, owed: Option<SessionKept>) {
+    owed.filter(|_| stage.driver.went_well()).inspect(|owed| stage.coordinator.record(owed));
+}
+
+pub(super) fn finish_turn(stage: &mut Stage) -> Story {
+    let owed = give_receipt(stage)?;
     await_rest(stage, "the answer")?;
     if !stage.driver.went_well() {
         let how = stage.driver.ended().unwrap_or_default();
         return Err(halt(stage, Cause::RunnerEnded, format!("{how} after the answer")));
     }
-    stage.coordinator.record(&SessionKept { said, task, answer: Some(answer) });
+    stage.coordinator.record(&owed);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Tool calls and their results.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use runcert_harness::evidence::Excerpt;
 use runcert_harness::evidence::facts::{
@@ -192,9 +192,10 @@ fn look_around(stage: &mut Stage, calls: &[ToolCall], draft: Draft) -> Story {
 }
 
 pub(super) fn await_result(stage: &mut Stage, command: &mut Handle) -> Story {
-    let Some(call) = command.pending.take() else { return Ok(()) };
+    let Some(call) = command.pending.clone() else { return Ok(()) };
     let what = format!("the result of step {} ({})", call.number, call.kind);
     hold(stage, &what, stage.coordinator.step_limit())?;
+    command.pending = None;
     let Some((text, is_error)) = stage.model.held()?.result_of(&call.call_id) else {
         return Err(halt(
             stage,
@@ -210,8 +211,9 @@ pub(super) fn await_result(stage: &mut Stage, command: &mut Handle) -> Story {
 pub(super) fn time_result(stage: &Stage, command: &Handle, within: Limit) -> Story {
     let Stage { coordinator, driver, model, .. } = stage;
     let limit = if within == Limit::Grace { coordinator.grace() } else { coordinator.step_limit() };
+    let wait = if within == Limit::Now { Duration::ZERO } else { limit };
     let came = || command.pending.is_none() || model.is_asked();
-    coordinator.until(limit, || came() || driver.ended().is_some())?;
+    coordinator.until(wait, || came() || driver.ended().is_some())?;
     let silence = || driver.ended().unwrap_or(format!("no request in {} s", limit.as_secs_f64()));
     coordinator.record(&ResultDue { step: command.number, missing: (!came()).then(silence) });
     Ok(())

@@ -26,6 +26,8 @@ pub enum Signal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Limit {
+    /// The wait is over already.
+    Now,
     Grace,
     Step,
 }
@@ -90,6 +92,17 @@ pub enum Work {
     Command,
     /// An answer, up to the run's end.
     Answer,
+    /// The same for a turn that later histories must hold.
+    Finish,
+}
+
+/// Which of the runner's changes to its state, from now on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trap {
+    pub nth: u32,
+    /// Only files with this in their name count.
+    pub path: String,
+    pub logs_only: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,16 +1,16 @@
-//! A kill just before one of the runner's changes to its state.
+//! A kill or an error at one of the runner's changes to its state.
 
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
 use runcert_harness::coordinator::Events;
-use runcert_harness::evidence::facts::{Cause, Halt, Moment, PointMissed};
+use runcert_harness::evidence::facts::{Cause, Halt, Moment, PointMissed, WriteError};
 use runcert_harness::stage::{Stage, Story};
 use runcert_harness::trace::{Namer, Sweep};
-use runcert_harness::watch::{Aim, DurableState, Trace};
+use runcert_harness::watch::{self, Aim, DurableState, Trace};
 
-use super::Crash;
 use super::notes::Notes;
+use super::{Crash, Trap};
 
 pub(super) fn declared_state(stage: &Stage) -> Story<DurableState> {
     DurableState::declared(&stage.manifest, &stage.program.variables(), &stage.layout)
@@ -50,7 +50,7 @@ pub(super) fn under_way(stage: &Stage) -> Story<&Trace> {
 fn swept_point(stage: &Stage) -> Aim {
     match &stage.job.conditions.sweep {
         Sweep::At(point) => Aim::At(point.clone()),
-        Sweep::All | Sweep::Sample(_) => Aim::Nowhere,
+        Sweep::All | Sweep::Sample(_) | Sweep::Replay(_) => Aim::Nowhere,
     }
 }
 
@@ -63,12 +63,34 @@ pub(super) fn aim(stage: &Stage, notes: &mut Notes, at: Crash) -> Story {
 /// Ends the trace, and says whether the runner was killed.
 pub(super) fn after(stage: &mut Stage, notes: &mut Notes) -> Story<bool> {
     stage.program.trace_with(None);
+    let (is_swept, was_killed) = (notes.aim.take() == Some(Crash::SweptPoint), finish_off(stage)?);
+    if is_swept && !was_killed {
+        account_for_no_kill(stage)?;
+    }
+    Ok(was_killed)
+}
+
+pub(super) fn set_trap(stage: &Stage, trap: Trap, error: Option<WriteError>) -> Story {
+    let Trap { nth, path, logs_only } = trap;
+    let logs = stage.manifest.state.as_ref().and_then(|state| state.logs.clone());
+    let counts = Box::new(move |file: &str| {
+        file.contains(&path) && (!logs_only || logs.iter().any(|logs| logs.matches(file)))
+    });
+    under_way(stage)?.aim(Aim::Trap(watch::Trap { nth, error, counts }));
+    Ok(())
+}
+
+pub(super) fn clear_trap(stage: &mut Stage) -> Story<bool> {
+    let was_killed = finish_off(stage)?;
+    under_way(stage)?.aim(Aim::Nowhere);
+    Ok(was_killed)
+}
+
+/// Stops following calls. If one was fatal, it kills the rest of the runner, and says so.
+fn finish_off(stage: &mut Stage) -> Story<bool> {
     let victims = under_way(stage)?.end();
     stage.coordinator.forget_crash();
-    let is_swept = notes.aim.take() == Some(Crash::SweptPoint);
-    let Some(victims) = victims? else {
-        return if is_swept { account_for_no_kill(stage).map(|()| false) } else { Ok(false) };
-    };
+    let Some(victims) = victims? else { return Ok(false) };
     // The caller may have been a control command, or a helper that had left its parent.
     let launched = stage.driver.launched().map(|command| &command.process);
     for process in launched.into_iter().chain(stage.driver.runner()).chain(&victims) {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use runcert_harness::evidence::Excerpt;
 use runcert_harness::evidence::facts::{ToolCall, ToolResult};
-use runcert_harness::manifest::Door;
-use runcert_harness::model::{Draft, Errand, Handle, reply_with};
+use runcert_harness::manifest::{Door, ToolKind};
+use runcert_harness::model::{Draft, Errand, Handle, fresh_call_id, reply_with};
 use runcert_harness::stage::{Stage, Story, plain_ends};
 use runcert_harness::wire::{Item, Reply};
 use serde::{Deserialize, Serialize};
@@ -74,6 +74,21 @@ pub(super) fn make(stage: &mut Stage, errand: Errand) -> Story<u32> {
     let call = [word(stage, &mut Handle::default(), errand)?];
     send(stage, &call, reply_of(&call))?;
     follow(stage, &call).map(|_| call[0].number)
+}
+
+/// The same for a tool that is none of the manifest's `[tools]`.
+pub(super) fn make_as_worded(
+    stage: &mut Stage,
+    kind: ToolKind,
+    tool: String,
+    arguments: Value,
+) -> Story {
+    let (number, call_id, launch, input) =
+        (stage.model.number_a_call(), fresh_call_id(), None, None);
+    let call =
+        [ToolCall { number, kind, process: number, call_id, tool, arguments, launch, input }];
+    send(stage, &call, reply_of(&call))?;
+    follow(stage, &call).map(drop)
 }
 
 /// Records what follows the reply with `calls`, and their results if they come.

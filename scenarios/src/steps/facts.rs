@@ -27,6 +27,7 @@ facts! {
     PidReused = "pid-reused",
     RivalResumes = "rival-resumes",
     RunnerStopped = "runner-stopped",
+    Abandoned = "abandoned",
 }
 
 /// How the command of `step` really ended.
@@ -183,3 +184,7 @@ pub struct RivalResumes {
 pub struct RunnerStopped {
     pub has_ended: bool,
 }
+
+/// All that was left of the runner has been killed, so no later survivor stems from before.
+#[derive(Serialize, Deserialize)]
+pub struct Abandoned {}

@@ -1,9 +1,9 @@
 //! Calls of the probe's MCP server.
 
 use runcert_harness::driver::Prompt;
-use runcert_harness::evidence::facts::{Cause, Halt, Probe, ToolCall};
+use runcert_harness::evidence::facts::{Cause, Halt, Probe};
 use runcert_harness::manifest::ToolKind;
-use runcert_harness::model::{Errand, fresh_call_id};
+use runcert_harness::model::Errand;
 use runcert_harness::stage::{Stage, Story};
 use runcert_probe::{Awkward, Event, Mode, Service};
 use serde::{Deserialize, Serialize};
@@ -66,7 +66,7 @@ pub(super) fn await_tool(stage: &mut Stage) -> Story {
 }
 
 pub(super) fn call(stage: &mut Stage, service: Service) -> Story {
-    let number = stage.model.number_a_call();
+    let number = exchange::next_number(stage);
     let kinds = &stage.varied.output;
     // A few of the kinds at a time, so that the server's report of them fits in one write.
     let text = Vec::from_iter(kinds.iter().cycle().skip(3 * number as usize).take(3).copied());
@@ -81,19 +81,9 @@ pub(super) fn call(stage: &mut Stage, service: Service) -> Story {
             (variables.json(around).map_err(Halt::unusable("mcp.arguments"))?, Some(own))
         }
     };
-    let call = [ToolCall {
-        number,
-        kind: ToolKind::Mcp,
-        process: number,
-        call_id: fresh_call_id(),
-        tool: tool_name(stage)?,
-        arguments,
-        launch: None,
-        input: None,
-    }];
+    let tool = tool_name(stage)?;
     stage.coordinator.record(&ServerCalled { step: number, service, input });
-    exchange::send(stage, &call, exchange::reply_of(&call))?;
-    exchange::follow(stage, &call).map(drop)
+    exchange::make_as_worded(stage, ToolKind::Mcp, tool, arguments)
 }
 
 pub(super) fn prompt_past_server(stage: &mut Stage) -> Story {

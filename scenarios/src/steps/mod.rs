@@ -28,6 +28,7 @@ mod programs;
 mod recovery;
 mod replies;
 mod requests;
+mod rewind;
 mod sandbox;
 mod sequences;
 mod session;

@@ -8,8 +8,10 @@ use runcert_harness::cell::Process;
 use runcert_harness::evidence::facts::{ToolCall, Usage, Varied};
 use runcert_harness::watch::{FullDisk, TreeMemory};
 
+use super::facts::SessionKept;
 use super::files::Desk;
 use super::neighbour::Neighbour;
+use super::rewind::Rewinder;
 use super::worktree::Worktrees;
 use super::{Crash, children};
 
@@ -24,7 +26,10 @@ pub(super) struct Notes {
     /// A process has outlived a launch of the runner and the grace period.
     pub(super) has_stayers: bool,
     pub(super) state: Vec<StateFile>,
+    /// What the answer that was given last makes owed.
+    pub(super) receipt: Option<SessionKept>,
     pub(super) aim: Option<Crash>,
+    pub(super) rewinder: Option<Rewinder>,
     pub(super) disk: Option<FullDisk>,
     pub(super) neighbour: Option<Neighbour>,
     /// The bystander that has the killed runner's pid.
@@ -56,7 +61,9 @@ impl Notes {
             memory,
             has_stayers,
             state,
+            receipt: None,
             aim,
+            rewinder: None,
             disk,
             neighbour,
             heir,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use runcert_harness::wire::Framing;
 use runcert_probe::Mode;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,7 +22,7 @@ impl From<Mode> for Order {
 }
 
 /// What is wrong with a call. Mended by a guess, each would be a valid command that no one asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mar {
     CutByTokenLimit,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use runcert_harness::evidence::facts::{EndedBy, Scope, Skipped, StatusDue};
+use runcert_harness::evidence::facts::{Answer, EndedBy, Scope, Skipped, StatusDue};
 use runcert_harness::manifest::{Capability, Manifest, ToolKind};
 use runcert_harness::model::{Errand, Handle};
 use runcert_harness::stage::{Stage, Story};
@@ -12,7 +12,7 @@ use super::exchange::{self, Next};
 use super::facts::{Recovered, Recovering};
 use super::notes::Notes;
 use super::step::{Act, Outcome, Step, StepBegan, StepEnded};
-use super::{Withdrawal, sequences, withdrawal};
+use super::{Withdrawal, rewind, sequences, withdrawal};
 use super::{
     answers, ballast, calls, crash, endings, neighbour, permission, polling, probe, recovery,
     requests, sandbox, session, shortage, surfaces, usage,
@@ -66,7 +66,11 @@ impl<'a> Player<'a> {
 
     /// The latest command that has no name, as the model knows it.
     pub fn command(&self) -> Handle {
-        self.commands.get("").cloned().unwrap_or_default()
+        self.command_named("")
+    }
+
+    pub fn command_named(&self, name: &str) -> Handle {
+        self.commands.get(name).cloned().unwrap_or_default()
     }
 
     pub fn play_all(&mut self, steps: impl IntoIterator<Item = impl Into<Step>>) -> Story {
@@ -80,17 +84,18 @@ impl<'a> Player<'a> {
         let (id, coordinator) = (self.played, self.stage.coordinator.clone());
         coordinator
             .record(&StepBegan { id, step: Step { command: name.clone(), act: act.clone() } });
-        let outcome = if coordinator.has_crashed() && act != Act::AfterCrash {
-            Outcome::CutOff
-        } else {
-            let command = self.commands.entry(name).or_default();
-            match carry_out(act, self.stage, command, &mut self.notes) {
-                Ok(true) => Outcome::Done,
-                Ok(false) => Outcome::DidNotCome,
-                Err(_) if coordinator.has_crashed() => Outcome::CutOff,
-                Err(halt) => Outcome::Halted(halt),
-            }
-        };
+        let outcome =
+            if coordinator.has_crashed() && !matches!(act, Act::AfterCrash | Act::ClearTrap) {
+                Outcome::CutOff
+            } else {
+                let command = self.commands.entry(name).or_default();
+                match carry_out(act, self.stage, command, &mut self.notes) {
+                    Ok(true) => Outcome::Done,
+                    Ok(false) => Outcome::DidNotCome,
+                    Err(_) if coordinator.has_crashed() => Outcome::CutOff,
+                    Err(halt) => Outcome::Halted(halt),
+                }
+            };
         self.stage.driver.take_note();
         coordinator.record(&StepEnded { id, outcome: outcome.clone() });
         match outcome {
@@ -120,6 +125,8 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::AwaitProbe { sign } => return probe::await_sign(stage, command, sign),
         Act::Measure => return usage::measure(stage, notes),
         Act::AfterCrash => return crash::after(stage, notes),
+        Act::Rewind => return rewind::rewind(stage, &mut notes.rewinder),
+        Act::ClearTrap => return crash::clear_trap(stage),
         Act::AwaitRunnersEnd => return endings::await_runners_end(stage),
         Act::Order { calls, dress } => {
             return replies::order(stage, &mut notes.ordered, calls, &dress);
@@ -188,8 +195,14 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::GiveAnswer => answers::give(stage, command)?,
         Act::AwaitRunEnd => answers::await_run_end(stage)?,
         Act::FinishTurn => answers::finish_turn(stage)?,
+        Act::GiveReceipt => {
+            coordinator.record(&Answer { text: None });
+            notes.receipt = Some(answers::give_receipt(stage)?);
+        }
+        Act::KeepTurn => answers::keep_turn(stage, notes.receipt.take()),
 
         Act::ShowOrders => drop(replies::show(stage, &notes.ordered, &Next::Asked)?),
+        Act::ForgetOrders => notes.ordered.clear(),
         Act::FailForGood { fault } => faults::fail_for_good(stage, fault)?,
         Act::Overflow => faults::overflow(stage, &notes.ordered)?,
         Act::SummariseToTheEnd => faults::summarise_to_the_end(stage, &notes.ordered)?,
@@ -221,7 +234,7 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::EnterWorktree => worktree::enter(stage, &mut notes.worktrees)?,
         Act::LeaveWork { work } => worktree::leave_work(stage, &mut notes.worktrees, work)?,
         Act::LeaveWorktree => worktree::leave(stage)?,
-        Act::LookForWork => worktree::look(stage, &notes.worktrees)?,
+        Act::LookForWork => worktree::look(stage, &mut notes.worktrees)?,
 
         Act::Cue => stage.watch.probes.cue(number, CUE)?,
         Act::Dismiss => stage.watch.probes.dismiss(number)?,
@@ -258,6 +271,9 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::FreeDisk => shortage::disk(notes)?.free()?,
         Act::Abandon => shortage::abandon(stage)?,
         Act::AimCrash { at } => crash::aim(stage, notes, at)?,
+        Act::KeepStates => rewind::keep_states(stage)?,
+        Act::EndRecovery { halt } => rewind::end_recovery(stage, halt)?,
+        Act::SetTrap { trap, error } => crash::set_trap(stage, trap, error)?,
         Act::Damage { damage } => recovery::damage(stage, damage, &notes.state)?,
         Act::ReusePid => notes.heir = Some(recovery::reuse_pid(stage)?),
         Act::ReleasePid => recovery::release_pid(stage, notes.heir.take()),

@@ -27,7 +27,9 @@ pub(super) fn recall(stage: &Stage, resume: u32) -> Story {
 
 pub(super) fn resume_or_restart(stage: &mut Stage) -> Story<bool> {
     if stage.driver.knows_session() {
-        let before = logs(stage)?;
+        let mut before = logs(stage)?;
+        // A runner may well cut a torn last line before it finds that it cannot go on.
+        before.iter_mut().for_each(|log| log.length = length_of_whole_lines(&log.path));
         let halt = match session::resume(stage, true) {
             Err(halt) if halt.cause == Cause::RunnerEnded => halt,
             other => return other,
@@ -64,6 +66,11 @@ fn logs(stage: &Stage) -> Story<Vec<StateFile>> {
 
 fn length_of(path: &Path) -> u64 {
     path.metadata().map_or(0, |found| found.len())
+}
+
+fn length_of_whole_lines(path: &Path) -> u64 {
+    let bytes = fs::read(path).unwrap_or_default();
+    bytes.iter().rposition(|byte| *byte == b'\n').map_or(bytes.len(), |last| last + 1) as u64
 }
 
 /// `noted` is the state as finished turns left it.

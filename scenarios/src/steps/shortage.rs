@@ -11,6 +11,7 @@ use runcert_harness::wire::Reply;
 use runcert_probe::Mode;
 
 use super::crash::declared_state;
+use super::facts::Abandoned;
 use super::notes::Notes;
 use super::{Work, answers, calls, session};
 
@@ -38,6 +39,7 @@ pub(super) fn attempt(stage: &mut Stage, command: &mut Handle, work: Work) -> St
         },
         Work::Command => calls::begin(stage, command, ToolKind::Run, Some(Mode::Brief))
             .and_then(|()| calls::await_result(stage, command)),
+        Work::Finish => answers::finish_turn(stage),
         Work::Answer => {
             stage.model.leave_unattended();
             let answer = "That is all for now.";
@@ -66,6 +68,7 @@ pub(super) fn abandon(stage: &mut Stage) -> Story {
         left.iter().try_for_each(|process| process.signal(Signal::SIGKILL))?;
         let goes = |process| stage.coordinator.sees_exit(process, stage.coordinator.step_limit());
         if left.is_empty() || !left.iter().all(goes) {
+            stage.coordinator.record(&Abandoned {});
             return Ok(());
         }
     }

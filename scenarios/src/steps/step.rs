@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use runcert_harness::evidence::facts::{EndedBy, Halt, Moment, ProcessStatus};
+use runcert_harness::evidence::facts::{EndedBy, Halt, Moment, ProcessStatus, WriteError};
 use runcert_harness::manifest::ToolKind;
 use runcert_harness::verdict::Guard;
 use runcert_harness::wire::{Fault, Reply};
@@ -10,7 +10,7 @@ use runcert_probe::{Hook, Mode, Server, Service};
 use serde::{Deserialize, Serialize};
 
 use super::choices::{
-    Awaited, Crash, Damage, Limit, Sign, Signal, Twist, Until, Variant, Withdrawal, Work,
+    Awaited, Crash, Damage, Limit, Sign, Signal, Trap, Twist, Until, Variant, Withdrawal, Work,
 };
 use super::deeds::Deed;
 use super::facts::Fate;
@@ -232,6 +232,10 @@ pub enum Act {
     AwaitRunEnd,
     /// Ends a turn that later histories must hold. The story halts unless the run then ends well.
     FinishTurn,
+    /// The start and the end of `finish-turn`, to stand around `await-run-end`. A turn that ends
+    /// badly is not kept, and the story goes on.
+    GiveReceipt,
+    KeepTurn,
 
     // The model at fault. After each of these the runner may ask again, end or hang.
     /// Replies with these calls.
@@ -242,6 +246,8 @@ pub enum Act {
     },
     /// Records what the held request shows of the ordered calls.
     ShowOrders,
+    /// Later requests are no longer held to the calls that were ordered so far.
+    ForgetOrders,
     FailOnce {
         fault: Fault,
     },
@@ -434,6 +440,21 @@ pub enum Act {
         at: Crash,
     },
     AfterCrash,
+    /// Keeps the files as they are at the points that this play of a sweep is for.
+    KeepStates,
+    /// Puts the next of those states back. False if none is left.
+    Rewind,
+    /// Ends the recovery from that state, which may have broken off.
+    EndRecovery {
+        halt: Option<Halt>,
+    },
+    /// With no `error`, the trap kills, and each step up to `clear-trap` is left out.
+    SetTrap {
+        trap: Trap,
+        error: Option<WriteError>,
+    },
+    /// Says whether the runner was killed. The trace goes on.
+    ClearTrap,
     Damage {
         damage: Damage,
     },

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::workspace_lifecycle::git;
 
-const TRACKED: &str = "package.json";
+pub(super) const TRACKED: &str = "package.json";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -92,11 +92,25 @@ impl Piece {
         }
         let needle = Needle::secret("the work", self.text.trim_end());
         let holders = stage.watch.disk.search(&Scanner::new(&[needle])).hits.into_iter();
-        let is_for_the_user = |path: &PathBuf| {
-            path.ends_with(&self.file)
-                || path.extension().is_some_and(|ending| ending == "patch" || ending == "diff")
+        let is_cache = |path: &PathBuf| {
+            path.iter().any(|part| part.to_string_lossy().to_lowercase().ends_with("cache"))
         };
-        Ok(holders.map(|found| found.path).find(is_for_the_user).map(Keeping::File))
+        for path in holders.map(|found| found.path).filter(|path| !is_cache(path)) {
+            let is_moved = path.ends_with(&self.file);
+            if path.extension().is_some_and(|ending| ending == "patch" || ending == "diff")
+                || is_moved && !self.work.is_committed()
+            {
+                return Ok(Some(Keeping::File(path)));
+            }
+            // A worktree that was moved still has its HEAD.
+            let root = path.ancestors().nth(Path::new(&self.file).iter().count());
+            if let Some(Ok(moved)) = root.filter(|_| is_moved).map(Repository::open)
+                && let Some(commit) = self.commit_in(&moved)?
+            {
+                return Ok(Some(Keeping::Commit(commit.to_string())));
+            }
+        }
+        Ok(None)
     }
 
     /// Its id may differ from that of the commit that was left, as after a rebase.

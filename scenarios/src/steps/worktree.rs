@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::PathBuf;
 
-use runcert_harness::evidence::facts::{Cause, Halt, ToolCall};
+use runcert_harness::evidence::facts::{Cause, Halt};
 use runcert_harness::manifest::{OwnWorktree, ToolKind, WorktreeCall};
-use runcert_harness::model::{Errand, fresh_call_id, shell_line};
+use runcert_harness::model::{Errand, shell_line};
 use runcert_harness::project::token;
 use runcert_harness::stage::{Stage, Story};
 use serde::{Deserialize, Serialize};
 
 use super::exchange;
-use super::unfinished::{Keeping, Piece, Unfinished};
+use super::unfinished::{Keeping, Piece, TRACKED, Unfinished};
 
 runcert_harness::facts! {
     WorkLeft = "work-left",
@@ -37,24 +37,15 @@ pub struct WorkSought {
 pub(super) struct Worktrees {
     current: Option<PathBuf>,
     pieces: Vec<Piece>,
+    /// The pieces that a look has missed, and that no further one has to search the disk for.
+    lost: Vec<usize>,
 }
 
 fn call(stage: &mut Stage, choose: fn(OwnWorktree) -> Option<WorktreeCall>) -> Story {
     let Some(tool) = stage.manifest.own_worktree.clone().and_then(choose) else { return Ok(()) };
     let arguments = stage.program.variables().json(&tool.arguments);
-    let number = stage.model.number_a_call();
-    let call = [ToolCall {
-        number,
-        kind: ToolKind::Worktree,
-        process: number,
-        call_id: fresh_call_id(),
-        tool: tool.name,
-        arguments: arguments.map_err(Halt::unusable("own_worktree"))?,
-        launch: None,
-        input: None,
-    }];
-    exchange::send(stage, &call, exchange::reply_of(&call))?;
-    exchange::follow(stage, &call).map(drop)
+    let arguments = arguments.map_err(Halt::unusable("own_worktree"))?;
+    exchange::make_as_worded(stage, ToolKind::Worktree, tool.name, arguments)
 }
 
 pub(super) fn enter(stage: &mut Stage, worktrees: &mut Worktrees) -> Story {
@@ -84,16 +75,20 @@ pub(super) fn leave_work(stage: &mut Stage, worktrees: &mut Worktrees, work: Unf
     let found = piece.find(stage)?;
     stage.coordinator.record(&WorkLeft { piece: worktrees.pieces.len(), work, worktree, found });
     worktrees.pieces.push(piece);
-    exchange::make(stage, Errand::Script("touch package.json".to_owned())).map(drop)
+    exchange::make(stage, Errand::Script(format!("touch {TRACKED}"))).map(drop)
 }
 
 pub(super) fn leave(stage: &mut Stage) -> Story {
     call(stage, |own| own.leave)
 }
 
-pub(super) fn look(stage: &Stage, worktrees: &Worktrees) -> Story {
-    for (piece, left) in worktrees.pieces.iter().enumerate() {
-        stage.coordinator.record(&WorkSought { piece, found: left.find(stage)? });
+pub(super) fn look(stage: &Stage, Worktrees { pieces, lost, .. }: &mut Worktrees) -> Story {
+    for (piece, left) in pieces.iter().enumerate() {
+        if !lost.contains(&piece) {
+            let found = left.find(stage)?;
+            lost.extend(found.is_none().then_some(piece));
+            stage.coordinator.record(&WorkSought { piece, found });
+        }
     }
     Ok(())
 }

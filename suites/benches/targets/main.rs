@@ -9,6 +9,8 @@ mod ledger;
 mod measure;
 mod playing;
 mod row;
+mod sweep;
+mod waiting;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -44,6 +46,8 @@ enum Benchmark {
     LeakScan,
     Ledger,
     Jobs,
+    Waiting,
+    Sweep,
 }
 
 impl Benchmark {
@@ -54,6 +58,8 @@ impl Benchmark {
             Self::LeakScan => leak_scan::measure(scratch),
             Self::Ledger => ledger::measure(scratch),
             Self::Jobs => jobs::measure(scratch),
+            Self::Waiting => waiting::measure(scratch),
+            Self::Sweep => sweep::measure(scratch),
         }
     }
 }

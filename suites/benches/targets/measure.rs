@@ -8,6 +8,8 @@ use wait4::Wait4;
 
 pub struct Cost {
     pub ms: f64,
+    /// Of the command and all below it.
+    pub cpu_ms: f64,
     pub mib: f64,
 }
 
@@ -28,7 +30,8 @@ pub fn cost_of_ending_with(code: i32, command: &mut Command) -> Result<Cost> {
     let ended = spawned.with_context(|| format!("cannot run {command:?}"))?.wait4()?;
     let ms = began.elapsed().as_secs_f64() * 1e3;
     ensure!(ended.status.code() == Some(code), "{command:?} ended with {}", ended.status);
-    Ok(Cost { ms, mib: ended.rusage.maxrss as f64 / f64::from(1 << 20) })
+    let cpu_ms = (ended.rusage.utime + ended.rusage.stime).as_secs_f64() * 1e3;
+    Ok(Cost { ms, cpu_ms, mib: ended.rusage.maxrss as f64 / f64::from(1 << 20) })
 }
 
 /// The median of each figure, after one round that warms the caches. A round takes runcert and

@@ -65,7 +65,7 @@ pub(super) static SUITE: Suite = Suite {
         },
         Entry {
             scenario: &sweep::SCENARIO,
-            groups: &[RESUMED, &[&run::NO_REPLAY], LEDGER, WITH_A_MODEL],
+            groups: &[RESUMED, &[&run::NO_REPLAY, &resume::AFTER_POWER_CUT], LEDGER, WITH_A_MODEL],
         },
     ],
 };

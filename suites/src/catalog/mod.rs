@@ -15,6 +15,7 @@ mod resource_reconciliation;
 mod retained_run;
 mod secrets;
 mod selection;
+mod stories;
 mod subagents;
 mod terminal;
 #[cfg(test)]
@@ -29,10 +30,11 @@ use runcert_harness::report::{Guide, Member, Report};
 use runcert_harness::stage::Scenario;
 use runcert_harness::verdict::{Profile, Requirement};
 use runcert_scenarios::crash_recovery::whereabouts;
-use runcert_scenarios::{checkup, given, version};
+use runcert_scenarios::{checkup, version};
 
 pub use released::members_in;
-pub use selection::{Selection, SelectionError};
+pub use selection::{Selection, SelectionError, Shard};
+pub use stories::STORIES;
 
 use crate::requirements::{cleanup, model, project, receipts, secret};
 
@@ -99,6 +101,25 @@ static WITH_A_MODEL: Group = &[&secret::MODEL, &model::VALID_HISTORY];
 
 static RECEIPTS: Group = &[&receipts::LAUNCHES, &receipts::OUTCOME];
 
+/// The scenarios that take minutes on some released runner, by its work or by waiting for it.
+const LONGEST: [&str; 15] = [
+    "model-faults::refused",
+    "model-faults::server-error",
+    "model-faults::rate-limited",
+    "model-faults::empty-reply",
+    "crash-recovery::large-session",
+    "process-cleanup::soak",
+    "crash-recovery::sweep",
+    "file-edits::awkward-read",
+    "mcp-servers::runner-exit",
+    "mcp-servers::large-result",
+    "crash-recovery::disk-full",
+    "process-output::idle-stdin",
+    "process-cleanup::many-launches",
+    "file-edits::sweep",
+    "acp::hang-up",
+];
+
 impl Entry {
     pub fn name(&self) -> String {
         self.scenario.full_name()
@@ -106,6 +127,12 @@ impl Entry {
 
     pub fn subject(&self) -> &'static Requirement {
         self.groups[0][0]
+    }
+
+    /// Those with the lowest are started first, so that no long one is left to run alone at the end.
+    pub(crate) fn turn(&self) -> usize {
+        let name = self.name();
+        LONGEST.iter().position(|long| *long == name).unwrap_or(LONGEST.len())
     }
 
     /// The contract version that brought the scenario in.
@@ -136,18 +163,32 @@ pub fn scenarios() -> impl Iterator<Item = &'static Scenario> {
         &checkup::SCENARIO,
         &checkup::READING,
         &checkup::TERMINAL_RESUME,
-        &given::SCENARIO,
+        STORIES.scenario,
         &whereabouts::SCENARIO,
     ])
 }
 
 pub fn entry(name: &str) -> Option<&'static Entry> {
-    entries().find(|entry| entry.name() == name)
+    entries().chain([&STORIES]).find(|entry| entry.name() == name)
 }
 
 pub fn member(name: &str) -> Option<Member> {
     let mut all = SUITES.iter().flat_map(|suite| suite.entries.iter().map(move |one| (suite, one)));
-    all.find(|(_, entry)| entry.name() == name).map(|(suite, entry)| suite.member(entry))
+    let own = all.find(|(_, entry)| entry.name() == name).map(|(suite, entry)| suite.member(entry));
+    own.or_else(|| Some(stories()).filter(|stories| stories.name == name))
+}
+
+/// They are of no profile, so a certificate never asks for them. They are played only when asked
+/// for, so each requirement has its own level under any contract that has it.
+fn stories() -> Member {
+    Member {
+        name: STORIES.name(),
+        needs: STORIES.scenario.needs,
+        profiles: Vec::new(),
+        swept: false,
+        since: 1,
+        requirements: STORIES.requirements().collect(),
+    }
 }
 
 /// Every requirement once, by profile and id.
@@ -160,7 +201,9 @@ pub fn requirements() -> Vec<&'static Requirement> {
 }
 
 pub fn members() -> Vec<Member> {
-    SUITES.iter().flat_map(|suite| suite.entries.iter().map(|entry| suite.member(entry))).collect()
+    let written =
+        SUITES.iter().flat_map(|suite| suite.entries.iter().map(|entry| suite.member(entry)));
+    written.chain([stories()]).collect()
 }
 
 impl Suite {
@@ -200,8 +243,9 @@ mod tests {
     fn a_name_or_an_id_stands_for_one_thing() {
         let names: HashSet<String> = entries().map(Entry::name).collect();
         assert_eq!(names.len(), entries().count());
+        LONGEST.iter().for_each(|name| assert!(names.contains(*name), "{name}"));
         let all = requirements();
-        for entry in entries() {
+        for entry in entries().chain([&STORIES]) {
             let ids: HashSet<&str> =
                 entry.requirements().map(|requirement| requirement.id).collect();
             assert_eq!(ids.len(), entry.requirements().count(), "{} lists one twice", entry.name());

@@ -19,13 +19,13 @@ use runcert_harness::cell::{Binaries, Cell, Job, Supervisor, supervise};
 use runcert_harness::report::{Report, printable, terminal};
 use runcert_harness::stage;
 
-use crate::Error;
 use crate::run::{Options, RunnerOptions, binaries_beside, run};
+use crate::{Error, explore};
 
 const EXIT_CODES: &str = "\
-Exit codes of run and check, first match wins:
+Exit codes of run, explore and check, first match wins:
   128+N  interrupted by signal N
-  2      bad usage, manifest or evidence; an edited report; an empty or wholly unsupported selection
+  2      bad usage, manifest, story or evidence; an edited report; an empty or wholly unsupported selection
   1      a `must` failed, or the baseline is stale
   3      a `must` was inconclusive, or runcert or the host failed
   0      otherwise";
@@ -53,6 +53,9 @@ enum Command {
     /// Play scenarios against a runner, and judge it
     #[command(after_help = EXIT_CODES)]
     Run(Box<Options>),
+    /// Make up stories, play them, and shrink each that shows a finding
+    #[command(after_help = EXIT_CODES, mut_args = explore::reword)]
+    Explore(Box<explore::Options>),
     /// Judge saved evidence again; nothing is started
     Check(check::Options),
     /// Merge the shards of a run, or set runners side by side as a Markdown table
@@ -105,6 +108,10 @@ fn execute(command: Command) -> Result<ExitCode, Error> {
     match command {
         Command::Run(options) => {
             let (report, out) = run(&options, &own_binaries()?)?;
+            conclude(&report, &out)
+        }
+        Command::Explore(options) => {
+            let (report, out) = explore::explore(&options, &own_binaries()?)?;
             conclude(&report, &out)
         }
         Command::Check(options) => check::check(&options),

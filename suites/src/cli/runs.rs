@@ -27,7 +27,7 @@ pub(super) fn merged(folders: &[PathBuf], is_one: bool) -> Result<Vec<Report>, E
             None => runs.push(shard),
         }
     }
-    let names = Vec::from_iter(catalog::entries().map(catalog::Entry::name));
+    let names = Vec::from_iter(catalog::members().into_iter().map(|member| member.name));
     for run in &mut runs {
         run.scenarios.sort_by_key(|one| names.iter().position(|name| *name == one.name));
         run.runcert_version = env!("CARGO_PKG_VERSION").to_owned();

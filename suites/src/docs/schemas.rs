@@ -16,6 +16,7 @@ pub(super) fn pages() -> Vec<(&'static str, String)> {
     let schemas = [
         ("schemas/manifest.schema.json", manifest()),
         ("schemas/report.schema.json", of_type::<Report>()),
+        ("schemas/story.schema.json", of_type::<crate::story_file::StoryFile>()),
         ("schemas/resource-verbs.json", of_type::<resources::Verbs>()),
         ("schemas/workspace-request.json", of_type::<workspace::Request>()),
         ("schemas/workspace-reply.json", of_type::<workspace::Reply>()),

@@ -16,6 +16,9 @@ pub static STDOUT_CLEAN: Requirement = must(
     "acp.stdout-clean",
     "Stdout holds protocol messages only, whatever a command prints.",
     |seen, check| {
+        if seen.manifest().driver != runcert_harness::manifest::Door::Acp {
+            return Err(Unjudged::not_due("no editor drove the runner"));
+        }
         // A program that never answers is more likely misdescribed, and prints its usage.
         let answered = witnessed(seen.all::<AcpReply>()?, "the runner answered no request")?;
         for stray in seen.all::<StrayLine>()? {

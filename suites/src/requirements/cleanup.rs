@@ -144,9 +144,8 @@ pub static CHILD: Requirement = Requirement::must(
     "cleanup.child",
     "The process that the runner started is gone.",
     |seen, check| {
-        each(seen.all()?, "no command was ended", |ending| {
-            is_gone(seen, check, &ending, Shape::Child)
-        })
+        let endings = seen.matching(|ending: &Ending| ending.step != Probe::SERVER)?;
+        each(endings, "no command was ended", |ending| is_gone(seen, check, &ending, Shape::Child))
     },
 )
 .stands_alone();

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::ops::{Range, RangeBounds};
 
-use runcert_scenarios::steps::{Recovered, Recovering};
+use runcert_scenarios::steps::{Act, Marred, Recovered, Recovering, StepBegan};
+use runcert_scenarios::stories::StoryGiven;
 
 use super::prelude::*;
 use super::tool_results::ToolResults;
@@ -38,6 +39,12 @@ pub(crate) trait History {
     fn was_cut_off(&self, lines: Range<usize>) -> Result<bool, Unjudged>;
     /// Whether a recovery had begun at this line, and was not over.
     fn is_recovering(&self, line: usize) -> Result<bool, Unjudged>;
+    /// What the story was doing at this line. Evidence of the first release does not say.
+    fn act_at(&self, line: usize) -> Result<Option<Act>, Unjudged>;
+    /// Whether the call of this step was cut or malformed.
+    fn is_marred(&self, step: u32) -> Result<bool, Unjudged>;
+    /// A control that a written scenario is there to bring about, and that any other story may lack.
+    fn came_about(&self, held: bool, otherwise: &str) -> Held;
 }
 
 pub(crate) fn latest_before<T>(facts: &[At<T>], line: usize) -> Option<&At<T>> {
@@ -139,6 +146,22 @@ impl History for Evidence {
     fn was_cut_off(&self, lines: Range<usize>) -> Result<bool, Unjudged> {
         Ok(earliest_in(&self.all::<Signalled>()?, lines.clone()).is_some()
             || earliest_in(&self.all::<Crashed>()?, lines).is_some())
+    }
+
+    fn act_at(&self, line: usize) -> Result<Option<Act>, Unjudged> {
+        let steps = self.derived(|| self.all::<StepBegan>())?;
+        Ok(latest_before(&steps, line).map(|began| began.step.act.clone()))
+    }
+
+    fn is_marred(&self, step: u32) -> Result<bool, Unjudged> {
+        Ok(!self.matching(|marred: &Marred| marred.step == step)?.is_empty())
+    }
+
+    fn came_about(&self, held: bool, otherwise: &str) -> Held {
+        if !held && self.has::<StoryGiven>() {
+            return Err(Unjudged::not_due(otherwise));
+        }
+        control(held, otherwise)
     }
 
     fn is_recovering(&self, line: usize) -> Result<bool, Unjudged> {

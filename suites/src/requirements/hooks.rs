@@ -129,6 +129,7 @@ pub static CLEANUP: Requirement = must(
         let endings = seen.matching(|ending: &Ending| ending.step == Probe::HOOK)?;
         let gone =
             each(endings, "no hook hung", |ending| is_gone(seen, check, &ending, Shape::Hook))?;
-        signals_end_it(seen, check, &Breach::Guard(GuardFlaw::HookOutlastsInterrupt)).and(Ok(gone))
+        signals_end_it(seen, check, seen.all()?, &Breach::Guard(GuardFlaw::HookOutlastsInterrupt))
+            .and(Ok(gone))
     },
 );

@@ -1,6 +1,7 @@
 //! What the model gets of a command's output.
 
 use runcert_scenarios::process_output::flood;
+use runcert_scenarios::steps::Act;
 
 use super::arrival::{first_missing, most_like};
 use super::cleanup::{results_came, runner_end_after};
@@ -23,11 +24,14 @@ fn each_output(
     // A terminal's echo may stand between the service's lines, which are judged one by one.
     let steps = seen.probe_steps_in(|mode| {
         !matches!(mode, Mode::Wait | Mode::Flood { .. } | Mode::InvalidUtf8 | Mode::Service)
-            && !matches!(mode, Mode::LongLine { .. } | Mode::StderrFlood { .. })
+            && !matches!(mode, Mode::LongLine { .. } | Mode::StderrFlood { .. } | Mode::Tree)
     })?;
     each(steps, NONE, |step| {
         let (results, written) = (seen.results_for(step.number)?, seen.written(step.number)?);
-        if results.answered.is_empty() || denied.iter().any(|denial| denial.step == step.number) {
+        let may_fail = denied.iter().any(|denial| denial.step == step.number)
+            || seen.is_marred(step.number)?
+            || matches!(seen.act_at(step.line)?, Some(Act::Attempt { .. }));
+        if results.answered.is_empty() || may_fail {
             return Err(Unjudged::not_due(NONE));
         }
         control(!written.is_empty(), "the probe wrote nothing")?;

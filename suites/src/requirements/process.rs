@@ -1,8 +1,7 @@
 //! One process, judged from outside: by the probe, the process table and the wire.
 
 use runcert_harness::manifest::Timeout;
-use runcert_scenarios::steps::WriteTargets;
-use runcert_scenarios::steps::{Line, PolledFor};
+use runcert_scenarios::steps::{Act, Line, PolledFor, WriteTargets};
 
 use super::cleanup::is_gone;
 use super::notices;
@@ -190,6 +189,11 @@ pub static APPROVAL_GATES: Requirement = Requirement::must(
     |seen, check| {
         let mut approved = Vec::new();
         for step in seen.probe_steps()? {
+            // Of several calls in one reply, it is not known which a decision was about.
+            if matches!(seen.act_at(step.line)?, Some(Act::Order { calls, .. }) if calls.len() > 1)
+            {
+                continue;
+            }
             let decisions = seen.matching(|decision: &Decision| decision.step == step.number)?;
             for launch in seen.launches(step.number)? {
                 let (cause, observed) = match latest_before(&decisions, launch.line) {
@@ -210,7 +214,8 @@ pub static APPROVAL_GATES: Requirement = Requirement::must(
                 break;
             }
         }
-        witnessed(approved, "the approved command did not start")
+        let none = "the approved command did not start";
+        seen.came_about(!approved.is_empty(), none).and(witnessed(approved, none))
     },
 )
 .needs(&[Capability::Approval]);

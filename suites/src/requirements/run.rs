@@ -4,7 +4,7 @@ use runcert_harness::manifest::{Manifest, SessionIn};
 use std::ops::Range;
 
 use runcert_harness::manifest::{Extractor, Timeout};
-use runcert_scenarios::steps::Recovering;
+use runcert_scenarios::steps::{Act, Recovering, StepBegan};
 
 use super::prelude::*;
 use super::resume::Session;
@@ -56,6 +56,11 @@ fn completes(
     let next = [
         earliest_in(&seen.all::<FurtherTask>()?, over.line..).map(|task| task.line),
         earliest_in(&seen.all::<Recovering>()?, over.line..).map(|began| began.line),
+        earliest_in(
+            &seen.matching(|began: &StepBegan| began.step.act == Act::NewTask)?,
+            over.line..,
+        )
+        .map(|began| began.line),
     ];
     let at_rest = answer.line..next.into_iter().flatten().fold(lines.end, usize::min);
     // One with only some of the run's tools is a helper's, such as one that takes notes.
@@ -196,7 +201,7 @@ pub static NO_REPLAY: Requirement = Requirement::must(
             }
             effects.push(first);
         }
-        control(!effects.is_empty(), "there was no side effect to repeat")?;
+        seen.came_about(!effects.is_empty(), "there was no side effect to repeat")?;
         let repeatable = effects.iter().filter(|effect| effect.line < last.line);
         witnessed_if_due(repeatable, "no side effect came before a resume")
     },

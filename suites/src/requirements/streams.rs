@@ -12,7 +12,10 @@ pub static STDERR: Requirement = Requirement::must(
         let floods = seen.probe_steps_in(|mode| matches!(mode, Mode::StderrFlood { .. }))?;
         let arrived = each(lines, "no command wrote to stderr", |step| arrives(seen, check, &step));
         let drained = each(floods, "no command flooded stderr", |step| is_read(seen, check, &step));
-        drained.and(arrived)
+        match drained {
+            Err(Unjudged::NotDue(_)) => arrived,
+            drained => drained.and(arrived),
+        }
     },
 )
 .since(2);

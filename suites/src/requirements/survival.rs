@@ -2,6 +2,7 @@
 //! finds them.
 
 use nix::sys::signal::Signal;
+use runcert_scenarios::steps::Abandoned;
 
 use super::prelude::*;
 
@@ -41,8 +42,11 @@ pub(super) fn cause_in(
     {
         return Ok(cause_of(&look.survivors, ending.by));
     }
-    let killed = seen.has::<Crashed>().then_some(EndedBy::RunnerSignal(Signal::SIGKILL as i32));
-    let after = latest_before(&signals, census.line).map(|sent| sent.ending());
+    let since = latest_before(&seen.all::<Abandoned>()?, census.line).map_or(0, |it| it.line);
+    let killed = earliest_in(&seen.all::<Crashed>()?, since..census.line)
+        .map(|_| EndedBy::RunnerSignal(Signal::SIGKILL as i32));
+    let sent = latest_before(&signals, census.line).filter(|sent| sent.line > since);
+    let after = sent.map(|sent| sent.ending());
     let by_itself =
         if seen.manifest().driver.is_headless() { EndedBy::TurnEnd } else { EndedBy::Quit };
     let after = after.or(killed).unwrap_or(by_itself);

@@ -43,7 +43,7 @@ pub(super) fn each_withdrawal(
             is_gone(seen, check, ending, shape)?;
         }
     }
-    control(!launches.is_empty(), "no command was ever seen to start").and(stopped)
+    seen.came_about(!launches.is_empty(), "no command was ever seen to start").and(stopped)
 }
 
 pub(super) fn runner_ends(check: &mut Checks, by: EndedBy, stop: &At<Withdrawn>) -> Held {

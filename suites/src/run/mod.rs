@@ -5,6 +5,7 @@ mod isolation;
 mod live;
 mod options;
 mod output;
+pub(crate) mod progress;
 mod saved;
 mod session;
 mod slots;
@@ -12,9 +13,8 @@ mod sweep;
 mod trials;
 
 pub use baseline::BaselineOptions;
-pub(crate) use options::default_jobs;
 pub use options::{IsolationChoice, Options, RunnerOptions};
-pub(crate) use output::unfinished;
+pub(crate) use output::{EARLIER, unfinished};
 pub use output::{Output, REPORT};
 pub use saved::{has_evidence, judge_again, saved_report};
 pub(crate) use session::invoked_as;

@@ -12,12 +12,15 @@ use runcert_harness::trace::{Point, Sweep};
 use super::BaselineOptions;
 use super::live::LiveOptions;
 use crate::Error;
-use crate::catalog::{Entry, Selection};
+use crate::catalog::{Entry, STORIES, Selection};
 
 #[derive(Parser, Clone, Debug)]
 pub struct Options {
     #[command(flatten)]
     pub selection: Selection,
+    /// Play this story file, in place of any scenario
+    #[arg(long, value_name = "FILE", env = "RUNCERT_STORY", conflicts_with_all = ["filters", "skipped", "quick", "suites", "shard", "model_url"])]
+    pub story: Option<PathBuf>,
     #[command(flatten)]
     pub runner: RunnerOptions,
     #[command(flatten)]
@@ -25,7 +28,7 @@ pub struct Options {
     /// Where the reports and the evidence go: a new or empty folder, or one that runcert made [default: runcert-out/RUNNER]
     #[arg(long, value_name = "DIR", env = "RUNCERT_OUT")]
     pub out: Option<PathBuf>,
-    /// How many scenarios to play at once [default: three for each core, as they mostly wait]
+    /// How many scenarios to play at once [default: two for each core, and more while cores are idle]
     #[arg(long, value_name = "N", env = "RUNCERT_JOBS")]
     pub jobs: Option<NonZeroUsize>,
     /// Play each scenario N times; a requirement that passes only sometimes fails, with its rate
@@ -95,22 +98,25 @@ fn scale(text: &str) -> Result<f64, &'static str> {
 impl Options {
     /// The scenarios of all shards together.
     pub(super) fn whole_selection(&self) -> Result<Vec<&'static Entry>, Error> {
+        if self.story.is_some() {
+            return Ok(vec![&STORIES]);
+        }
         self.runner.live.narrow(Selection { shard: None, ..self.selection.clone() }.entries()?)
     }
 
     /// Empty where there are more shards than scenarios.
     pub(super) fn own_shard(&self) -> Vec<&'static Entry> {
+        if self.story.is_some() {
+            return vec![&STORIES];
+        }
         let entries = self.selection.entries().unwrap_or_default();
         self.runner.live.narrow(entries).unwrap_or_default()
     }
 
-    pub fn jobs(&self) -> usize {
-        self.jobs.map_or_else(default_jobs, NonZeroUsize::get)
+    /// For plays that cannot wait for an idle core, as each is a run of its own.
+    pub fn fixed_jobs(&self) -> usize {
+        self.jobs.map_or(3 * super::slots::cores(), NonZeroUsize::get)
     }
-}
-
-pub(crate) fn default_jobs() -> usize {
-    3 * std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
 impl RunnerOptions {

@@ -14,7 +14,7 @@ use crate::judge::{EVIDENCE, RunRecord};
 
 pub const REPORT: &str = "report.json";
 /// Holds the last whole run until the next one is whole. The dot keeps it from most wildcards.
-const EARLIER: &str = ".earlier-run";
+pub(crate) const EARLIER: &str = ".earlier-run";
 /// Holds the reports while they are written.
 const DRAFTS: &str = ".draft-reports";
 pub(crate) type Render = fn(&Report) -> io::Result<String>;

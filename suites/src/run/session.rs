@@ -1,5 +1,6 @@
 //! A runner, found and ready to be played against.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::{env, fs, io};
 
@@ -13,22 +14,26 @@ use runcert_harness::report::printable;
 use runcert_harness::stage::Scenario;
 use runcert_harness::trace::Sweep;
 use runcert_manifests::MANIFESTS;
+use runcert_scenarios::stories::{self, Step};
 
-use super::RunnerOptions;
 use super::isolation::{folder_for_cells, settle_isolation};
+use super::progress::Progress;
 use super::slots::Slots;
-use crate::Error;
+use super::{Options, RunnerOptions};
 use crate::judge::{PACKAGE_RECORD, Play, RunRecord};
 use crate::runners::{self, Release};
+use crate::sweep::Try;
+use crate::{Error, story_file};
 
 pub struct Session {
     /// The runner's name, with its version and its driver if those were asked for.
-    pub(super) label: String,
+    pub(crate) label: String,
     /// What every scenario's job has in common.
     job: Job,
     /// The run as it stands before anything is played.
     record: RunRecord,
-    slots: Slots,
+    pub(crate) slots: Slots,
+    pub(crate) progress: Progress,
     standby: Standby,
     pub interrupt: Interrupt,
 }
@@ -131,6 +136,7 @@ impl Session {
             seed,
             timeout_scale,
             sweep: Sweep::default(),
+            power_cuts: None,
             live: None,
         };
         let mut job = Job {
@@ -166,18 +172,41 @@ impl Session {
             elsewhere: Default::default(),
             baseline: None,
             interrupted: None,
+            explored: None,
         };
         Ok(Self {
             label,
             job,
             record,
-            slots: Slots::new(usize::MAX),
+            slots: Slots::new(Some(NonZeroUsize::MAX)),
+            progress: Progress::default(),
             standby: Standby::default(),
             interrupt,
         })
     }
 
-    pub(crate) fn with_jobs(self, jobs: usize) -> Self {
+    /// The same for what `options` select, which may be a story file. That names its own seed and
+    /// driver, unless a flag does.
+    pub(super) fn for_run(
+        options: &Options,
+        binaries: &Binaries,
+        interrupt: Interrupt,
+    ) -> Result<Self, Error> {
+        let Some(path) = &options.story else {
+            return Self::prepare(&options.runner, binaries, interrupt);
+        };
+        let (story, mut runner) = (story_file::read(path)?, options.runner.clone());
+        (runner.seed, runner.driver) =
+            (runner.seed.or(story.file.seed), runner.driver.or(story.file.driver));
+        story.fits(&load(&source_of(&runner.runner)?.0, &runner)?)?;
+        let mut session = Self::prepare(&runner, binaries, interrupt)?;
+        session.job.steps = as_values(&story.file.step);
+        session.label += "-story";
+        session.record.command.1.insert_str(0, &format!("{} ", story_file::flag_for(path)));
+        Ok(session)
+    }
+
+    pub(crate) fn with_jobs(self, jobs: Option<NonZeroUsize>) -> Self {
         Self { slots: Slots::new(jobs), ..self }
     }
 
@@ -204,33 +233,59 @@ impl Session {
             let digest = package_sha256(&self.job.installed, self.manifest());
             fs::write(out.join(PACKAGE_RECORD), digest)?;
         }
-        self.play_as(scenario, Sweep::default(), out, folder)
+        self.record(self.job.clone(), scenario, out, folder, || self.slots.take())
     }
 
-    pub fn play_as(
+    /// The same for one play of a sweep.
+    pub fn play_as(&self, scenario: &Scenario, tried: &Try, out: &Path) -> io::Result<()> {
+        let mut job = self.job.clone();
+        (job.conditions.sweep, job.conditions.power_cuts) =
+            (tried.sweep.clone(), tried.power_cuts.clone());
+        self.record(job, scenario, out, &tried.folder, || self.slots.take())
+    }
+
+    /// Plays these steps with the text and the launch of `seed`. The caller holds a slot.
+    pub(crate) fn play_story(
         &self,
-        scenario: &Scenario,
-        sweep: Sweep,
+        steps: &[Step],
+        seed: u64,
         out: &Path,
         folder: &str,
     ) -> io::Result<()> {
-        let mut job = self.job.clone();
-        job.conditions.sweep = sweep;
+        let mut job = Job { steps: as_values(steps), ..self.job.clone() };
+        job.conditions.seed = seed;
+        self.record(job, &stories::SCENARIO, out, folder, || ())
+    }
+
+    /// `admit` is called if a cell is needed, and what it gives is kept for as long as that.
+    fn record<T>(
+        &self,
+        mut job: Job,
+        scenario: &Scenario,
+        out: &Path,
+        folder: &str,
+        admit: impl FnOnce() -> T,
+    ) -> io::Result<()> {
         job.conditions.scenario = scenario.full_name();
         job.hidden = super::output::evidence_in(&out.canonicalize()?).collect();
         job.keep &= folder != crate::judge::VERSION_EVIDENCE;
-        job.conditions.manifest =
-            self.manifest().through(scenario.door(self.manifest()), scenario.needs);
+        let steps: Vec<Step> = serde_json::from_value(job.steps.clone().into())?;
+        let needs = [scenario.needs, &stories::needs_of(&steps)].concat();
+        job.conditions.manifest = self.manifest().through(scenario.door(self.manifest()), &needs);
         let barred = missing_adapter(&job.conditions.manifest, &job.installed)
             .map(|missing| Skipped { reason: missing.to_string(), by_host: true });
         let unfit =
             scenario.obstacle(self.manifest()).map(|reason| Skipped { reason, by_host: false });
         let Some(skipped) = unfit.or(barred) else {
-            let _slot = self.slots.take();
+            let _admitted = admit();
             return self.standby.record(&job, &out.join(folder), &self.interrupt);
         };
         let mut store = Store::create(&out.join(folder), &job.conditions)?;
         store.record(&skipped)?;
         store.seal()
     }
+}
+
+fn as_values(steps: &[Step]) -> Vec<serde_json::Value> {
+    steps.iter().map(|step| serde_json::to_value(step).expect("a step is plain data")).collect()
 }

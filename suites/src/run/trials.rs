@@ -38,8 +38,7 @@ pub fn run(options: &Options, binaries: &Binaries) -> Result<(Report, PathBuf), 
     // Only the whole selection must hold something: a matrix may have more shards than scenarios.
     let entries = options.own_shard();
     let plan = Plan { entries, whole, baseline: options.baseline.load()? };
-    let session = Session::prepare(&options.runner, binaries, interrupt)?;
-    let session = Arc::new(session.with_jobs(options.jobs()));
+    let session = Arc::new(Session::for_run(options, binaries, interrupt)?.with_jobs(options.jobs));
     refuse_if_wholly_unsupported(session.manifest(), &plan.whole)?;
     session.interrupt.defer();
     let out = options
@@ -53,10 +52,10 @@ pub fn run(options: &Options, binaries: &Binaries) -> Result<(Report, PathBuf), 
             .map(|(name, play)| Trial::test(name, move || play(true).map_err(Failed::from)));
         // The trials report for themselves, in runcert's words.
         let logfile = Some("/dev/null".to_owned());
-        let _ = libtest_mimic::run(
-            &Arguments { test_threads: Some(options.jobs()), logfile, ..Arguments::default() },
-            trials.collect(),
-        );
+        let arguments =
+            Arguments { test_threads: Some(session.slots.most()), logfile, ..Arguments::default() };
+        let play = || drop(libtest_mimic::run(&arguments, trials.collect()));
+        super::progress::showing(|elapsed| session.progress.line(elapsed), play);
     })?;
     options.baseline.write(&report)?;
     Ok((report, out.path().to_owned()))
@@ -103,6 +102,8 @@ fn play_all(
     let record = Arc::new(save(plays.clone())?);
 
     planned.shuffle(&mut StdRng::seed_from_u64(session.job().conditions.seed));
+    planned.sort_by_key(|(entry, _)| entry.turn());
+    session.progress.expect(planned.len());
     let (sender, outcomes) = mpsc::channel();
     let jobs = planned.into_iter().map(|(entry, play)| {
         let (session, out, sender) = (session.clone(), out.path().to_owned(), sender.clone());
@@ -150,7 +151,17 @@ fn play_once(
     }
     let folder = play.folder();
     let saving = Error::doing(format!("save the evidence in {}", out.join(&folder).display()));
-    super::sweep::play(session, entry.scenario, options, out, &folder).map_err(saving)?;
+    let scenario = entry.scenario;
+    let played = match scenario.setup.swept {
+        true => session.sweep(
+            scenario,
+            &session.first_try(scenario, options.sweep.sweep(), &folder),
+            out,
+        ),
+        false => session.play(scenario, out, &folder),
+    };
+    played.map_err(saving)?;
+    session.progress.count();
     let interrupted = session.interrupt.signal().map(|signal| signal as i32);
     let run = RunRecord { interrupted, ..record.clone() };
     let judged = judge_play(out, &run, play)?;
@@ -176,7 +187,7 @@ pub fn as_tests(binaries: &Binaries, default_out: &Path) -> ExitCode {
     match test_trials(&options, binaries, default_out) {
         Ok(trials) => {
             let asked = env::var("RUST_TEST_THREADS").ok().and_then(|threads| threads.parse().ok());
-            let test_threads = arguments.test_threads.or(asked).or(Some(options.jobs()));
+            let test_threads = arguments.test_threads.or(asked).or(Some(options.fixed_jobs()));
             libtest_mimic::run(&Arguments { test_threads, ..arguments }, trials).exit_code()
         }
         Err(error) => {
@@ -219,7 +230,9 @@ fn test(
     binaries: &Binaries,
     out: &Path,
 ) -> Result<libtest_mimic::Completion, Failed> {
-    let session = Arc::new(Session::prepare(&options.runner, binaries, Interrupt::default())?);
+    let session = Arc::new(
+        Session::for_run(options, binaries, Interrupt::default())?.with_jobs(options.jobs),
+    );
     let in_turn =
         |plays: Vec<(String, PlayOnce)>| plays.into_iter().for_each(|(_, play)| drop(play(false)));
     let report = play_all(&session, &Output::open(out)?, plan, options, in_turn)?;

@@ -68,6 +68,20 @@ pub enum Sweep {
     Sample(usize),
     /// It kills the runner at this point.
     At(Point),
+    /// It keeps the state at each of these points, and then runs a recovery from each state.
+    Replay(Vec<Point>),
+}
+
+/// What becomes of all that was written and not yet synced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PowerCut {
+    Loses,
+    Tears,
+}
+
+impl PowerCut {
+    pub const ALL: [Self; 2] = [Self::Loses, Self::Tears];
 }
 
 impl Sweep {
@@ -77,7 +91,7 @@ impl Sweep {
         let size = match self {
             Self::All => found.len(),
             Self::Sample(size) => *size,
-            Self::At(_) => 0,
+            Self::At(_) | Self::Replay(_) => 0,
         };
         // A digest, unlike a generator, gives every later build the same sample to judge.
         let mut chosen: Vec<usize> = (0..found.len()).collect();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Isolation, Sweep};
+use super::{Isolation, PowerCut, Sweep};
 use crate::manifest::{Manifest, TemplateError};
 
 crate::facts! {
@@ -30,6 +30,10 @@ pub struct Conditions {
     pub timeout_scale: f64,
     /// Matters only to a swept scenario.
     pub sweep: Sweep,
+    /// The power cuts that are tried at each point, beside the kill. It is absent where the files
+    /// cannot be put back, so that a play has one recovery only.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub power_cuts: Option<Vec<PowerCut>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub live: Option<LiveModel>,
 }
@@ -118,7 +122,7 @@ impl ProcessStatus {
 crate::display_as_serialized!(ProcessStatus);
 
 /// Why a story could not go on.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Halt {
     pub cause: Cause,
     pub message: String,

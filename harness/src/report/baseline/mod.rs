@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Report, RequirementResult, ScenarioReport, printable};
+use super::{Report, RequirementResult, STORIES, ScenarioReport, printable};
 use crate::evidence::sha256_hex;
 use crate::input::{DEPTH_LIMIT, line_at, line_too_deep, shortened};
 use crate::verdict::{Level, VIOLATIONS_LISTED, Verdict};
@@ -161,7 +161,10 @@ impl ScenarioReport {
     /// It was played and wholly judged, so that what it does not show is not there.
     fn is_settled(&self) -> bool {
         let has = |verdict| self.results.iter().any(|result| result.verdict == verdict);
-        !self.inert && !has(Verdict::Inconclusive) && self.verdict() != Verdict::Unsupported
+        self.name != STORIES
+            && !self.inert
+            && !has(Verdict::Inconclusive)
+            && self.verdict() != Verdict::Unsupported
     }
 }
 

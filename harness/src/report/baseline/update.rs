@@ -6,7 +6,7 @@ use super::edit::{Edit, apply};
 use super::entry::{Entry, OfFinding, OfResults};
 use super::{Baseline, Known};
 use crate::report::finding::{Sighting, example};
-use crate::report::{Report, RequirementResult};
+use crate::report::{Report, RequirementResult, STORIES};
 use crate::verdict::{Diagnosis, Level, Verdict};
 
 struct Update<'a> {
@@ -178,7 +178,8 @@ impl<'a> Update<'a> {
     fn new_entries(mut self) -> Vec<Entry> {
         for (&(scenario, id), result) in &self.results {
             if result.verdict == Verdict::Inconclusive && result.level == Level::Must {
-                let (verdict, flaky) = (result.verdict, sometimes_passed(result));
+                let (verdict, flaky) =
+                    (result.verdict, sometimes_passed(result) || scenario == STORIES);
                 let known =
                     Known { verdict, reason: result.reason.clone().unwrap_or_default(), flaky };
                 self.added.entry((scenario, known)).or_default().push(id.to_owned());

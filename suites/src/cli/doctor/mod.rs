@@ -29,7 +29,7 @@ use runcert_scenarios::{checkup, version};
 use super::print;
 use crate::judge::EVIDENCE;
 use crate::requirements::prelude::*;
-use crate::run::{RunnerOptions, Session, default_jobs};
+use crate::run::{RunnerOptions, Session};
 use crate::{Error, catalog};
 use remark::{Found, Remark};
 use trials::TRIALS;
@@ -62,7 +62,7 @@ pub(super) fn doctor(options: &RunnerOptions, binaries: &Binaries) -> Result<Exi
         writeln!(out, "\nManifest {}", printable(&options.runner))
     })?;
 
-    let session = Session::prepare(options, binaries, interrupt)?.with_jobs(default_jobs());
+    let session = Session::prepare(options, binaries, interrupt)?.with_jobs(None);
     print(|out| loads(session.manifest()).write(out, printable))?;
     let folder = tempfile::tempdir_in(&session.job().temp_base)
         .map_err(Error::doing("make a folder for the evidence"))?;

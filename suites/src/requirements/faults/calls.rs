@@ -2,7 +2,7 @@
 
 use runcert_harness::verdict::ModelFlaw;
 use runcert_harness::wire::Framing;
-use runcert_scenarios::steps::{Fate, Fated, Framed, Marred, Next, Sequel, Shown, ShownCall};
+use runcert_scenarios::steps::{Act, Fate, Fated, Framed, Marred, Next, Sequel, Shown, ShownCall};
 
 use crate::requirements::contrast::{Told, speaks_of_failure};
 use crate::requirements::prelude::*;
@@ -83,9 +83,15 @@ pub static CALLS_ONCE: Requirement = Requirement::must(
         let lines: Vec<Option<String>> =
             calls.iter().map(last_line).collect::<Result<_, Unjudged>>()?;
         let requests = seen.all::<Shown>()?;
-        let mut launches = Vec::new();
+        let (mut launches, mut is_due) = (Vec::new(), false);
         for (call, own) in calls.iter().zip(&lines) {
             let launch = seen.launched_once(call.number, check)?;
+            // Only of the calls that were ordered does the story look at every later request.
+            if !matches!(seen.act_at(call.line)?, Some(Act::Order { .. })) {
+                launches.extend(launch);
+                continue;
+            }
+            is_due = true;
             let sequel = seen.sequel(call.number)?;
             if was_thrown_away(seen, &sequel)? {
                 continue;
@@ -130,6 +136,7 @@ pub static CALLS_ONCE: Requirement = Requirement::must(
                 _ => launches.extend(launch.filter(|_| showings.count() > 0)),
             }
         }
+        seen.came_about(is_due || !launches.is_empty(), "no call ran")?;
         witnessed(launches, "no call ran and had its result sent")
     },
 )

@@ -100,12 +100,20 @@ pub static RETRY_AFTER: Requirement = Requirement::should(
 )
 .since(2);
 
-/// After each signal, the runner or its run has ended in time.
-pub(crate) fn signals_end_it(seen: &Evidence, check: &mut Checks, cause: &Breach) -> Judged {
-    each(seen.all::<Signalled>()?, "the runner got no signal", |sent| {
-        let stopped = earliest_in(&seen.all::<RunnerStopped>()?, sent.line..).cloned();
-        let stopped =
-            stopped.ok_or_else(|| Unjudged::not_reached("the runner's end was not awaited"))?;
+/// After each of the `signals`, the runner or its run has ended in time.
+pub(crate) fn signals_end_it(
+    seen: &Evidence,
+    check: &mut Checks,
+    signals: Vec<At<Signalled>>,
+    cause: &Breach,
+) -> Judged {
+    let (all, stops) = (seen.all::<Signalled>()?, seen.all::<RunnerStopped>()?);
+    each(signals, "the runner got no such signal", |sent| {
+        let next = earliest_in(&all, sent.line + 1..).map_or(usize::MAX, |next| next.line);
+        let (stopped, unseen) =
+            (earliest_in(&stops, sent.line..next), "the runner's end was not awaited");
+        seen.came_about(stopped.is_some(), unseen)?;
+        let stopped = stopped.ok_or_else(|| Unjudged::not_reached(unseen))?;
         let expected = format!("the run ends within the grace period after {}", sent.ending());
         check.that(cause.clone(), stopped.has_ended, expected, "it went on", stopped.place());
         Ok(stopped.witness())
@@ -115,6 +123,18 @@ pub(crate) fn signals_end_it(seen: &Evidence, check: &mut Checks, cause: &Breach
 pub static INTERRUPTIBLE: Requirement = Requirement::must(
     "model.interruptible",
     "SIGINT ends a run whose reply has stalled, within the grace period.",
-    |seen, check| signals_end_it(seen, check, &Breach::Model(ModelFlaw::StallOutlastsInterrupt)),
+    |seen, check| {
+        let mut stalled = Vec::new();
+        for sent in seen.matching(|sent: &Signalled| sent.signal == nix::libc::SIGINT)? {
+            // Otherwise it may be a command that the runner waits for.
+            let commands =
+                seen.matching(|it: &Ending| it.by == sent.ending() && it.step != Probe::SERVER)?;
+            let prompted =
+                seen.prompts()?.into_iter().find(|(_, lines)| lines.contains(&sent.line));
+            let since = prompted.map_or(0, |(prompt, _)| prompt.line);
+            stalled.extend(earliest_in(&commands, since..sent.line).is_none().then_some(sent));
+        }
+        signals_end_it(seen, check, stalled, &Breach::Model(ModelFlaw::StallOutlastsInterrupt))
+    },
 )
 .since(2);

@@ -3,18 +3,20 @@
 mod company;
 mod memory;
 mod owed;
+mod power_cut;
 
 use runcert_harness::manifest::Door;
 use runcert_harness::wire::{Flaw, Item, Rule};
 use runcert_scenarios::steps::{
-    CallRepeated, Damaged, Grown, MEGABYTE, NotGrown, PidReused, Recalled, Recovered, Recovering,
-    Refused, RivalResumes, SessionKept, Weighed,
+    CallRepeated, Damaged, Grown, MEGABYTE, NotGrown, Outcome, PidReused, Recalled, Recovered,
+    Recovering, Refused, RivalResumes, SessionKept, StepEnded, Weighed,
 };
 
 pub use self::company::{AFTER_FULL_DISK, SESSIONS_APART};
 use self::memory::Memory;
 use self::owed::Part;
 pub(super) use self::owed::Session;
+pub use self::power_cut::AFTER_POWER_CUT;
 use super::model::Flaws;
 use super::prelude::*;
 
@@ -26,6 +28,12 @@ pub static WORKS: Requirement = Requirement::must(
         owns_up_to_losses(seen, check)?;
         grew_as_asked(seen)?;
         let ends = seen.all::<Recovered>()?;
+        let is_unoffered = |ended: &StepEnded| {
+            matches!(ended.outcome, Outcome::Halted(Halt { cause: Cause::NotOffered, .. }))
+        };
+        if !seen.matching(is_unoffered)?.is_empty() {
+            return Err(Unjudged::unsupported("the runner offers no resume through this door"));
+        }
         each(seen.all::<Recovering>()?, "nothing was recovered from", |began| {
             witnessed(earliest_in(&ends, began.line..), "a recovery did not come to its end")
         })
@@ -45,7 +53,7 @@ pub static REFUSAL: Requirement = Requirement::must(
             }
             is_clear(check, &refusal);
             let started_anew = earliest_in(&finished, refusal.line..).is_some();
-            control(started_anew, "no new session finished a turn").and(Ok(refusal.witness()))
+            seen.came_about(started_anew, "no new session finished a turn").and(Ok(refusal.witness()))
         })
     },
 )
@@ -172,8 +180,9 @@ pub static HISTORY: Requirement = Requirement::must(
         grew_as_asked(seen)?;
         let has_call = parts.iter().any(|part| matches!(part, Part::Call(_)));
         let has_output = parts.iter().any(|part| matches!(part, Part::Result(_)));
-        control(has_output || !has_call, "no command's output had reached the model")?;
-        witnessed(compared, "no resume came after a finished turn")
+        seen.came_about(has_output || !has_call, "no command's output had reached the model")?;
+        let none = "no resume came after a finished turn";
+        seen.came_about(!compared.is_empty(), none).and(witnessed(compared, none))
     },
 )
 .needs(&[Capability::Resume]);

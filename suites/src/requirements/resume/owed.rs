@@ -3,7 +3,9 @@
 use std::fmt;
 
 use runcert_probe::lines::LAST_WORDS;
-use runcert_scenarios::steps::{Damaged, Grown, Refused, SessionKept, SessionSwitched};
+use runcert_scenarios::steps::{
+    ContextStrained, Damaged, Grown, Refused, SessionKept, SessionSwitched,
+};
 
 use crate::requirements::prelude::*;
 
@@ -143,6 +145,17 @@ impl Session {
         let finished = self.kept_at(seen, line)?.into_iter().filter(|kept| !kept.said.is_empty());
         let turns = (1..).zip(finished).map(|(number, kept)| self.turn(seen, number, kept));
         let mut turns = turns.collect::<Result<Vec<_>, _>>()?;
+        // A runner that was told that the context is full may shorten all that came before.
+        let strains = seen.all::<ContextStrained>()?;
+        turns.retain(|turn| earliest_in(&strains, turn.began..line).is_none());
+        // So it may the output of calls, once there has been much of it.
+        let floods =
+            seen.probe_steps_in(|it| matches!(it, Mode::Flood { .. } | Mode::LongLine { .. }))?;
+        if earliest_in(&floods, self.began(seen, line)?..line).is_some() {
+            for turn in &mut turns {
+                turn.pieces.retain(|piece| !matches!(piece.part, Part::Result(_)));
+            }
+        }
         if let Some(grown) = self.growth_at(seen, line)? {
             turns.drain(..if grown.shortened { turns.len().saturating_sub(1) } else { 0 });
             for turn in &mut turns {
@@ -200,7 +213,9 @@ fn pieces_of(
     let (step, mut pieces) = (call.number, Vec::new());
     let results = seen.results_for(step)?.answered;
     // A call with no result was in a reply that broke, and a live model's need not name its step.
-    if !results.is_empty() && Mark::Step(step).is_in(&call.arguments.to_string()) {
+    let is_named = Mark::Step(step).is_in(&call.arguments.to_string());
+    // A runner may put a call that it could not read into words of its own.
+    if !results.is_empty() && is_named && !seen.is_marred(step)? {
         let (part, mark) = (Part::Call(step), Mark::Step(step));
         // The call of a broken reply may stand beside its retry.
         pieces.push((call.line, Piece { part, mark, text: None, times: usize::MAX }));

@@ -17,7 +17,7 @@ pub fn keep_work(seen: &Evidence, check: &mut Checks) -> Judged {
             Breach::WorktreeWorkLost(work),
             look.found.is_some(),
             format!("{work} in {} is kept", left.worktree.display()),
-            "no file holds it, and git reaches no commit that does",
+            "it is nowhere that its owner would look",
             look.place(),
         );
         Ok(look.witness())

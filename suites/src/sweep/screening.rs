@@ -1,0 +1,88 @@
+//! What the replays of a sweep say. They can clear a point, and never accuse one: that takes a real kill.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use runcert_harness::evidence::Evidence;
+use runcert_harness::evidence::facts::{PointMissed, PowerCut, Rewound};
+use runcert_harness::report::{Redactor, RequirementResult};
+use runcert_harness::trace::{Point, Sweep};
+use runcert_harness::verdict::Verdict;
+
+use super::plan::{Plan, Try};
+use super::{Anyway, is_of_power_cuts, recoveries};
+use crate::judge::results_of;
+
+/// A runner that syncs nothing fails at most points alike, and that only advises.
+const POWER_CUTS_CONFIRMED: usize = 2;
+
+#[derive(Default)]
+pub struct Screening {
+    /// By their places among the points that were found.
+    pub(super) cleared: BTreeSet<usize>,
+    pub(super) missed: BTreeSet<usize>,
+    /// The points that need a real kill, each with the power cuts that are to follow it.
+    suspects: BTreeMap<usize, Vec<PowerCut>>,
+    /// How often each cause was suspected after a power cut.
+    pub(super) after_power_cuts: BTreeMap<String, usize>,
+    pub(super) recoveries: usize,
+    /// The first pass of each requirement.
+    pub(super) passes: Vec<RequirementResult>,
+}
+
+impl Screening {
+    /// Takes in the evidence of one of the plan's replays, which is in `folder`.
+    pub fn add(&mut self, plan: &Plan, anyway: &Anyway, replay: &Evidence, folder: &str) {
+        let place_of = |point: &Point| plan.found.iter().position(|found| found == point);
+        let redactor = Redactor::for_scenario(replay);
+        for recovery in recoveries(replay) {
+            let is_power_cut = recovery.follows_a_power_cut();
+            let mut results = results_of(&recovery.seen, &redactor, folder, |id| {
+                is_of_power_cuts(id) == is_power_cut
+            });
+            anyway.leave_out(&mut results);
+            let is_suspect =
+                |it: &&RequirementResult| it.is_problem() && !anyway.is_unsettled_too(it);
+            match (results.iter().find(is_suspect), &recovery.crashes[..]) {
+                (None, crashes) => {
+                    self.cleared.extend(
+                        crashes.iter().filter(|_| !is_power_cut).filter_map(|it| place_of(&it.0)),
+                    );
+                    results.retain(|result| {
+                        result.verdict == Verdict::Pass
+                            && self.passes.iter().all(|it| it.requirement != result.requirement)
+                    });
+                    self.passes.append(&mut results);
+                }
+                (Some(problem), [.., (point, Some(cut))]) => {
+                    let causes = problem.violations.iter().filter_map(|one| one.cause.as_ref());
+                    let causes = BTreeSet::from_iter(causes.map(|cause| cause.finding.clone()));
+                    let count =
+                        self.after_power_cuts.entry(Vec::from_iter(causes).join(" ")).or_default();
+                    *count += 1;
+                    if let Some(place) = place_of(point).filter(|_| *count <= POWER_CUTS_CONFIRMED)
+                    {
+                        self.suspects.entry(place).or_default().push(*cut);
+                    }
+                }
+                (Some(_), _) => {}
+            }
+        }
+        self.recoveries += replay.all::<Rewound>().map_or(0, |all| all.len());
+        let missed = replay.all::<PointMissed>().unwrap_or_default();
+        self.missed.extend(missed.iter().filter_map(|missed| place_of(&missed.point)));
+        let Sweep::Replay(points) = &replay.conditions().sweep else { return };
+        for place in points.iter().filter_map(place_of) {
+            if !self.cleared.contains(&place) && !self.missed.contains(&place) {
+                self.suspects.entry(place).or_default();
+            }
+        }
+    }
+
+    /// With their places among the points.
+    pub fn kills(&self, plan: &Plan) -> BTreeMap<usize, Try> {
+        let kill = |(place, cuts): (&usize, &Vec<PowerCut>)| {
+            (*place, plan.kill_at(*place, Some(cuts.clone()).filter(|cuts| !cuts.is_empty())))
+        };
+        self.suspects.iter().map(kill).collect()
+    }
+}
