@@ -28,7 +28,9 @@ fn a_picture_is_put_back_whatever_was_done_since_and_the_rest_is_not_touched() {
 
     fs::write(at("changed"), "CHANGED").unwrap();
     fs::set_permissions(at("state/log"), Permissions::from_mode(0o400)).unwrap();
-    ["link", "state/gone", "state/socket"].map(|name| fs::remove_file(at(name)).unwrap());
+    for name in ["link", "state/gone", "state/socket"] {
+        fs::remove_file(at(name)).unwrap();
+    }
     fs::create_dir_all(at("state/gone/deeper")).unwrap();
     let mut prints = Fingerprints::default();
     assert_ne!(prints.of(&camera.take().unwrap()), prints.of(&picture));

@@ -3,6 +3,7 @@
 mod baseline;
 mod isolation;
 mod live;
+mod memory;
 mod options;
 mod output;
 pub(crate) mod progress;

@@ -5,7 +5,9 @@ use std::num::NonZeroUsize;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use procfs::{Current, CurrentSI, KernelStats, Meminfo};
+use procfs::{CurrentSI, KernelStats};
+
+use super::memory;
 
 /// The cells for each core that may always run, and the most that ever do.
 const PER_CORE: [usize; 2] = [2, 12];
@@ -83,7 +85,7 @@ impl Queue {
         let is_idle = self.look.replace((Instant::now(), worked)).is_some_and(|(at, before)| {
             worked.saturating_sub(before) < at.elapsed().mul_f64(BUSY * cores() as f64)
         });
-        is_idle && Meminfo::current().is_ok_and(|it| it.mem_available > Some(MEMORY_TO_SPARE))
+        is_idle && memory::available() > MEMORY_TO_SPARE
     }
 }
 
