@@ -45,11 +45,9 @@ fn sweep(script: &str, size: &str) -> (Vec<String>, Value, Value) {
         |it: &Value| it["expected"].as_str().unwrap().rsplit(' ').next().unwrap().to_owned();
     let counts = bench.report()["scenarios"][0]["counts"].take();
     assert_eq!(bench.runcert().args(["check", "out"]).output().unwrap().stderr, b"");
-    (
-        violations.iter().map(point).collect(),
-        counts,
-        bench.result("resume.after-power-cut")["verdict"].take(),
-    )
+    let mut points = Vec::from_iter(violations.iter().map(point));
+    points.dedup();
+    (points, counts, bench.result("resume.after-power-cut")["verdict"].take())
 }
 
 /// It saves a file in place and never syncs it. It cannot start with an empty one.

@@ -107,3 +107,15 @@ fn the_chosen_write_alone_goes_wrong_in_the_chosen_way() {
         assert!(facts.contains(said), "{choice}");
     }
 }
+
+#[test]
+fn the_reference_passes_each_example_of_the_manual() {
+    let blocks = include_str!("../../../docs/stories.md").split("```toml\n").skip(1);
+    let examples = Vec::from_iter(blocks.filter_map(|block| block.split("```").next()));
+    assert_eq!(examples.len(), 2);
+    for example in examples {
+        let bench = Bench::new();
+        play(&bench, example, &FOREGROUND).success();
+        assert_eq!(bench.result("resume.works")["verdict"], "pass", "{example}");
+    }
+}

@@ -226,6 +226,7 @@ impl<'a> Memory<'a> {
     }
 
     /// A fold may list tasks and answers apart, so only pieces outside one share a single order.
+    /// The calls of one reply have none among them: a runner may save each as it ends.
     fn disorder(&self) -> Option<(&'a Turn, String)> {
         let rows: [&dyn Fn(&Piece) -> bool; 3] = [
             &|piece| !self.is_folded(piece) && !self.own_entries(piece).is_empty(),
@@ -233,11 +234,15 @@ impl<'a> Memory<'a> {
             &|piece| piece.part == Part::Answer,
         ];
         rows.into_iter().find_map(|is_in_row| {
-            let mut previous: Option<(Spot, &Turn, Part)> = None;
+            let mut latest: Option<(Spot, &Turn, Part)> = None;
+            let (mut previous, mut batch) = (latest, None);
             for (turn, piece) in self.pieces() {
                 let spots = self.spots(piece);
                 if spots.is_empty() || !is_in_row(piece) || self.is_summarised(turn, piece) {
                     continue;
+                }
+                if piece.batch.is_none() || piece.batch != batch {
+                    (previous, batch) = (latest, piece.batch);
                 }
                 let follows = |spot: &Spot| previous.is_none_or(|(last, ..)| last < *spot);
                 let Some(spot) = spots.into_iter().find(follows) else {
@@ -245,7 +250,8 @@ impl<'a> Memory<'a> {
                     let (own, number) = (piece.part, earlier.number);
                     return Some((turn, format!("{own} stands before {part} of turn {number}")));
                 };
-                previous = Some((spot, turn, piece.part));
+                latest =
+                    latest.filter(|(last, ..)| *last > spot).or(Some((spot, turn, piece.part)));
             }
             None
         })

@@ -30,6 +30,8 @@ pub(super) struct Piece {
     pub(super) text: Option<String>,
     /// How often it was said.
     pub(super) times: usize,
+    /// The same for all calls that came in one reply with others, and for their results.
+    pub(super) batch: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -190,10 +192,10 @@ impl Session {
                 None => (began, Part::Task, kept.task.as_ref()),
             };
             let text = whole.filter(|whole| whole.starts_with(end)).cloned();
-            pieces.push((line, Piece { part, mark, text, times }));
+            pieces.push((line, Piece { part, mark, text, times, batch: None }));
         }
         for grown in seen.all::<Grown>()?.iter().filter(|grown| is_within(grown.line)) {
-            let notes = |mark| Piece { part: Part::Notes, mark, text: None, times: 2 };
+            let notes = |mark| Piece { part: Part::Notes, mark, text: None, times: 2, batch: None };
             pieces.extend(grown.headings.iter().map(|one| (grown.line, notes(Mark::of(one)))));
         }
         for call in seen.probe_steps()?.iter().filter(|call| is_within(call.line)) {
@@ -211,14 +213,14 @@ fn pieces_of(
     end: usize,
 ) -> Result<Vec<(usize, Piece)>, Unjudged> {
     let (step, mut pieces) = (call.number, Vec::new());
-    let results = seen.results_for(step)?.answered;
+    let (results, batch) = (seen.results_for(step)?.answered, batch_of(seen, call)?);
     // A call with no result was in a reply that broke, and a live model's need not name its step.
     let is_named = Mark::Step(step).is_in(&call.arguments.to_string());
     // A runner may put a call that it could not read into words of its own.
     if !results.is_empty() && is_named && !seen.is_marred(step)? {
         let (part, mark) = (Part::Call(step), Mark::Step(step));
         // The call of a broken reply may stand beside its retry.
-        pieces.push((call.line, Piece { part, mark, text: None, times: usize::MAX }));
+        pieces.push((call.line, Piece { part, mark, text: None, times: usize::MAX, batch }));
     }
     for mark in seen.written(step)?.split(LAST_WORDS).skip(1).map(Mark::of) {
         let told = results.iter().map(|(_, result)| result);
@@ -226,8 +228,22 @@ fn pieces_of(
             told.filter(|one| one.line < end && mark.is_in(&one.text.text)).collect();
         if let Some(first) = told.first() {
             let (part, times) = (Part::Result(step), told.len());
-            pieces.push((first.line, Piece { part, mark, text: None, times }));
+            pieces.push((first.line, Piece { part, mark, text: None, times, batch }));
         }
     }
     Ok(pieces)
+}
+
+/// The first of the calls between which no result came, if there are several.
+fn batch_of(seen: &Evidence, call: &At<ToolCall>) -> Result<Option<u32>, Unjudged> {
+    let (results, answers) = (seen.all::<ToolResult>()?, seen.all::<SessionKept>()?);
+    let since = |line| {
+        (
+            latest_before(&results, line).map(|it| it.line),
+            latest_before(&answers, line).map(|it| it.line),
+        )
+    };
+    let mut alike = seen.all::<ToolCall>()?;
+    alike.retain(|other| since(other.line) == since(call.line));
+    Ok((alike.len() > 1).then(|| alike[0].number))
 }
