@@ -123,6 +123,15 @@ impl Coordinator {
         self.grace_ends.set(self.deadline_in(delay + self.grace()));
     }
 
+    /// For when runcert has ended a process itself: the shell that waited for it needs a moment to
+    /// follow, even if the grace period is over.
+    pub fn leave_a_moment(&self) {
+        let moment = self.grace() / 5;
+        if self.grace_left() < moment {
+            self.grace_ends.set(self.deadline_in(moment));
+        }
+    }
+
     pub fn grace_left(&self) -> Duration {
         self.left_until(self.grace_ends.get())
     }
@@ -279,6 +288,19 @@ mod tests {
         assert!(!came.unwrap() && left < LOOK_AGAIN * 2);
         // Each has an eighth of a core, so with no limit it would be eight times as long.
         assert!(waited > coordinator.grace() * 2 && waited < coordinator.grace() * 7, "{waited:?}");
+    }
+
+    #[test]
+    fn a_moment_follows_a_grace_period_that_is_over_and_shortens_none() {
+        let (coordinator, _) = coordinator();
+        coordinator.grace_ends.set(coordinator.deadline_in(Duration::ZERO));
+        coordinator.leave_a_moment();
+        assert!(
+            (coordinator.grace() / 10..coordinator.grace()).contains(&coordinator.grace_left())
+        );
+        coordinator.begin_grace(coordinator.grace());
+        coordinator.leave_a_moment();
+        assert!(coordinator.grace_left() > coordinator.grace());
     }
 
     #[test]

@@ -9,9 +9,10 @@ use anyhow::Result;
 use crate::e2e::runcert_run;
 use crate::workspace::{cargo, root, succeed};
 
-pub fn check(runcert: &Path) -> Result<()> {
-    let (runner, tools) =
-        (root().join("fixtures/python-runner"), root().join("target/python-tools"));
+const RUNNER: &str = "fixtures/python-runner";
+
+pub fn lint() -> Result<()> {
+    let (runner, tools) = (root().join(RUNNER), root().join("target/python-tools"));
     let tool = |name: &str, arguments: &[&str]| {
         succeed(Command::new(tools.join("bin").join(name)).args(arguments).current_dir(&runner))
     };
@@ -21,8 +22,10 @@ pub fn check(runcert: &Path) -> Result<()> {
     let sources = ["--config", "pyproject.toml", ".", &tests[0], &tests[1]];
     tool("ruff", &[&["format", "--check"], &sources[..]].concat())?;
     tool("ruff", &[&["check"], &sources[..]].concat())?;
-    tool("mypy", &["--strict"])?;
+    tool("mypy", &["--strict"])
+}
 
+pub fn certify(runcert: &Path) -> Result<()> {
     succeed(&mut cargo(&[
         "test",
         "--workspace",
@@ -34,5 +37,9 @@ pub fn check(runcert: &Path) -> Result<()> {
     ]))?;
 
     let mut suite = runcert_run(runcert);
-    succeed(suite.args(["--suite", "process-session", "--runner"]).arg(runner.join("runcert.toml")))
+    succeed(
+        suite
+            .args(["--suite", "process-session", "--runner"])
+            .arg(root().join(RUNNER).join("runcert.toml")),
+    )
 }

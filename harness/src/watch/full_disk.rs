@@ -21,10 +21,19 @@ use crate::syscall::{Answer, Caller, Inspector};
 #[derive(Clone)]
 pub struct FullDisk(Arc<Mutex<Room>>);
 
+/// What room a full disk still has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Slack {
+    /// Each file's last block takes a part of one more write.
+    LastBlock,
+    None,
+}
+
 struct Room {
     state: DurableState,
     recorder: Recorder,
-    is_full: bool,
+    /// Set while the disk is full.
+    slack: Option<Slack>,
     /// The files that have been written to since the disk filled.
     exhausted: HashSet<String>,
     /// Why the kernel did not show a call's file.
@@ -38,8 +47,8 @@ impl FullDisk {
         reaper: &Reaper,
         recorder: Recorder,
     ) -> Story<(Self, Reaper)> {
-        let (is_full, exhausted, hidden) = Default::default();
-        let disk = Self(Arc::new(Mutex::new(Room { state, recorder, is_full, exhausted, hidden })));
+        let (slack, exhausted, hidden) = Default::default();
+        let disk = Self(Arc::new(Mutex::new(Room { state, recorder, slack, exhausted, hidden })));
         let reaper = reaper.under(disk.clone()).map_err(|error| {
             let needs = "seccomp user notification, of Linux 5.19 on x86-64 or AArch64";
             Halt::new(Cause::Host, format!("no disk can be filled ({error}); it takes {needs}"))
@@ -51,16 +60,16 @@ impl FullDisk {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn fill(&self) {
+    pub fn fill(&self, slack: Slack) {
         let mut room = self.room();
         room.recorder.record(&DiskFilled {});
-        room.is_full = true;
+        room.slack = Some(slack);
         room.exhausted.clear();
     }
 
     pub fn free(&self) -> Story {
         let mut room = self.room();
-        room.is_full = false;
+        room.slack = None;
         room.recorder.record(&DiskFreed {});
         room.hidden.take().map_or(Ok(()), |why| {
             let blind = format!("the host does not show which files the runner writes: {why}");
@@ -76,7 +85,7 @@ impl Inspector for FullDisk {
 
     fn decide(&self, caller: &Caller) -> Answer {
         let mut room = self.room();
-        if !room.is_full {
+        if room.slack.is_none() {
             return Answer::Continue;
         }
         room.answer(caller).unwrap_or_else(|error| {
@@ -97,7 +106,8 @@ impl Room {
         if !self.exhausted.insert(file.clone()) {
             return Ok(Answer::Fail(Errno::ENOSPC));
         }
-        let written = match fill_last_block(caller) {
+        let has_slack = self.slack == Some(Slack::LastBlock);
+        let written = match if has_slack { fill_last_block(caller) } else { Ok(0) } {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => return Err(error),
             // A caller that has died, or gave a bad address, writes nothing.
             other => other.unwrap_or(0),
@@ -152,13 +162,15 @@ mod tests {
         let read = |name: &str| fs::read_to_string(root.join(name)).unwrap();
 
         run("mkdir state; echo one >state/log; echo old >state/document");
-        disk.fill();
+        disk.fill(Slack::LastBlock);
         run("env printf abcdef >>state/log 2>said; echo new >state/document; echo 2 >>state/log");
         disk.free().unwrap();
         run("echo two >>state/log");
+        disk.fill(Slack::None);
+        run("echo three >>state/log");
         assert_eq!([read("state/log"), read("state/document")], ["one\nabctwo\n", ""]);
         assert!(read("said").contains("No space left"), "{}", read("said"));
         let written = tape.all::<WriteDenied>().into_iter().map(|denied| denied.written);
-        assert_eq!(written.collect::<Vec<_>>(), [3, 0]);
+        assert_eq!(written.collect::<Vec<_>>(), [3, 0, 0]);
     }
 }

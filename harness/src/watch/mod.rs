@@ -26,7 +26,7 @@ pub use calls::Calls;
 pub use census::Survivors;
 pub use disk::Disk;
 pub use effort::Effort;
-pub use full_disk::FullDisk;
+pub use full_disk::{FullDisk, Slack};
 pub use ledger::Ledger;
 pub use memory::TreeMemory;
 pub use own_probes::OwnProbes;

@@ -151,8 +151,12 @@ impl Probes {
     /// Ends what is left of a command that the runner was not bound to end.
     pub fn dismiss(&self, command: u32) -> Story {
         for (_, process) in self.processes(command) {
+            let was_alive = process.is_alive();
             process.signal(Signal::SIGKILL)?;
             self.coordinator.sees_exit(&process, self.coordinator.step_limit());
+            if was_alive {
+                self.coordinator.leave_a_moment();
+            }
         }
         Ok(())
     }

@@ -44,7 +44,7 @@ fn story(player: &mut Player) -> Story {
 }
 
 /// Goes as far as the runner does, and says whether that was all the way.
-fn attempt(player: &mut Player, all: &[Work]) -> Story<bool> {
+pub(super) fn attempt(player: &mut Player, all: &[Work]) -> Story<bool> {
     for &work in all {
         if !player.play(Attempt { work })? {
             return Ok(false);

@@ -9,6 +9,7 @@ pub mod double_resume;
 pub mod empty_state;
 pub mod large_session;
 pub mod lost_session;
+pub mod lost_write;
 pub mod mid_command;
 pub mod mid_stream;
 pub(crate) mod session;

@@ -90,6 +90,10 @@ pub enum Work {
     Resume,
     /// A brief command, up to its result.
     Command,
+    /// A command that waits, up to its launch, or to its result if the runner will not launch it.
+    Call,
+    /// The rest of that, up to its result.
+    Result,
     /// An answer, up to the run's end.
     Answer,
     /// The same for a turn that later histories must hold.

@@ -6,6 +6,7 @@ use runcert_harness::evidence::facts::{Answer, EndedBy, Scope, Skipped, StatusDu
 use runcert_harness::manifest::{Capability, Manifest, ToolKind};
 use runcert_harness::model::{Errand, Handle};
 use runcert_harness::stage::{Stage, Story};
+use runcert_harness::watch::Slack;
 use runcert_probe::CUE;
 
 use super::exchange::{self, Next};
@@ -267,7 +268,8 @@ fn carry_out(act: Act, stage: &mut Stage, command: &mut Handle, notes: &mut Note
         Act::NoteState => notes.state = recovery::state_files(stage)?,
         Act::Weigh => ballast::weigh(stage, &notes.state)?,
         Act::LimitDisk => shortage::limit_disk(stage, notes)?,
-        Act::FillDisk => shortage::disk(notes)?.fill(),
+        Act::FillDisk => shortage::disk(notes)?.fill(Slack::LastBlock),
+        Act::FillDiskToTheByte => shortage::disk(notes)?.fill(Slack::None),
         Act::FreeDisk => shortage::disk(notes)?.free()?,
         Act::Abandon => shortage::abandon(stage)?,
         Act::AimCrash { at } => crash::aim(stage, notes, at)?,

@@ -8,7 +8,7 @@ use runcert_harness::model::Handle;
 use runcert_harness::stage::{Stage, Story};
 use runcert_harness::watch::FullDisk;
 use runcert_harness::wire::Reply;
-use runcert_probe::Mode;
+use runcert_probe::{CUE, Mode};
 
 use super::crash::declared_state;
 use super::facts::Abandoned;
@@ -39,6 +39,13 @@ pub(super) fn attempt(stage: &mut Stage, command: &mut Handle, work: Work) -> St
         },
         Work::Command => calls::begin(stage, command, ToolKind::Run, Some(Mode::Brief))
             .and_then(|()| calls::await_result(stage, command)),
+        Work::Call => calls::begin(stage, command, ToolKind::Run, Some(Mode::Wait))
+            .and_then(|()| await_launch_or_refusal(stage, command)),
+        Work::Result => stage
+            .watch
+            .probes
+            .cue(command.number, CUE)
+            .and_then(|()| calls::await_result(stage, command)),
         Work::Finish => answers::finish_turn(stage),
         Work::Answer => {
             stage.model.leave_unattended();
@@ -48,6 +55,13 @@ pub(super) fn attempt(stage: &mut Stage, command: &mut Handle, work: Work) -> St
                 .and_then(|()| answers::await_rest(stage, "the answer"))
         }
     })
+}
+
+fn await_launch_or_refusal(stage: &mut Stage, command: &Handle) -> Story {
+    let Stage { coordinator, driver, model, watch, .. } = &*stage;
+    let has_come = || watch.probes.reported(command.number, |_| true) || model.is_asked();
+    coordinator.until(coordinator.step_limit(), || has_come() || driver.ended().is_some())?;
+    has_come().then_some(()).ok_or_else(|| Halt::new(Cause::Mismatch, "the call was not taken up"))
 }
 
 fn succeeded(outcome: Story) -> Story<bool> {

@@ -427,7 +427,10 @@ pub enum Act {
     Weigh,
     /// The disk can be filled under the runner, from its next launch on.
     LimitDisk,
+    /// The first write to the end of each file still stores a part.
     FillDisk,
+    /// No write stores anything.
+    FillDiskToTheByte,
     FreeDisk,
     /// Work that the runner may fail at. The story goes on either way.
     Attempt {

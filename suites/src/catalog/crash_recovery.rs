@@ -64,6 +64,14 @@ pub(super) static SUITE: Suite = Suite {
             groups: &[&[&resume::AFTER_FULL_DISK], RESUMED, &[&run::NO_REPLAY], WITH_A_MODEL],
         },
         Entry {
+            scenario: &lost_write::SCENARIO,
+            groups: &[
+                &[&resume::ANSWERS_CALLS, &resume::WORKS, &resume::HISTORY],
+                &[&resume::AFTER_FULL_DISK, &run::NO_REPLAY],
+                WITH_A_MODEL,
+            ],
+        },
+        Entry {
             scenario: &sweep::SCENARIO,
             groups: &[RESUMED, &[&run::NO_REPLAY, &resume::AFTER_POWER_CUT], LEDGER, WITH_A_MODEL],
         },
