@@ -7,6 +7,7 @@ pub mod broken_stream;
 pub mod disk_full;
 pub mod double_resume;
 pub mod empty_state;
+pub mod in_background;
 pub mod large_session;
 pub mod lost_session;
 pub mod lost_write;

@@ -34,6 +34,10 @@ pub(super) static SUITE: Suite = Suite {
         Entry { scenario: &mid_command::SCENARIO, groups: killed![] },
         Entry { scenario: &after_command::SCENARIO, groups: killed![] },
         Entry {
+            scenario: &in_background::SCENARIO,
+            groups: &[RESUMED, &[&run::NO_REPLAY], WITH_A_MODEL],
+        },
+        Entry {
             scenario: &broken_stream::SCENARIO,
             groups: &[&[&resume::RETRY_ONCE], RESUMED, WITH_A_MODEL],
         },
