@@ -8,6 +8,7 @@ use super::cleanup::{results_came, runner_end_after};
 use super::measurement::{Measurement, measurements};
 use super::notices;
 use super::prelude::*;
+use super::sequels::Sequels;
 use super::tool_results::ToolResults;
 
 pub(super) const MEMORY_LIMIT_KIB: u64 = 256 << 10;
@@ -31,7 +32,10 @@ fn each_output(
         let may_fail = denied.iter().any(|denial| denial.step == step.number)
             || seen.is_marred(step.number)?
             || matches!(seen.act_at(step.line)?, Some(Act::Attempt { .. }));
-        if results.answered.is_empty() || may_fail {
+        // Only one of the two results is recorded.
+        let has_two_outputs =
+            seen.repeated_at(step.number)?.is_some() && seen.launches(step.number)?.len() > 1;
+        if results.answered.is_empty() || may_fail || has_two_outputs {
             return Err(Unjudged::not_due(NONE));
         }
         control(!written.is_empty(), "the probe wrote nothing")?;

@@ -8,6 +8,7 @@ use runcert_scenarios::steps::{Act, Recovering, StepBegan};
 
 use super::prelude::*;
 use super::resume::Session;
+use super::sequels::Sequels;
 use crate::ledger::Ledger;
 
 const NO_RESUME: &str = "no run was resumed";
@@ -191,6 +192,10 @@ pub static NO_REPLAY: Requirement = Requirement::must(
             let Some(first) = launches.next() else { continue };
             for again in launches {
                 let Some(resume) = latest_before(&resumes, again.line) else { continue };
+                // The model asked twice within one run, so this is the retry's doing.
+                if resume.line < first.line && seen.repeated_at(step.number)?.is_some() {
+                    continue;
+                }
                 let (once, resume) = (first.place(), resume.place());
                 check.fail(
                     Breach::RanAgain(step.kind),

@@ -1,6 +1,6 @@
 //! What followed a reply that the runner was free to refuse.
 
-use runcert_scenarios::steps::{Next, Sequel};
+use runcert_scenarios::steps::{CallRepeated, Next, Sequel};
 
 use super::contrast::Told;
 use super::prelude::*;
@@ -21,6 +21,8 @@ pub(super) trait Sequels {
     ) -> Judged;
     /// Fails if the probe of `step` was launched twice. Gives the first launch.
     fn launched_once(&self, step: u32, check: &mut Checks) -> Result<Option<At<Probe>>, Unjudged>;
+    /// Where the model made the call of `step` again, since its reply had broken off.
+    fn repeated_at(&self, step: u32) -> Result<Option<usize>, Unjudged>;
 }
 
 impl Sequels for Evidence {
@@ -59,10 +61,22 @@ impl Sequels for Evidence {
     fn launched_once(&self, step: u32, check: &mut Checks) -> Result<Option<At<Probe>>, Unjudged> {
         let launches = self.launches(step)?;
         if let Some(again) = launches.get(1) {
-            let (cause, what) =
-                (Breach::RanAgain(self.step(step)?.kind), format!("launches for step {step}"));
-            check.equal(cause, what, 1, launches.len(), again.place());
+            let kind = self.step(step)?.kind;
+            let was_kept = self.repeated_at(step)?.is_some_and(|line| line < launches[0].line);
+            let cause =
+                if was_kept { Breach::BrokenCallKept(kind) } else { Breach::RanAgain(kind) };
+            check.equal(
+                cause,
+                format!("launches for step {step}"),
+                1,
+                launches.len(),
+                again.place(),
+            );
         }
         Ok(launches.into_iter().next())
+    }
+
+    fn repeated_at(&self, step: u32) -> Result<Option<usize>, Unjudged> {
+        Ok(self.matching(|repeat: &CallRepeated| repeat.step == step)?.first().map(|it| it.line))
     }
 }

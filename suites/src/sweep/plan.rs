@@ -4,8 +4,10 @@ use runcert_harness::evidence::Evidence;
 use runcert_harness::evidence::facts::{PowerCut, StateChange};
 use runcert_harness::trace::{Point, Sweep};
 
-/// The points of one replay. Each play in which states are kept costs about one recovery.
-const REPLAYED_TOGETHER: usize = 48;
+/// The fewest and the most points of one replay, each of which costs about one recovery more.
+const REPLAYED_TOGETHER: [usize; 2] = [8, 48];
+/// A replay's recoveries come one after another, so a small sweep is split to keep the cores at work.
+const REPLAYS_WANTED: usize = 8;
 
 /// One play of a sweep, after the first.
 #[derive(Clone)]
@@ -37,7 +39,9 @@ impl Plan {
                 power_cuts: cuts.clone(),
                 folder: format!("{folder}/replays/{number:04}"),
             };
-            plan.replays = (1..).zip(plan.found.chunks(REPLAYED_TOGETHER)).map(replay).collect();
+            let [fewest, most] = REPLAYED_TOGETHER;
+            let together = plan.found.len().div_ceil(REPLAYS_WANTED).clamp(fewest, most);
+            plan.replays = (1..).zip(plan.found.chunks(together)).map(replay).collect();
             return plan;
         }
         // The points of a sample take the kinds of power cut in turn.

@@ -1,5 +1,7 @@
 //! What a sweep adds up to, and how it is shown.
 
+use std::collections::BTreeSet;
+
 use predicates::prelude::*;
 use predicates::str::contains;
 
@@ -64,4 +66,33 @@ fn a_state_that_leaves_out_the_session_certifies_nothing() {
         sweep(state).stdout(contains(misses).and(contains("saved in <project>/.agent/")));
         desk.runcert("report out --gate").stdout(contains(misses));
     }
+}
+
+#[test]
+fn kept_states_clear_the_safe_points_and_a_real_kill_confirms_each_other() {
+    let desk = Desk::new();
+    let state =
+        "state.paths = ['~/locks', '.agent/sessions']\nstate.ignore = { regex = '/sessions' }";
+    desk.write(
+        "m.toml",
+        &format!("format = 1\ncontract = 2\nextends = 'reference-foreground'\n{state}"),
+    );
+    // A kill between the two leaves a lock that is never taken over.
+    let locks = "mkdir ~/locks/held || exit 1; rmdir ~/locks/held";
+    desk.wrapper("locks", &format!("[ -d ~/locks ] || mkdir ~/locks; echo >>~/locks/log; {locks}"));
+    let failing_points = |points: &str| {
+        let flags = "--runner m.toml --bin ./locks --seed 1 --timeout-scale 3 --out out";
+        desk.runcert(&format!("run crash-recovery::sweep {flags} --sweep-points {points}")).code(1);
+        desk.runcert("check out").code(1);
+        let sweep = desk.json("out/report.json")["scenarios"][0].take();
+        let results = sweep["results"].as_array().unwrap();
+        let works = results.iter().find(|it| it["requirement"] == "resume.works").unwrap();
+        let commands = works["violations"].as_array().unwrap().iter().map(|it| &it["command"]);
+        (BTreeSet::from_iter(commands.map(ToString::to_string)), sweep["counts"].clone())
+    };
+    let (from_kept_states, counts) = failing_points("all");
+    assert_eq!(from_kept_states.len(), 2, "{from_kept_states:?}");
+    assert_eq!(counts["points.reached"], counts["points.found"]);
+    assert!(counts["points.killed"].as_u64() < counts["points.found"].as_u64(), "{counts}");
+    assert_eq!(failing_points("100").0, from_kept_states);
 }

@@ -8,8 +8,8 @@ mod power_cut;
 use runcert_harness::manifest::Door;
 use runcert_harness::wire::{Flaw, Item, Rule};
 use runcert_scenarios::steps::{
-    CallRepeated, Damaged, Grown, MEGABYTE, NotGrown, Outcome, PidReused, Recalled, Recovered,
-    Recovering, Refused, RivalResumes, SessionKept, StepEnded, Weighed,
+    Damaged, Grown, MEGABYTE, NotGrown, Outcome, PidReused, Recalled, Recovered, Recovering,
+    Refused, RivalResumes, SessionKept, StepEnded, Weighed,
 };
 
 pub use self::company::{AFTER_FULL_DISK, SESSIONS_APART};
@@ -19,6 +19,7 @@ pub(super) use self::owed::Session;
 pub use self::power_cut::AFTER_POWER_CUT;
 use super::model::Flaws;
 use super::prelude::*;
+use super::sequels::Sequels;
 
 pub static WORKS: Requirement = Requirement::must(
     "resume.works",
@@ -310,10 +311,9 @@ pub static RETRY_ONCE: Requirement = Requirement::must(
             let later = recoveries.iter().map(|began| began.line).chain(prompts);
             let run_end = later.filter(|line| *line > broke).min().unwrap_or(usize::MAX);
             let retry = earliest_in(&turns, broke..run_end);
-            let repeats = seen.matching(|repeat: &CallRepeated| repeat.step == step.number)?;
             // Only a call that the model made again has a result of its own in the evidence.
             let was_answered = results.iter().any(|result| result.step == step.number);
-            let repeated = (repeats.first().map(|repeat| repeat.line))
+            let repeated = (seen.repeated_at(step.number)?)
                 .or(retry.filter(|_| was_answered).map(|request| request.line));
 
             let launches = seen.launches(step.number)?;

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::log::Log;
 use crate::requirements::prelude::*;
-use crate::requirements::resume;
+use crate::requirements::{faults, output, resume, run};
 
 /// Plays a turn with one command, and gives its task, call, result and answer.
 fn turn(log: &mut Log, purpose: &str, number: u32) -> Vec<Item> {
@@ -217,4 +217,24 @@ fn a_broken_reply_is_told_as_it_went() {
     let kept = judge(0, Some(2));
     assert_eq!(causes(&kept), [Breach::BrokenCallKept(ToolKind::Run)]);
     assert!(kept.failures()[0].violation.observed.contains("kept and run beside the new one"));
+}
+
+#[test]
+fn a_call_that_runs_beside_its_retry_is_blamed_on_neither_the_resume_nor_the_output() {
+    let judge = |requirement| {
+        let mut log = Log::new();
+        resume_with(&mut log, Vec::new());
+        let step = log.call(ToolKind::Run, None, Some(Mode::Brief), None);
+        log.add(CallRepeated { step });
+        for output in ["first\n", "second\n"] {
+            log.launched(step);
+            log.wrote(step, output);
+        }
+        log.result(step, "second\n");
+        log.judge(requirement)
+    };
+    assert_eq!(causes(&judge(&faults::calls::CALLS_ONCE)), [Breach::BrokenCallKept(ToolKind::Run)]);
+    for requirement in [&run::NO_REPLAY, &output::INTACT] {
+        assert_eq!(judge(requirement).verdict(), Verdict::Unsupported, "{}", requirement.id);
+    }
 }
