@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use runcert_harness::evidence::Evidence;
-use runcert_harness::evidence::facts::{PointMissed, PowerCut, Rewound};
+use runcert_harness::evidence::facts::{
+    PointMissed, PowerCut, Probe, ProcessSeen, Rewound, StateKept, ToolCall,
+};
 use runcert_harness::report::{Redactor, RequirementResult};
 use runcert_harness::trace::{Point, Sweep};
 use runcert_harness::verdict::Verdict;
@@ -67,6 +69,9 @@ impl Screening {
                 (Some(_), _) => {}
             }
         }
+        for place in in_a_launch(replay).iter().filter_map(place_of) {
+            self.cleared.remove(&place);
+        }
         self.recoveries += replay.all::<Rewound>().map_or(0, |all| all.len());
         let missed = replay.all::<PointMissed>().unwrap_or_default();
         self.missed.extend(missed.iter().filter_map(|missed| place_of(&missed.point)));
@@ -85,4 +90,21 @@ impl Screening {
         };
         self.suspects.iter().map(kill).collect()
     }
+}
+
+/// The points at which a command may be starting, and has not yet said so. It would outlive a real
+/// kill and take effect, which no kept state shows.
+fn in_a_launch(replay: &Evidence) -> Vec<Point> {
+    let (started, reports) = (
+        replay.all::<ProcessSeen>().unwrap_or_default(),
+        replay.all::<Probe>().unwrap_or_default(),
+    );
+    let calls = replay.all::<ToolCall>().unwrap_or_default();
+    let launches = Vec::from_iter(calls.iter().filter_map(|call| {
+        let first_process = started.iter().find(|process| process.line > call.line)?;
+        Some(first_process.line..reports.iter().find(|report| report.step == call.number)?.line)
+    }));
+    let kept = replay.all::<StateKept>().unwrap_or_default().into_iter();
+    let within = kept.filter(|kept| launches.iter().any(|launch| launch.contains(&kept.line)));
+    within.map(|kept| kept.fact.point).collect()
 }
