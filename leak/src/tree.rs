@@ -122,6 +122,19 @@ impl TreeScan {
     }
 }
 
+/// What a folder lists as a plain file may be a FIFO by now, or have a device mounted over it, as in
+/// a sandbox's `/dev`.
+fn open_if_plain(path: &Path) -> io::Result<Option<(File, Metadata)>> {
+    let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK | libc::O_NOCTTY;
+    let holds_nothing = |found: Metadata| !found.is_file() && !found.is_symlink();
+    let file = match File::options().read(true).custom_flags(flags).open(path) {
+        Err(_) if fs::symlink_metadata(path).is_ok_and(holds_nothing) => return Ok(None),
+        opened => opened?,
+    };
+    let metadata = file.metadata()?;
+    Ok(metadata.is_file().then_some((file, metadata)))
+}
+
 struct Pass<'a> {
     cache: &'a mut TreeScan,
     /// In a first scan, looking a file up would only cost a system call.
@@ -152,13 +165,7 @@ impl Pass<'_> {
         let (metadata, Findings { hits, unread }) = match self.recall(entry) {
             Some(known) => known,
             None => {
-                // The name may stand for a link or a FIFO by now.
-                let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
-                let file = File::options().read(true).custom_flags(flags).open(path)?;
-                let metadata = file.metadata()?;
-                if !metadata.is_file() {
-                    return Ok(());
-                }
+                let Some((file, metadata)) = open_if_plain(path)? else { return Ok(()) };
                 let findings = self.search(&file, &metadata)?;
                 (metadata, findings)
             }
@@ -247,4 +254,22 @@ fn attributes(path: &Path) -> Vec<Vec<u8>> {
         found.push(buffer[..length].to_vec());
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::UnixListener;
+
+    use super::*;
+
+    #[test]
+    fn what_cannot_be_opened_is_an_error_only_if_it_may_hold_something() {
+        let folder = tempfile::tempdir().unwrap();
+        let [socket, file] = ["socket", "file"].map(|name| folder.path().join(name));
+        let _listener = UnixListener::bind(&socket).unwrap();
+        assert!(open_if_plain(&socket).unwrap().is_none());
+        assert!(open_if_plain(&file).is_err());
+        fs::write(&file, "text").unwrap();
+        assert_eq!(open_if_plain(&file).unwrap().unwrap().1.len(), 4);
+    }
 }
