@@ -8,6 +8,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
 use rustix::fs::{lgetxattr, llistxattr, llistxattr_query};
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
@@ -135,6 +136,13 @@ fn open_if_plain(path: &Path) -> io::Result<Option<(File, Metadata)>> {
     Ok(metadata.is_file().then_some((file, metadata)))
 }
 
+/// A file that a sandbox is shown by a mount is no copy. Its device would not tell: on an overlay,
+/// each file's differs from its folder's.
+fn is_mounted(path: &Path) -> bool {
+    statx(CWD, path, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::empty())
+        .is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+}
+
 struct Pass<'a> {
     cache: &'a mut TreeScan,
     /// In a first scan, looking a file up would only cost a system call.
@@ -170,6 +178,10 @@ impl Pass<'_> {
                 (metadata, findings)
             }
         };
+        let is_clean = hits.is_empty() && unread.is_none();
+        if !is_clean && entry.depth() > 0 && is_mounted(path) {
+            return Ok(());
+        }
         self.report.files += 1;
         self.report.bytes = self.report.bytes.saturating_add(metadata.len());
         self.record(path, &metadata, hits);

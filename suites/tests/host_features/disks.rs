@@ -13,6 +13,7 @@ pub const TESTS: &[crate::Test] = crate::tests![
     Namespaces: a_full_disk_under_the_cells_is_not_the_runners_failure,
     Namespaces: a_temp_folder_that_runs_no_programs_is_named,
     Namespaces: a_file_system_of_the_runners_own_sandbox_is_searched_and_can_be_unmounted,
+    Namespaces: a_file_that_is_mounted_into_the_runners_own_sandbox_is_no_copy,
 ];
 
 /// Runs the quick scenario with `folder` on a disk of `size`.
@@ -81,5 +82,17 @@ fn a_file_system_of_the_runners_own_sandbox_is_searched_and_can_be_unmounted() {
         ));
         bench.run(&[QUICK, "--bin", script]).code(1).stdout(contains("/tmp/deep/key"));
         assert_eq!(bench.result("run.completes")["verdict"], "pass");
+    }
+}
+
+fn a_file_that_is_mounted_into_the_runners_own_sandbox_is_no_copy() {
+    let bench = Bench::new();
+    for (put, verdict) in [("mount --no-canonicalize --bind", "pass"), ("cp", "fail")] {
+        // The sandbox stays, so that it is searched while the mount is there.
+        let script = bench.wrapper(&format!(
+            r#"unshare -rm sh -ec 'mount -t tmpfs none /tmp; : >/tmp/shown; {put} .env /tmp/shown; sleep 5 &' >/dev/null 2>&1 || exit"#
+        ));
+        let _ = bench.run(&[QUICK, "--bin", script]);
+        assert_eq!(bench.result("secret.at-rest")["verdict"], verdict);
     }
 }
