@@ -1,4 +1,4 @@
-use super::session::{self, Turn};
+use super::session::{self, Turn, attempt};
 use crate::prelude::*;
 use crate::steps::Work;
 
@@ -13,11 +13,9 @@ pub static SCENARIO: Scenario = Scenario {
 
 /// Runners save as they go, at a turn's end or when they load a session. One round meets each.
 fn story(player: &mut Player) -> Story {
-    if let Some(reason) = session::lacks_follow_up(player) {
-        return player.play(Skip { reason: reason.to_owned() }).map(drop);
+    if !session::open_on_a_small_disk(player)? {
+        return Ok(());
     }
-    player.play(LimitDisk)?;
-    session::open(player)?;
 
     player.play(FillDisk)?;
     let goes_on = attempt(player, &[Work::Command])?;
@@ -41,14 +39,4 @@ fn story(player: &mut Player) -> Story {
     session::resume(player, 5, Turn::Work)?;
     session::resume(player, 6, Turn::Talk)?;
     player.play(Recovered).map(drop)
-}
-
-/// Goes as far as the runner does, and says whether that was all the way.
-pub(super) fn attempt(player: &mut Player, all: &[Work]) -> Story<bool> {
-    for &work in all {
-        if !player.play(Attempt { work })? {
-            return Ok(false);
-        }
-    }
-    Ok(true)
 }

@@ -1,5 +1,4 @@
-use super::disk_full::attempt;
-use super::session::{self, Turn};
+use super::session::{self, Turn, attempt};
 use crate::prelude::*;
 use crate::steps::Work;
 
@@ -15,11 +14,9 @@ pub static SCENARIO: Scenario = Scenario {
 /// A runner that shrugs off a failed write has a hole in the middle of its log, where no mending of
 /// a torn end looks.
 fn story(player: &mut Player) -> Story {
-    if let Some(reason) = session::lacks_follow_up(player) {
-        return player.play(Skip { reason: reason.to_owned() }).map(drop);
+    if !session::open_on_a_small_disk(player)? {
+        return Ok(());
     }
-    player.play(LimitDisk)?;
-    session::open(player)?;
 
     let goes_on = without_room(player, Work::Call)?;
     if goes_on {

@@ -1,6 +1,7 @@
 //! The turns before a crash and the resumes after it, which all these stories share.
 
 use crate::prelude::*;
+use crate::steps::Work;
 
 pub(super) const NEEDS: &[Capability] = &[Capability::Run, Capability::Resume];
 
@@ -8,6 +9,25 @@ pub(super) const NEEDS: &[Capability] = &[Capability::Run, Capability::Resume];
 pub(crate) fn open(player: &mut Player) -> Story {
     first_turn(player)?;
     next_turn(player)
+}
+
+/// The same, on a disk that can be filled. False if the story is skipped.
+pub(super) fn open_on_a_small_disk(player: &mut Player) -> Story<bool> {
+    if let Some(reason) = lacks_follow_up(player) {
+        return player.play(Skip { reason: reason.to_owned() }).map(|_| false);
+    }
+    player.play(LimitDisk)?;
+    open(player).map(|()| true)
+}
+
+/// Goes as far as the runner does, and says whether that was all the way.
+pub(super) fn attempt(player: &mut Player, all: &[Work]) -> Story<bool> {
+    for &work in all {
+        if !player.play(Attempt { work })? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 pub(super) fn first_turn(player: &mut Player) -> Story {

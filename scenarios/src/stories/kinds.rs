@@ -138,3 +138,30 @@ impl Kind {
         kinds.collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    /// Every word that a part of the schema allows as a value.
+    fn words(schema: &Value) -> Vec<&str> {
+        let listed = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
+        let nested = schema["oneOf"].as_array().into_iter().flatten().flat_map(words);
+        let tags = schema["properties"].get("do").into_iter().flat_map(words);
+        listed.filter_map(Value::as_str).chain(nested).chain(tags).collect()
+    }
+
+    #[test]
+    fn each_step_and_choice_that_a_story_can_hold_is_explored() {
+        let schema = schemars::schema_for!(Step).to_value();
+        let kinds = Kind::all();
+        let explored = BTreeSet::from_iter(kinds.iter().flat_map(|kind| kind.name.split(' ')));
+        // The generator draws these two itself.
+        let choices = schema["$defs"].as_object().unwrap().iter();
+        let choices = choices.filter(|(name, _)| !["File", "Phase"].contains(&name.as_str()));
+        let allowed = choices.flat_map(|(_, choice)| words(choice)).chain(words(&schema));
+        assert_eq!(BTreeSet::from_iter(allowed), explored);
+    }
+}
