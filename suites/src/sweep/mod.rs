@@ -2,6 +2,7 @@
 //! kill, or else a recovery from the state that was kept there, and a real kill if that fails.
 
 mod plan;
+mod power_cuts;
 mod recoveries;
 mod screening;
 
@@ -17,22 +18,17 @@ use runcert_harness::verdict::{Grounds, Unjudged, VIOLATIONS_LISTED, Verdict, Vi
 use runcert_scenarios::crash_recovery::whereabouts::SessionFound;
 
 pub use self::plan::{Plan, Try};
+use self::power_cuts::{is_of_power_cuts, judge_cut};
 pub use self::recoveries::recoveries;
 pub(crate) use self::screening::Screening;
 use crate::catalog;
 use crate::digests::digests;
 use crate::judge::results_of;
-use crate::requirements::resume::AFTER_POWER_CUT;
 
 /// Below a sweep's folder, the play that finds where the session is saved.
 pub(crate) const WHEREABOUTS: &str = "whereabouts";
 
 type Judge<'a> = &'a dyn Fn(&str, &Evidence) -> Result<ScenarioReport, EvidenceError>;
-
-/// A power cut is judged by one requirement, and that judges nothing else.
-fn is_of_power_cuts(requirement: &str) -> bool {
-    requirement == AFTER_POWER_CUT.id
-}
 
 /// What is wrong with no crash at all, and so is no point's doing.
 pub(crate) struct Anyway(Vec<RequirementResult>);
@@ -136,13 +132,11 @@ fn judge_kill(
     seen: &Evidence,
     judge: Judge,
 ) -> Result<ScenarioReport, EvidenceError> {
-    let (cuts, kills): (Vec<_>, Vec<_>) =
-        recoveries(seen).into_iter().partition(|it| it.follows_a_power_cut());
+    let all = recoveries(seen);
+    let (cuts, kills): (Vec<_>, Vec<_>) = all.iter().partition(|it| it.follows_a_power_cut());
     let mut report = judge(folder, kills.first().map_or(seen, |kill| &kill.seen))?;
     let redactor = Redactor::for_scenario(seen);
-    for other in
-        cuts.iter().flat_map(|cut| results_of(&cut.seen, &redactor, folder, is_of_power_cuts))
-    {
+    for other in cuts.iter().filter_map(|cut| judge_cut(cut, &all, &redactor, folder)) {
         let Some(own) = report.results.iter_mut().find(|own| own.requirement == other.requirement)
         else {
             continue;

@@ -11,7 +11,8 @@ use runcert_harness::trace::{Point, Sweep};
 use runcert_harness::verdict::Verdict;
 
 use super::plan::{Plan, Try};
-use super::{Anyway, is_of_power_cuts, recoveries};
+use super::power_cuts::{is_of_power_cuts, judge_cut};
+use super::{Anyway, recoveries};
 use crate::judge::results_of;
 
 /// A runner that syncs nothing fails at most points alike, and that only advises.
@@ -36,35 +37,23 @@ impl Screening {
     pub fn add(&mut self, plan: &Plan, anyway: &Anyway, replay: &Evidence, folder: &str) {
         let place_of = |point: &Point| plan.found.iter().position(|found| found == point);
         let redactor = Redactor::for_scenario(replay);
-        for recovery in recoveries(replay) {
-            let is_power_cut = recovery.follows_a_power_cut();
-            let mut results = results_of(&recovery.seen, &redactor, folder, |id| {
-                is_of_power_cuts(id) == is_power_cut
-            });
+        let all = recoveries(replay);
+        for recovery in &all {
+            let mut results = match recovery.follows_a_power_cut() {
+                true => Vec::from_iter(judge_cut(recovery, &all, &redactor, folder)),
+                false => results_of(&recovery.seen, &redactor, folder, |id| !is_of_power_cuts(id)),
+            };
             anyway.leave_out(&mut results);
             let is_suspect =
                 |it: &&RequirementResult| it.is_problem() && !anyway.is_unsettled_too(it);
             match (results.iter().find(is_suspect), &recovery.crashes[..]) {
                 (None, crashes) => {
-                    self.cleared.extend(
-                        crashes.iter().filter(|_| !is_power_cut).filter_map(|it| place_of(&it.0)),
-                    );
-                    results.retain(|result| {
-                        result.verdict == Verdict::Pass
-                            && self.passes.iter().all(|it| it.requirement != result.requirement)
-                    });
-                    self.passes.append(&mut results);
+                    let kills = crashes.iter().filter(|(_, cut)| cut.is_none());
+                    self.cleared.extend(kills.filter_map(|(point, _)| place_of(point)));
+                    self.keep_first_passes(results);
                 }
                 (Some(problem), [.., (point, Some(cut))]) => {
-                    let causes = problem.violations.iter().filter_map(|one| one.cause.as_ref());
-                    let causes = BTreeSet::from_iter(causes.map(|cause| cause.finding.clone()));
-                    let count =
-                        self.after_power_cuts.entry(Vec::from_iter(causes).join(" ")).or_default();
-                    *count += 1;
-                    if let Some(place) = place_of(point).filter(|_| *count <= POWER_CUTS_CONFIRMED)
-                    {
-                        self.suspects.entry(place).or_default().push(*cut);
-                    }
+                    self.suspect_cut(problem, place_of(point), *cut)
                 }
                 (Some(_), _) => {}
             }
@@ -80,6 +69,24 @@ impl Screening {
             if !self.cleared.contains(&place) && !self.missed.contains(&place) {
                 self.suspects.entry(place).or_default();
             }
+        }
+    }
+
+    fn keep_first_passes(&mut self, mut results: Vec<RequirementResult>) {
+        results.retain(|result| {
+            result.verdict == Verdict::Pass
+                && self.passes.iter().all(|it| it.requirement != result.requirement)
+        });
+        self.passes.append(&mut results);
+    }
+
+    fn suspect_cut(&mut self, problem: &RequirementResult, place: Option<usize>, cut: PowerCut) {
+        let causes = problem.violations.iter().filter_map(|one| one.cause.as_ref());
+        let causes = BTreeSet::from_iter(causes.map(|cause| cause.finding.clone()));
+        let count = self.after_power_cuts.entry(Vec::from_iter(causes).join(" ")).or_default();
+        *count += 1;
+        if let Some(place) = place.filter(|_| *count <= POWER_CUTS_CONFIRMED) {
+            self.suspects.entry(place).or_default().push(cut);
         }
     }
 

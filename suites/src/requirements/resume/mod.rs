@@ -16,7 +16,7 @@ pub use self::company::{AFTER_FULL_DISK, SESSIONS_APART};
 use self::memory::Memory;
 use self::owed::Part;
 pub(super) use self::owed::Session;
-pub use self::power_cut::AFTER_POWER_CUT;
+pub use self::power_cut::{AFTER_POWER_CUT, wrong_without_a_cut};
 use super::model::Flaws;
 use super::prelude::*;
 use super::sequels::Sequels;

@@ -1,0 +1,35 @@
+//! The verdict on a recovery from a power cut. The recovery from a kill at the same point is its control.
+
+use runcert_harness::report::{Redactor, RequirementResult};
+use runcert_harness::verdict::Verdict;
+
+use super::recoveries::Recovery;
+use crate::judge::results_of;
+use crate::requirements::resume::{AFTER_POWER_CUT, wrong_without_a_cut};
+
+/// A power cut is judged by one requirement, and that judges nothing else.
+pub(super) fn is_of_power_cuts(requirement: &str) -> bool {
+    requirement == AFTER_POWER_CUT.id
+}
+
+/// `all` are the recoveries of the play that `cut` is one of.
+pub(super) fn judge_cut(
+    cut: &Recovery,
+    all: &[Recovery],
+    redactor: &Redactor,
+    folder: &str,
+) -> Option<RequirementResult> {
+    let mut result = results_of(&cut.seen, redactor, folder, is_of_power_cuts).pop()?;
+    if result.verdict != Verdict::Fail {
+        return Some(result);
+    }
+    let same_kill = (cut.crashes.last()?.0.clone(), None);
+    let control = all.iter().find(|other| other.crashes.contains(&same_kill));
+    let known = control.map(|kill| wrong_without_a_cut(&kill.seen)).unwrap_or_default();
+    result.violations.retain(|one| one.cause.as_ref().is_none_or(|cause| !known.contains(cause)));
+    if result.violations.is_empty() {
+        let reason = "a mere kill at that point has the same effect".to_owned();
+        (result.verdict, result.reason) = (Verdict::Unsupported, Some(reason));
+    }
+    Some(result)
+}
