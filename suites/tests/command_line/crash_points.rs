@@ -85,3 +85,22 @@ fn what_fails_only_from_a_kept_state_accuses_no_one() {
     assert_eq!((accused, &counts["points.failed"]), (Vec::new(), &0.into()));
     assert!(counts["points.killed"].as_u64() > Some(0), "{counts}");
 }
+
+/// Its first start makes many files, so that few points follow the first turn.
+const BUSY_AT_FIRST: &str = r#"[ $1 = --agent-run ] && [ ! -d ~/session ] && {
+    mkdir ~/session; for name in one two three four five six seven eight nine ten; do : >~/session/$name; done
+}"#;
+
+#[test]
+fn a_small_sample_cuts_the_power_after_a_finished_turn_too() {
+    let saves_unsynced = r#"[ $1 = --agent-run ] && {
+    [ ! -e ~/session/log ] || [ "$(head -n 1 ~/session/log)" = saved ] || { echo torn >&2; exit 1; }
+    echo saved >>~/session/log
+}"#;
+    assert_eq!(sweep(&format!("{BUSY_AT_FIRST}\n{saves_unsynced}"), "1").2, "fail");
+}
+
+#[test]
+fn power_cuts_that_had_no_turn_to_take_are_no_pass() {
+    assert_eq!(sweep(BUSY_AT_FIRST, "2").2, "unsupported");
+}
