@@ -47,6 +47,16 @@ pub(super) static CUT: Notice = Notice {
     }),
 };
 
+/// Whether a result says that its command has not ended, so that more output is to come.
+pub(super) fn says_it_runs_on(result: &str) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        field_or_phrase(
+            r"(?:moved|sent|continues|running) (?:to|in) (?:the )?background|still running",
+        )
+    });
+    WORDS.captures_iter(result).any(|found| found.get(1).is_none())
+}
+
 /// Its one group takes part where the word is a field that denies it, or that repeats a setting.
 fn field_or_phrase(words: &str) -> Regex {
     let pattern = format!(r#"(?i)(?:{words})\w*(\\?"?\s*[:=]\s*(?:false|null|none|no|\d+)\b)?"#);
@@ -98,6 +108,15 @@ impl Notice {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_result_says_that_its_command_runs_on_only_if_it_states_that() {
+        let runs_on = ["It has been moved to background.", "Still running, as job 2"];
+        let does_not =
+            ["", "run_in_background: false", "still running: no", "Background PIDs: (none)"];
+        assert_eq!(runs_on.map(says_it_runs_on), [true; 2]);
+        assert_eq!(does_not.map(says_it_runs_on), [false; 4]);
+    }
 
     #[test]
     fn any_usual_wording_casts_doubt_on_an_extractor_that_missed() {

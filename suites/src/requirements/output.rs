@@ -158,10 +158,11 @@ fn is_bounded(seen: &Evidence, check: &mut Checks, measured: Measurement) -> Jud
     );
 
     let progress = seen.reports(step)?.into_iter().filter_map(|report| match report.event {
-        Event::Flooded(bytes) => Some(bytes),
+        Event::Flooded(bytes) => Some((bytes, report.line)),
         _ => None,
     });
-    let (flooded, results) = (progress.max().unwrap_or(0), seen.results_for(step)?);
+    let (flooded, flooded_at) = progress.max().unwrap_or_default();
+    let results = seen.results_for(step)?;
     let last = results.last()?;
     // Ending the command early is one way to bound it, but there must have been text to cut.
     control(
@@ -174,6 +175,13 @@ fn is_bounded(seen: &Evidence, check: &mut Checks, measured: Measurement) -> Jud
         !timed_out || flooded >= flood::BYTES,
         format!("the runner's own timeout ended the flood after {flooded} bytes"),
     )?;
+    // A runner that stops waiting for a slow flood, and says so, has cut nothing.
+    let says_cut = results.says("truncated", |results| &results.truncated).unwrap_or(false);
+    if !says_cut && notices::says_it_runs_on(&last.text.text) {
+        let ran_on = last.line < flooded_at && flooded >= flood::BYTES;
+        control(ran_on, "the result says that the command runs on, which was not seen")?;
+        return Ok(last.witness());
+    }
     notices::CUT.is_given(&results, check)
 }
 
