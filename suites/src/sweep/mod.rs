@@ -148,7 +148,7 @@ fn judge_kill(
     let (cuts, kills): (Vec<_>, Vec<_>) = all.iter().partition(|it| it.follows_a_power_cut());
     let mut report = judge(folder, kills.first().map_or(seen, |kill| &kill.seen))?;
     let redactor = Redactor::for_scenario(seen);
-    for other in cuts.iter().filter_map(|cut| judge_cut(cut, &all, &redactor, folder)) {
+    for (other, _) in cuts.iter().filter_map(|cut| judge_cut(cut, &all, &redactor, folder)) {
         let Some(own) = report.results.iter_mut().find(|own| own.requirement == other.requirement)
         else {
             continue;

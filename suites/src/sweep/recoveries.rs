@@ -21,9 +21,12 @@ const OF_THE_CELL: [&str; 8] = [
     Unseen::KIND,
 ];
 
+/// A kill, unless the power is cut.
+pub type Crash = (Point, Option<PowerCut>);
+
 pub struct Recovery {
     /// All leave the same state. The evidence is that of the last, which owes the most.
-    pub crashes: Vec<(Point, Option<PowerCut>)>,
+    pub crashes: Vec<Crash>,
     pub seen: Evidence,
 }
 

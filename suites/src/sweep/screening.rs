@@ -39,20 +39,26 @@ impl Screening {
         let redactor = Redactor::for_scenario(replay);
         let all = recoveries(replay);
         for recovery in &all {
-            let mut results = match recovery.follows_a_power_cut() {
-                true => Vec::from_iter(judge_cut(recovery, &all, &redactor, folder)),
-                false => results_of(&recovery.seen, &redactor, folder, |id| !is_of_power_cuts(id)),
+            let cut = recovery
+                .follows_a_power_cut()
+                .then(|| judge_cut(recovery, &all, &redactor, folder));
+            let (mut results, blamed) = match cut.flatten() {
+                Some((result, crash)) => (vec![result], Some(crash)),
+                None => (
+                    results_of(&recovery.seen, &redactor, folder, |id| !is_of_power_cuts(id)),
+                    None,
+                ),
             };
             anyway.leave_out(&mut results);
             let is_suspect =
                 |it: &&RequirementResult| it.is_problem() && !anyway.is_unsettled_too(it);
-            match (results.iter().find(is_suspect), &recovery.crashes[..]) {
-                (None, crashes) => {
-                    let kills = crashes.iter().filter(|(_, cut)| cut.is_none());
+            match (results.iter().find(is_suspect), blamed) {
+                (None, _) => {
+                    let kills = recovery.crashes.iter().filter(|(_, cut)| cut.is_none());
                     self.cleared.extend(kills.filter_map(|(point, _)| place_of(point)));
                     self.keep_first_passes(results);
                 }
-                (Some(problem), [.., (point, Some(cut))]) => {
+                (Some(problem), Some((point, Some(cut)))) => {
                     self.suspect_cut(problem, place_of(point), *cut)
                 }
                 (Some(_), _) => {}
