@@ -24,10 +24,13 @@ fn start(desk: &Desk, flags: &str) -> Child {
 /// Ends a run by `signal` once it has begun to play.
 fn cut_short(desk: &Desk, signal: Signal) {
     desk.program("hangs", "sleep 600");
-    let mut run = start(desk, "--bin ./hangs --seed 777");
     let (began, record) = (Instant::now(), desk.path("out/evidence/run.json"));
+    // What an earlier run has left must not pass for this one's beginning.
+    let names = |seed: &str| fs::read_to_string(&record).is_ok_and(|text| text.contains(seed));
+    let seed = if names("--seed 777") { "--seed 888" } else { "--seed 777" };
+    let mut run = start(desk, &format!("--bin ./hangs {seed}"));
     let is_playing = || {
-        fs::read_to_string(&record).is_ok_and(|text| text.contains("--seed 777"))
+        names(seed)
             && !desk.path("out/report.json").exists()
             && desk.path("out/evidence/secrets").exists()
     };
