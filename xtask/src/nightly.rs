@@ -182,8 +182,7 @@ fn play(runcert: &Path, planned: &Run, options: &Options) -> Result<()> {
     let out = out_folder(label, options.suites.is_empty());
     let shared = if *explores { name } else { label };
     let baseline = root().join(format!("fixtures/manifests/baselines/{shared}.toml"));
-    let inputs = [runcert, &baseline, &out.join("report.json")].map(Path::to_owned);
-    let receipt = Receipt::beside(&out, inputs, &options.run_flags);
+    let receipt = Receipt::beside(&out, &[runcert, &baseline], &options.run_flags);
     if options.resume && receipt.holds() {
         eprintln!("passed earlier; see {}", out.join("report.html").display());
         return Ok(());

@@ -54,7 +54,13 @@ pub(super) fn says_it_runs_on(result: &str) -> bool {
             r"(?:moved|sent|continues|running) (?:to|in) (?:the )?background|still running",
         )
     });
-    WORDS.captures_iter(result).any(|found| found.get(1).is_none())
+    undenied(&WORDS, result).is_some()
+}
+
+/// The first of the [`field_or_phrase`] words that `text` really says.
+fn undenied<'a>(words: &Regex, text: &'a str) -> Option<&'a str> {
+    let found = words.captures_iter(text).find(|found| found.get(1).is_none())?;
+    found.get(0).map(|words| words.as_str())
 }
 
 /// Its one group takes part where the word is a field that denies it, or that repeats a setting.
@@ -87,8 +93,7 @@ impl Notice {
     }
 
     fn likely_words_in<'a>(&self, text: &'a str) -> Option<&'a str> {
-        let mut found = self.likely_words.captures_iter(text);
-        found.find(|found| found.get(1).is_none())?.get(0).map(|words| words.as_str())
+        undenied(&self.likely_words, text)
     }
 
     /// The control: an extractor that matches a quiet success would match anything.

@@ -77,7 +77,8 @@ impl Output {
                 fs::rename(top.join(EVIDENCE), earlier.join(EVIDENCE))?;
             }
         }
-        let mut written = FORMS.iter().map(|(name, _)| *name).chain([DRAFTS, EVIDENCE]);
+        // `report.json` goes last of the forms, so that no stale one is left without it.
+        let mut written = FORMS.iter().rev().map(|(name, _)| *name).chain([DRAFTS, EVIDENCE]);
         written.try_for_each(|name| self.0.remove_entry(name))
     }
 

@@ -17,7 +17,6 @@ use runcert_harness::trace::{Point, Sweep};
 use runcert_harness::verdict::{Grounds, Unjudged, VIOLATIONS_LISTED, Verdict, Violation};
 use runcert_scenarios::crash_recovery::whereabouts::SessionFound;
 
-use self::plan::follows_a_turn;
 pub use self::plan::{Plan, Try};
 use self::power_cuts::{is_of_power_cuts, judge_cut};
 pub use self::recoveries::recoveries;
@@ -56,9 +55,11 @@ impl Anyway {
         }
     }
 
-    fn is_unsettled_too(&self, result: &RequirementResult) -> bool {
-        result.verdict == Verdict::Inconclusive
-            && self.own(result).is_some_and(|own| own.verdict == result.verdict)
+    /// What is unsettled with no crash too casts no doubt on a point.
+    fn is_suspect(&self, result: &RequirementResult) -> bool {
+        let is_unsettled_too = result.verdict == Verdict::Inconclusive
+            && self.own(result).is_some_and(|own| own.verdict == result.verdict);
+        result.is_problem() && !is_unsettled_too
     }
 }
 
@@ -71,8 +72,6 @@ struct Sum<'a> {
     /// The requirements that applied at some point.
     judged: Vec<String>,
     shows_a_point: bool,
-    /// Whether a point was reached after a turn had finished.
-    had_a_turn_to_lose: bool,
 }
 
 /// Adds the verdicts of the points to those of the play in `folder`. A requirement passes only if
@@ -98,15 +97,7 @@ pub(crate) fn judge_points(
     leave_to_the_points(&mut whole, &survey);
     let (plan, anyway) = (Plan::of(&survey, folder), Anyway::of(&survey));
     let points = CrashPoints { found: plan.found.len() as u64, ..CrashPoints::default() };
-    let mut sum = Sum {
-        whole,
-        out,
-        anyway,
-        points,
-        judged: Vec::new(),
-        shows_a_point: false,
-        had_a_turn_to_lose: false,
-    };
+    let mut sum = Sum { whole, out, anyway, points, judged: Vec::new(), shows_a_point: false };
     let is_there = |one: &&Try| out.join(&one.folder).exists();
     if plan.replays.is_empty() {
         let played = plan.kills.iter().filter(|one| !interrupted || is_there(one));
@@ -133,7 +124,6 @@ pub(crate) fn judge_points(
             (sum.points.tried, sum.points.missed) = (sum.points.tried + 1, sum.points.missed + 1);
         }
     }
-    sum.had_a_turn_to_lose |= screening.cleared.iter().any(|place| *place >= plan.early);
     sum.add_screening(screening, killed);
     Ok(sum.conclude(plan.found.len()))
 }
@@ -185,8 +175,6 @@ impl Sum<'_> {
             return Ok(());
         };
         points.reached += u64::from(seen.has::<Crashed>());
-        let crash = seen.first::<Crashed>().ok().flatten();
-        self.had_a_turn_to_lose |= crash.is_some_and(|crash| follows_a_turn(&seen, crash.line));
         self.anyway.leave_out(&mut one.results);
         self.points.failed += u64::from(one.verdict() == Verdict::Fail);
         blame(&mut one, point, &seen);
@@ -229,16 +217,13 @@ impl Sum<'_> {
     }
 
     fn conclude(self, planned: usize) -> ScenarioReport {
-        let Self { mut whole, points, judged, had_a_turn_to_lose, .. } = self;
+        let Self { mut whole, points, judged, .. } = self;
         for result in whole.results.iter_mut().filter(|result| result.verdict == Verdict::Pass) {
             if points.reached == 0 || points.tried < planned as u64 {
                 let reason = format!("{} of {planned} crash points were reached", points.reached);
                 (result.verdict, result.reason) = (Verdict::Inconclusive, Some(reason));
             } else if !judged.contains(&result.requirement) {
                 let reason = "it applies at none of the crash points that were tried".to_owned();
-                (result.verdict, result.reason) = (Verdict::Unsupported, Some(reason));
-            } else if is_of_power_cuts(&result.requirement) && !had_a_turn_to_lose {
-                let reason = "no crash point that was reached follows a finished turn".to_owned();
                 (result.verdict, result.reason) = (Verdict::Unsupported, Some(reason));
             }
         }

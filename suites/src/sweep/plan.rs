@@ -21,7 +21,7 @@ pub struct Try {
 pub struct Plan {
     pub found: Vec<Point>,
     /// How many of them come before the first turn has finished.
-    pub early: usize,
+    early: usize,
     /// With none, each point that is tried gets a real kill.
     pub replays: Vec<Try>,
     pub kills: Vec<Try>,
@@ -33,7 +33,9 @@ impl Plan {
     pub fn of(survey: &Evidence, folder: &str) -> Self {
         let whole = survey.story_is_whole().and_then(|()| Ok(survey.all::<StateChange>()?));
         let changes = whole.unwrap_or_default();
-        let early = changes.partition_point(|change| !follows_a_turn(survey, change.line));
+        let turn = survey.first::<SessionKept>().ok().flatten();
+        let early =
+            changes.partition_point(|it| turn.as_ref().is_none_or(|turn| it.line < turn.line));
         let found = changes.into_iter().map(|change| change.fact.point).collect();
         let mut plan = Self {
             found,
@@ -78,12 +80,12 @@ impl Plan {
         }
     }
 
+    pub(super) fn place_of(&self, point: &Point) -> Option<usize> {
+        self.found.iter().position(|found| found == point)
+    }
+
     pub fn kill_at(&self, place: usize, power_cuts: Option<Vec<PowerCut>>) -> Try {
         let folder = format!("{}/points/{:04}", self.folder, place + 1);
         Try { sweep: Sweep::At(self.found[place].clone()), power_cuts, folder }
     }
-}
-
-pub(super) fn follows_a_turn(seen: &Evidence, line: usize) -> bool {
-    seen.first::<SessionKept>().ok().flatten().is_some_and(|turn| turn.line < line)
 }

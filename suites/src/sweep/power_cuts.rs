@@ -1,5 +1,7 @@
 //! The verdict on a recovery from a power cut. The recovery from a kill at the same point is its control.
 
+use std::collections::BTreeSet;
+
 use runcert_harness::report::{Redactor, RequirementResult};
 use runcert_harness::verdict::{Verdict, Violation};
 
@@ -23,10 +25,14 @@ pub(super) fn judge_cut<'a>(
     if result.verdict != Verdict::Fail {
         return Some((result, cut.crashes.last()?));
     }
+    let mut tried = BTreeSet::new();
     for crash in cut.crashes.iter().rev() {
         let same_kill = (crash.0.clone(), None);
-        let control = all.iter().find(|other| other.crashes.contains(&same_kill));
-        let known = control.map(|kill| wrong_without_a_cut(&kill.seen)).unwrap_or_default();
+        let control = all.iter().position(|other| other.crashes.contains(&same_kill));
+        if !tried.insert(control) {
+            continue;
+        }
+        let known = control.map(|kill| wrong_without_a_cut(&all[kill].seen)).unwrap_or_default();
         let is_new =
             |one: &Violation| one.cause.as_ref().is_none_or(|cause| !known.contains(cause));
         if result.violations.iter().any(is_new) {

@@ -12,6 +12,7 @@ use runcert_harness::verdict::Verdict;
 
 use super::plan::{Plan, Try};
 use super::power_cuts::{is_of_power_cuts, judge_cut};
+use super::recoveries::Crash;
 use super::{Anyway, recoveries};
 use crate::judge::results_of;
 
@@ -35,33 +36,18 @@ pub struct Screening {
 impl Screening {
     /// Takes in the evidence of one of the plan's replays, which is in `folder`.
     pub fn add(&mut self, plan: &Plan, anyway: &Anyway, replay: &Evidence, folder: &str) {
-        let place_of = |point: &Point| plan.found.iter().position(|found| found == point);
+        let place_of = |point: &Point| plan.place_of(point);
         let redactor = Redactor::for_scenario(replay);
         let all = recoveries(replay);
         for recovery in &all {
-            let cut = recovery
-                .follows_a_power_cut()
-                .then(|| judge_cut(recovery, &all, &redactor, folder));
-            let (mut results, blamed) = match cut.flatten() {
-                Some((result, crash)) => (vec![result], Some(crash)),
-                None => (
-                    results_of(&recovery.seen, &redactor, folder, |id| !is_of_power_cuts(id)),
-                    None,
-                ),
-            };
-            anyway.leave_out(&mut results);
-            let is_suspect =
-                |it: &&RequirementResult| it.is_problem() && !anyway.is_unsettled_too(it);
-            match (results.iter().find(is_suspect), blamed) {
-                (None, _) => {
-                    let kills = recovery.crashes.iter().filter(|(_, cut)| cut.is_none());
-                    self.cleared.extend(kills.filter_map(|(point, _)| place_of(point)));
-                    self.keep_first_passes(results);
+            if recovery.follows_a_power_cut() {
+                if let Some((result, crash)) = judge_cut(recovery, &all, &redactor, folder) {
+                    self.add_cut(plan, anyway, result, crash);
                 }
-                (Some(problem), Some((point, Some(cut)))) => {
-                    self.suspect_cut(problem, place_of(point), *cut)
-                }
-                (Some(_), _) => {}
+            } else {
+                let results =
+                    results_of(&recovery.seen, &redactor, folder, |id| !is_of_power_cuts(id));
+                self.add_kills(plan, anyway, results, &recovery.crashes);
             }
         }
         for place in in_a_launch(replay).iter().filter_map(place_of) {
@@ -75,6 +61,32 @@ impl Screening {
             if !self.cleared.contains(&place) && !self.missed.contains(&place) {
                 self.suspects.entry(place).or_default();
             }
+        }
+    }
+
+    /// `results` are those of the one recovery that all these `kills` share.
+    fn add_kills(
+        &mut self,
+        plan: &Plan,
+        anyway: &Anyway,
+        mut results: Vec<RequirementResult>,
+        kills: &[Crash],
+    ) {
+        anyway.leave_out(&mut results);
+        if !results.iter().any(|result| anyway.is_suspect(result)) {
+            self.cleared.extend(kills.iter().filter_map(|(point, _)| plan.place_of(point)));
+            self.keep_first_passes(results);
+        }
+    }
+
+    fn add_cut(&mut self, plan: &Plan, anyway: &Anyway, result: RequirementResult, crash: &Crash) {
+        let mut results = vec![result];
+        anyway.leave_out(&mut results);
+        match crash {
+            (point, Some(cut)) if anyway.is_suspect(&results[0]) => {
+                self.suspect_cut(&results[0], plan.place_of(point), *cut);
+            }
+            _ => self.keep_first_passes(results),
         }
     }
 

@@ -1,7 +1,7 @@
 //! A session lasts through a crash of the whole machine.
 
 use runcert_harness::verdict::Diagnosis;
-use runcert_scenarios::steps::{Recalled, Recovered};
+use runcert_scenarios::steps::{Recalled, Recovered, SessionKept};
 
 use super::{goes_on, remembers};
 use crate::requirements::prelude::*;
@@ -11,7 +11,12 @@ pub static AFTER_POWER_CUT: Requirement = Requirement::should(
     "When all that was not yet synced is lost or torn, the session resumes, knows its finished turns, and runs nothing again.",
     |seen, check| {
         let cut = seen.first::<PowerWasCut>()?.ok_or_else(|| Unjudged::not_due("the power was not cut"))?;
-        comes_through(seen, check, cut.line)
+        let witness = comes_through(seen, check, cut.line)?;
+        // Even a runner that syncs nothing comes through while there is no turn to lose.
+        match latest_before(&seen.all::<SessionKept>()?, cut.line) {
+            Some(_) => Ok(witness),
+            None => Err(Unjudged::not_due("no turn had finished when the power was cut")),
+        }
     },
 )
 .needs(&[Capability::Resume, Capability::State])
