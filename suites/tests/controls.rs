@@ -19,6 +19,7 @@ use runcert_harness::evidence::facts::{Finished, StateChange};
 use runcert_harness::evidence::{Evidence, Index, Store, sha256_hex};
 use runcert_harness::trace::Sweep;
 use runcert_harness::verdict::{Requirement, Verdict};
+use runcert_scenarios::steps::SessionKept;
 use serde_json::Value;
 
 /// For the requirements whose id begins so, the kinds of fact that show that the situation came
@@ -109,7 +110,7 @@ const CONTROLS: &[(&str, &[&str])] = &[
         "resume.after-full-disk",
         &["recalled", "session-kept", "disk-filled", "disk-freed", "write-denied"],
     ),
-    ("resume.after-power-cut", &["power-was-cut", "recovered"]),
+    ("resume.after-power-cut", &["power-was-cut", "recovered", "session-kept"]),
     ("resume.answers-calls", &["recalled"]),
     ("resume.identity", &["command", "command-output"]),
     ("resume.no-replay", &["command", "probe"]),
@@ -176,14 +177,15 @@ fn without(kind: &str, folder: &Path, copy: &Path) -> Evidence {
     Evidence::open(copy).unwrap()
 }
 
-/// Plays a scenario into `whole`. A sweep gets its first point, and a power cut there if it has any.
+/// Plays a scenario into `whole`. A sweep gets its first point after a finished turn, and a power cut there if it has any.
 fn play(session: &Session, entry: &Entry, out: &Path) {
     if !entry.scenario.setup.swept {
         return session.play(entry.scenario, out, "whole").unwrap();
     }
     session.play(entry.scenario, out, "survey").unwrap();
-    let point =
-        Evidence::open(&out.join("survey")).unwrap().first::<StateChange>().unwrap().unwrap();
+    let survey = Evidence::open(&out.join("survey")).unwrap();
+    let turn = survey.first::<SessionKept>().unwrap().map_or(0, |turn| turn.line);
+    let point = survey.all::<StateChange>().unwrap().into_iter().find(|it| it.line > turn).unwrap();
     let first = session.first_try(entry.scenario, Sweep::At(point.fact.point), "whole");
     session.play_as(entry.scenario, &first, out).unwrap();
 }
