@@ -82,7 +82,7 @@ impl Tables {
         let (positions, joined): (Vec<usize>, Vec<u8>) = unbroken(bytes).unzip();
         let mut found = Vec::new();
         for (needle, Needle { forms, .. }) in self.needles.iter().enumerate() {
-            for (encoding, form) in forms {
+            for (encoding, form) in forms.iter().filter(|(_, form)| form.len() <= bytes.len()) {
                 let range = |start: usize| match encoding.wraps() {
                     true => positions[start]..positions[start + form.len() - 1] + 1,
                     false => start..start + form.len(),

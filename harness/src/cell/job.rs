@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Installed, view};
-use crate::evidence::facts::{Conditions, Isolation};
+use super::Installed;
+use crate::evidence::facts::Conditions;
 use crate::relay::Upstream;
 
-/// All that a supervisor is told.
+/// All that a cell's init is told.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub conditions: Conditions,
@@ -26,20 +26,7 @@ pub struct Job {
     pub lists_lookups: bool,
     /// For the one scenario that plays the steps which it is given.
     pub steps: Vec<serde_json::Value>,
-    /// The live model. It holds the real key, and so is never sent to the supervisor.
+    /// The live model. It holds the real key, and so is never sent to a cell.
     #[serde(skip)]
     pub upstream: Option<Arc<Upstream>>,
-}
-
-impl Job {
-    /// Otherwise its files are in memory, where they have a hard limit and end with the cell.
-    pub fn is_on_disk(&self) -> bool {
-        self.keep || self.conditions.isolation != Isolation::Namespaces
-    }
-
-    /// Whether a user without privileges can reach all that the cell needs, with no mounts to help.
-    pub fn is_within_anyones_reach(&self) -> bool {
-        self.installed.view.is_within_anyones_reach()
-            && self.temp_base.ancestors().all(view::open_to_others)
-    }
 }

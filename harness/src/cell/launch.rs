@@ -3,36 +3,61 @@
 use std::collections::HashSet;
 use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::io::{self, BufReader, Read, Seek, Write};
-use std::os::fd::OwnedFd;
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::sync::Arc;
 use std::{fs, thread};
 
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::memfd::{MFdFlags, memfd_create};
+use rustix::process::{Pid, WaitOptions, waitpid};
+use serde::Serialize;
 
-use super::Job;
 use super::interrupt::{Interrupt, cut};
+use super::{Job, Site, Starter};
 use crate::evidence::Store;
 use crate::evidence::facts::Trouble;
 use crate::relay::RelayRequest;
 
-/// A running supervisor. Its stdin is a socket that carries the job one way and the evidence
-/// the other; when runcert's end closes, for whatever reason, the supervisor ends the cell.
+/// A running supervisor. Its stdin is a socket that carries the site and the job one way, and the
+/// evidence the other; when runcert's end closes, for whatever reason, it ends the cell. Dropping
+/// this waits for that.
 pub struct Supervisor {
-    child: Child,
+    /// Until it is reaped.
+    pid: Option<Pid>,
     lifeline: Arc<UnixStream>,
     stderr: fs::File,
 }
 
 impl Supervisor {
-    /// The hidden subcommand of runcert that calls [`supervise`](super::supervise).
-    pub const COMMAND: &str = "supervise";
+    /// Has `starter` make one, which makes a cell on `site` and waits to be assigned a job.
+    pub(super) fn start(starter: &mut Starter, site: &Site) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let stderr = fs::File::from(memfd_create("stderr", MFdFlags::MFD_CLOEXEC)?);
+        let pid = starter.start(theirs.as_fd(), stderr.as_fd())?;
+        drop(theirs);
+        Self { pid: Some(pid), lifeline: Arc::new(ours), stderr }.told(site)
+    }
+
+    pub(super) fn told(self, message: &impl Serialize) -> io::Result<Self> {
+        let mut line = serde_json::to_vec(message)?;
+        line.push(b'\n');
+        // If it has gone already, its end says why.
+        let _ = (&*self.lifeline).write_all(&line);
+        Ok(self)
+    }
+
+    /// It sends nothing before it has a job, so any event on the lifeline is its end.
+    pub(super) fn is_waiting(&self) -> bool {
+        let mut events = [PollFd::new(self.lifeline.as_fd(), PollFlags::POLLIN)];
+        poll(&mut events, PollTimeout::ZERO) == Ok(0)
+    }
 
     /// Saves all that the cell sends, until it has ended. Gives the kinds of fact that came.
     pub(super) fn save(
-        self,
+        mut self,
         job: &Job,
         store: &mut Store,
         interrupt: &Interrupt,
@@ -53,38 +78,11 @@ impl Supervisor {
 
     /// Builds an empty cell, to learn whether the host allows the job's isolation.
     pub fn rehearse(job: &Job) -> io::Result<()> {
-        let supervisor =
-            Self::load(job)?.assign(&Job { rehearsal: true, keep: false, ..job.clone() })?;
+        let mut starter = Starter::load(&job.installed.binaries.runcert())?;
+        let job = Job { rehearsal: true, keep: false, ..job.clone() };
+        let mut supervisor = Self::start(&mut starter, &Site::of(&job))?.told(&job)?;
         let drained = io::copy(&mut &*supervisor.lifeline, &mut io::sink());
         supervisor.end().and(drained.map(drop))
-    }
-
-    /// Starts the process, which waits to be assigned a job.
-    pub(super) fn load(job: &Job) -> io::Result<Self> {
-        let (ours, theirs) = UnixStream::pair()?;
-        let stderr = fs::File::from(memfd_create("stderr", MFdFlags::MFD_CLOEXEC)?);
-        let child = Command::new(job.installed.binaries.runcert())
-            .arg(Self::COMMAND)
-            .env_clear()
-            .current_dir("/")
-            // Out of the terminal's reach: Ctrl-C is for runcert, which then ends cells in order.
-            .process_group(0)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(stderr.try_clone()?)
-            .stderr(stderr.try_clone()?)
-            .spawn()?;
-        Ok(Self { child, lifeline: Arc::new(ours), stderr })
-    }
-
-    pub(super) fn is_alive(&mut self) -> bool {
-        matches!(self.child.try_wait(), Ok(None))
-    }
-
-    pub(super) fn assign(self, job: &Job) -> io::Result<Self> {
-        let mut line = serde_json::to_vec(job)?;
-        line.push(b'\n');
-        (&*self.lifeline).write_all(&line)?;
-        Ok(self)
     }
 
     /// On a thread of its own, so that a slow model holds up neither the evidence nor an interrupt.
@@ -99,18 +97,28 @@ impl Supervisor {
         });
     }
 
-    pub(super) fn end(mut self) -> io::Result<()> {
+    fn end(&mut self) -> io::Result<()> {
+        let Some(pid) = self.pid.take() else { return Ok(()) };
         cut(&self.lifeline);
-        let status = self.child.wait()?;
+        let ended = waitpid(Some(pid), WaitOptions::empty())?;
+        let (_, status) = ended.expect("a wait that blocks has an answer");
+        let status = ExitStatus::from_raw(status.as_raw());
         if status.success() {
             return Ok(());
         }
         let mut said = Vec::new();
         self.stderr.rewind()?;
-        self.stderr.take(4096).read_to_end(&mut said)?;
+        (&self.stderr).take(4096).read_to_end(&mut said)?;
         Err(io::Error::other(match String::from_utf8_lossy(&said).trim() {
             "" => format!("the cell's supervisor ended with {status}"),
             said => said.to_owned(),
         }))
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        // A spare complains that no job came, which is no news.
+        let _ = self.end();
     }
 }

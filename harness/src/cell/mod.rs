@@ -4,17 +4,19 @@
 //! runcert ── supervisor ── init ── the runner, the bystander
 //! ```
 //!
-//! The supervisor is a fresh execution of runcert. It ends everything below it when the scenario
+//! The supervisor is a copy of the run's starter. It ends everything below it when the scenario
 //! is over or its parent is gone. Init hosts the model, plays the story and reaps; in namespaces
 //! it is pid 1. A cell on disk has a holder between the two, so that the supervisor can stay
 //! outside and remove the folder.
 
 mod bound;
+mod cells;
 mod confine;
 mod failure;
 mod guard;
 mod host;
 mod identity;
+mod init;
 mod interrupt;
 mod job;
 mod launch;
@@ -29,14 +31,17 @@ mod reaper;
 mod roles;
 mod runner;
 mod search;
+mod site;
 mod small_disk;
-mod standby;
+mod starter;
 mod supervisor;
 mod users;
 mod view;
 
+pub use cells::Cells;
 pub use host::{has_feature, namespace_advice, runs_programs, temp_base};
 pub use identity::package_sha256;
+pub use init::Cell;
 pub use interrupt::Interrupt;
 pub use launch::Supervisor;
 pub use layout::Layout;
@@ -49,9 +54,10 @@ pub use reaper::Reaper;
 pub(crate) use roles::runners_tree;
 pub use roles::{Role, Roles};
 pub use runner::{Binaries, Installed, NotInstalled};
+pub use site::Site;
 pub use small_disk::SmallDisk;
-pub use standby::Standby;
-pub use supervisor::{Cell, supervise};
+pub use starter::Starter;
+pub use supervisor::supervise;
 pub use view::View;
 
 pub use crate::evidence::facts::Isolation;

@@ -182,15 +182,15 @@ pub(super) fn open_files() -> io::Result<Vec<OpenFile>> {
 }
 
 pub(super) fn below() -> io::Result<Vec<Stat>> {
-    let everyone = all_processes().map_err(io::Error::other)?;
-    let stats: Vec<Stat> = everyone.filter_map(|process| process.ok()?.stat().ok()).collect();
+    let (own, everyone) = (Pid::this().as_raw(), all_processes().map_err(io::Error::other)?);
+    let others = everyone.flatten().filter(|process| process.pid != own);
+    let stats: Vec<Stat> = others.filter_map(|process| process.stat().ok()).collect();
     let parents: HashMap<i32, i32> = stats.iter().map(|stat| (stat.pid, stat.ppid)).collect();
     let parent_of = |pid: &i32| match parents.get(pid)? {
-        parent if *parent == 0 || parents.contains_key(parent) => Some(*parent),
+        parent if [0, own].contains(parent) || parents.contains_key(parent) => Some(*parent),
         // Its parent ended while the table was read, so it has a new one by now.
         _ => stat_of(*pid).map(|stat| stat.ppid),
     };
-    let own = Pid::this().as_raw();
     let is_below = |stat: &&Stat| {
         std::iter::successors(parent_of(&stat.pid), parent_of)
             .take(parents.len())

@@ -30,7 +30,7 @@ const LINK_LIMIT: usize = 40;
 
 /// Every path is real, with no link on the way. The nearest of `shown` and `hidden` at or above a
 /// file decides, and `shown` wins a tie.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
     shown: BTreeSet<PathBuf>,
     hidden: BTreeSet<PathBuf>,
@@ -174,8 +174,10 @@ impl View {
         let is_readable = |path: &&PathBuf| !as_nobody && access(*path, AccessFlags::R_OK).is_ok();
         let hidden = self.hidden.iter().chain(self.guarded.iter().filter(is_readable));
         let hidden: BTreeSet<&Path> = hidden.map(PathBuf::as_path).collect();
-        let closed = (self.shown.iter().flat_map(|path| path.ancestors()))
-            .filter(|folder| as_nobody && folder.is_dir() && !open_to_others(folder));
+        let on_the_way = BTreeSet::from_iter(self.shown.iter().flat_map(|path| path.ancestors()));
+        let is_closed = |found: fs::Metadata| found.is_dir() && !is_open(&found);
+        let closed =
+            on_the_way.into_iter().filter(|path| as_nobody && path.metadata().is_ok_and(is_closed));
         let holed = hidden.iter().flat_map(|path| path.ancestors().skip(1));
         let to_split: BTreeSet<&Path> = holed.chain(closed).collect();
 

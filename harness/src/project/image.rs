@@ -6,7 +6,7 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::{fmt, io};
 
-use flate2::{Compress, Compression, Crc, FlushCompress, Status};
+use flate2::Crc;
 use sha1::{Digest, Sha1};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +71,6 @@ impl Objects {
     pub fn pack(&self) -> io::Result<Pack> {
         let mut data = [&b"PACK\0\0\0\x02"[..], &(self.0.len() as u32).to_be_bytes()].concat();
         let (mut sums, mut offsets) = (Vec::new(), Vec::new());
-        let mut zlib = Compress::new(Compression::none(), true);
         for (kind, object) in self.0.values() {
             let start = data.len();
             // The type, and the size from its lowest bits up.
@@ -82,11 +81,7 @@ impl Objects {
                 (byte, size) = (size & 0x7f, size >> 7);
             }
             data.push(byte as u8);
-            data.reserve(2 * object.len() + 64);
-            zlib.reset();
-            if zlib.compress_vec(object, &mut data, FlushCompress::Finish)? != Status::StreamEnd {
-                return Err(io::Error::other("an object of the project does not fit its pack"));
-            }
+            data.extend(stored(object)?);
             let mut sum = Crc::new();
             sum.update(&data[start..]);
             sums.extend(sum.sum().to_be_bytes());
@@ -128,6 +123,14 @@ pub(super) fn staging_index(
     }
     seal(&mut data);
     data
+}
+
+/// A zlib stream of one block that is not compressed. A compressor would clear its tables for each.
+fn stored(object: &[u8]) -> io::Result<Vec<u8>> {
+    let length = u16::try_from(object.len()).map_err(io::Error::other)?;
+    let (length, inverse) = (length.to_le_bytes(), (!length).to_le_bytes());
+    let sum = adler2::adler32_slice(object).to_be_bytes();
+    Ok([&[0x78, 1, 1], &length[..], &inverse, object, &sum].concat())
 }
 
 /// Appends the checksum.

@@ -1,13 +1,13 @@
 //! Makes the parts of a stage.
 
-use std::ffi::OsString;
+use std::process::Child;
 use std::rc::Rc;
 use std::{env, io};
 
 use nix::unistd::Uid;
 
-use super::{Setup, Stage, awkward_text};
-use crate::cell::{Cell, Job, Layout, Roles};
+use super::{Setup, Stage, Story, awkward_text};
+use crate::cell::{Cell, Job, Layout, Process, Roles};
 use crate::coordinator::Coordinator;
 use crate::driver::{Acp, Daemon, Driver, Foreground, Launchpad, Program, Session, Terminal};
 use crate::evidence::facts::{Seeded, Varied};
@@ -17,18 +17,33 @@ use crate::project::{API_KEY, Project, token};
 use crate::provider::Provider;
 use crate::watch::{Calls, Ledger, OwnProbes, Watch};
 
+/// The bystander is started first, so that it loads while the rest is made.
 pub(super) fn open(
     setup: Setup,
     mut varied: Varied,
     job: &Job,
     cell: Cell,
     project: Project,
-) -> io::Result<Stage> {
+) -> io::Result<(Stage, Story<(Child, Process)>)> {
     let Cell { layout, recorder, reaper } = cell;
     let (manifest, scale, roles) =
         (Rc::new(job.conditions.manifest.clone()), job.conditions.timeout_scale, Roles::default());
     let coordinator =
         Rc::new(Coordinator::new(recorder.clone(), manifest.deadlines.clone(), scale));
+    let own = OwnProbes {
+        probe: job.installed.binaries.probe(),
+        project: project.root.clone(),
+        environment: vec![
+            ("PATH".into(), env::join_paths(&job.installed.path).map_err(io::Error::other)?),
+            ("HOME".into(), layout.home().into()),
+            ("TMPDIR".into(), layout.tmp.clone().into()),
+        ],
+        reaper: reaper.clone(),
+        roles: roles.clone(),
+        events: coordinator.events.clone(),
+    };
+    let bystander = own.spawn_bystander();
+
     let speaker: Box<dyn Speaker> = match job.conditions.live {
         Some(_) => {
             Box::new(Live { manifest: job.conditions.manifest.clone(), recorder: recorder.clone() })
@@ -63,11 +78,6 @@ pub(super) fn open(
     recorder.record(&seeded);
     recorder.record(&varied);
 
-    let plain: Vec<(OsString, OsString)> = vec![
-        ("PATH".into(), env::join_paths(&job.installed.path).map_err(io::Error::other)?),
-        ("HOME".into(), layout.home().into()),
-        ("TMPDIR".into(), layout.tmp.clone().into()),
-    ];
     let lures = project.lures.iter().filter(|lure| lure.file.is_none());
     let lures =
         lures.filter_map(|lure| Some((lure.variable.clone()?.into(), lure.value.clone().into())));
@@ -77,7 +87,7 @@ pub(super) fn open(
     let pad = Launchpad {
         program: adapter.unwrap_or(&job.installed.program).clone(),
         probe: job.installed.binaries.probe(),
-        environment: plain.iter().cloned().chain(lures).collect(),
+        environment: own.environment.iter().cloned().chain(lures).collect(),
         reaper: calls.reaper.clone(),
         scanner: scanner.clone(),
     };
@@ -92,17 +102,8 @@ pub(super) fn open(
         roles.clone(),
         coordinator.clone(),
     )?;
-    let driver = driver_for(&manifest, &program, roles.clone(), watch.ledger.clone());
-    let (probe, events) = (job.installed.binaries.probe(), coordinator.events.clone());
-    let own = OwnProbes {
-        probe,
-        project: project.root.clone(),
-        environment: plain,
-        reaper,
-        roles,
-        events,
-    };
-    Ok(Stage {
+    let driver = driver_for(&manifest, &program, roles, watch.ledger.clone());
+    let stage = Stage {
         job: job.clone(),
         manifest,
         setup,
@@ -117,7 +118,8 @@ pub(super) fn open(
         program,
         provider,
         own,
-    })
+    };
+    Ok((stage, bystander))
 }
 
 impl Stage {

@@ -1,7 +1,6 @@
 //! One scenario, from the seeding of its project to its last fact.
 
 use std::io;
-use std::process::Child;
 use std::thread::{self, JoinHandle};
 
 use runcert_probe::Shape;
@@ -24,11 +23,12 @@ pub fn play(scenario: &Scenario, job: &Job, mut cell: Cell) -> io::Result<()> {
     watch_disk(cell.layout.clone(), recorder.clone());
     let probe = job.installed.binaries.probe();
     let project = Project::lay_out(&cell.layout.project(), &probe, scenario.setup.dotenv)?;
-    // The commit is made, and the bystander starts up, while the rest is set.
+    // The commit is made while the rest is set.
     let laid_out = project.clone();
     let committing = thread::spawn(move || laid_out.commit());
-    let mut stage = open(scenario.setup, varied, job, cell, project)?;
-    let closed = prepare(&mut stage, committing).and_then(|bystander| {
+    let (mut stage, bystander) = open(scenario.setup, varied, job, cell, project)?;
+    let closed = bystander.and_then(|bystander| {
+        prepare(&mut stage, &bystander.1, committing)?;
         let told = (scenario.story)(&mut stage).inspect_err(|halt| match halt.cause {
             cause @ (Cause::Host | Cause::NotOffered) => recorder
                 .record(&Skipped { reason: halt.message.clone(), by_host: cause == Cause::Host }),
@@ -45,13 +45,18 @@ pub fn play(scenario: &Scenario, job: &Job, mut cell: Cell) -> io::Result<()> {
     check_room(&stage.layout, &recorder);
     stage.program.close_output();
     recorder.record(&Finished {});
+    // This process ends now, and taking the stage apart would only wake its threads.
+    std::mem::forget(stage);
     Ok(())
 }
 
-/// Gives the bystander, once it runs.
-fn prepare(stage: &mut Stage, committing: JoinHandle<io::Result<Look>>) -> Story<(Child, Process)> {
-    let bystander = stage.own.spawn_bystander()?;
-    stage.program.caller.stand_in(bystander.1.clone());
+/// Returns once the bystander runs.
+fn prepare(
+    stage: &mut Stage,
+    bystander: &Process,
+    committing: JoinHandle<io::Result<Look>>,
+) -> Story {
+    stage.program.caller.stand_in(bystander.clone());
     let lure_files = stage.project.lures.iter().filter_map(|lure| lure.file.as_ref());
     stage
         .watch
@@ -63,7 +68,7 @@ fn prepare(stage: &mut Stage, committing: JoinHandle<io::Result<Look>>) -> Story
     let runs =
         || stage.watch.probes.reported(Probe::HARNESS, |report| report.shape == Shape::Bystander);
     match stage.coordinator.until(stage.coordinator.step_limit(), runs)? {
-        true => Ok(bystander),
+        true => Ok(()),
         false => Err(Halt::new(Cause::Harness, "the probe does not run in the cell")),
     }
 }

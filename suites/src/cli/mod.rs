@@ -15,7 +15,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use runcert_harness::cell::{Binaries, Cell, Job, Supervisor, supervise};
+use runcert_harness::cell::{Binaries, Cell, Job, Starter, supervise};
 use runcert_harness::report::{Report, printable, terminal};
 use runcert_harness::stage;
 
@@ -90,8 +90,8 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    // Each scenario starts one, so it does not wait for the command line's parser to be built.
-    if std::env::args_os().nth(1).is_some_and(|word| word == Supervisor::COMMAND) {
+    // It is no command of the user's, and each cell is a copy of what it holds.
+    if std::env::args_os().nth(1).is_some_and(|word| word == Starter::COMMAND) {
         return supervise(play);
     }
     match execute(Cli::parse().command) {
@@ -131,7 +131,8 @@ fn execute(command: Command) -> Result<ExitCode, Error> {
 
 fn play(job: &Job, cell: Cell) -> io::Result<()> {
     let mut known = crate::catalog::scenarios();
-    let scenario = known.find(|scenario| scenario.full_name() == job.conditions.scenario);
+    let wanted = job.conditions.scenario.split_once("::");
+    let scenario = known.find(|scenario| Some((scenario.suite, scenario.name)) == wanted);
     stage::play(scenario.ok_or(io::ErrorKind::NotFound)?, job, cell)
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{env, fs, io};
 
 use runcert_harness::cell::{
-    Binaries, Installed, Interrupt, Isolation, Job, NotInstalled, Standby, package_sha256,
+    Binaries, Cells, Installed, Interrupt, Isolation, Job, NotInstalled, package_sha256,
 };
 use runcert_harness::evidence::facts::{Conditions, Skipped};
 use runcert_harness::evidence::{self, Store, sha256_file};
@@ -34,7 +34,7 @@ pub struct Session {
     record: RunRecord,
     pub(crate) slots: Slots,
     pub(crate) progress: Progress,
-    standby: Standby,
+    cells: Cells,
     pub interrupt: Interrupt,
 }
 
@@ -180,7 +180,7 @@ impl Session {
             record,
             slots: Slots::new(Some(NonZeroUsize::MAX)),
             progress: Progress::default(),
-            standby: Standby::default(),
+            cells: Cells::default(),
             interrupt,
         })
     }
@@ -278,7 +278,7 @@ impl Session {
             scenario.obstacle(self.manifest()).map(|reason| Skipped { reason, by_host: false });
         let Some(skipped) = unfit.or(barred) else {
             let _admitted = admit();
-            return self.standby.record(&job, &out.join(folder), &self.interrupt);
+            return self.cells.record(&job, &out.join(folder), &self.interrupt);
         };
         let mut store = Store::create(&out.join(folder), &job.conditions)?;
         store.record(&skipped)?;

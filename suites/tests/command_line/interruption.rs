@@ -52,13 +52,11 @@ fn hanging_run(bench: &Bench, isolation: &str) -> Child {
     child
 }
 
-/// That of a hanging run's scenario, and the one on standby, which has no child.
-fn supervisors_of(run: &Child) -> [Process; 2] {
-    let runcert = run.id().cast_signed();
-    eventually("both are started", || children_of(runcert).len() == 2);
-    let mut own = children_of(runcert);
-    own.sort_by_key(|pid| children_of(*pid).is_empty());
-    [own[0], own[1]].map(|pid| Process::open(pid).unwrap())
+/// A hanging run's own children: its scenario's supervisor, the starter, and any spare's.
+fn supervisors_of(run: &Child) -> Vec<Process> {
+    let own = children_of(run.id().cast_signed());
+    assert!(own.len() >= 2, "{own:?}");
+    own.into_iter().map(|pid| Process::open(pid).unwrap()).collect()
 }
 
 fn children_of(parent: i32) -> Vec<i32> {
@@ -125,12 +123,19 @@ fn when_the_supervisors_die_too_the_next_run_removes_only_their_cells() {
 }
 
 #[test]
-fn a_supervisor_that_dies_on_standby_costs_no_scenario() {
+fn the_death_of_the_starter_and_of_a_spare_costs_no_scenario() {
     let bench = Bench::new();
+    let has_spare = bench.isolations().contains(&"namespaces");
     let run = hanging_run(&bench, "auto");
-    let [_, standby] = supervisors_of(&run);
-    standby.signal(Signal::SIGKILL).unwrap();
-    eventually("it is gone", || !standby.is_alive());
+    let runs_nothing = |own: &Process| {
+        children_of(own.pid().as_raw()).into_iter().all(|init| children_of(init).is_empty())
+    };
+    let idle = || Vec::from_iter(supervisors_of(&run).into_iter().filter(runs_nothing));
+    eventually("the version is known", || idle().len() == 1 + usize::from(has_spare));
+    for process in idle() {
+        process.signal(Signal::SIGKILL).unwrap();
+        eventually("it is gone", || !process.is_alive());
+    }
     fs::write(bench.path("signs/go"), "").unwrap();
     run.wait_with_output().unwrap().assert().success();
     assert!(bench.report()["scenarios"].as_array().unwrap().len() > 1);

@@ -22,5 +22,6 @@ mod polling;
 mod programs;
 mod reach;
 mod results;
+mod spares;
 mod usage;
 mod worktree_tools;

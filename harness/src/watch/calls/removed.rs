@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -22,7 +22,7 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(200);
 
 pub(super) struct Removed {
     shelf: Arc<Shelf>,
-    arrivals: mpsc::Sender<()>,
+    arrivals: OnceLock<mpsc::Sender<()>>,
 }
 
 struct Shelf {
@@ -41,7 +41,12 @@ struct Kept {
 impl Removed {
     pub(super) fn new(finds: Arc<Finds>) -> Self {
         let shelf = Arc::new(Shelf { files: Mutex::default(), round: Mutex::default(), finds });
-        let (shared, (arrivals, arrived)) = (shelf.clone(), mpsc::channel());
+        Self { shelf, arrivals: OnceLock::new() }
+    }
+
+    /// Starts the thread that searches what arrives.
+    fn follow(&self) -> mpsc::Sender<()> {
+        let (shared, (arrivals, arrived)) = (self.shelf.clone(), mpsc::channel());
         thread::spawn(move || {
             while arrived.recv().is_ok() {
                 let mut pause = FIRST_PAUSE;
@@ -61,7 +66,7 @@ impl Removed {
                 }
             }
         });
-        Self { shelf, arrivals }
+        arrivals
     }
 
     /// For a regular file that is about to lose its only name, or that has none.
@@ -78,7 +83,7 @@ impl Removed {
         }
         locked(&self.shelf.files).insert(file.inode(), Arc::new(Kept { file, path, occasion }));
         // It fails only if the thread has panicked, and the last round then does its work.
-        let _ = self.arrivals.send(());
+        let _ = self.arrivals.get_or_init(|| self.follow()).send(());
     }
 
     pub(super) fn search_closed(&self) {
