@@ -79,7 +79,7 @@ impl Notice {
         }
         let texts = results.answered.iter().map(|(_, result)| &result.text);
         let mut texts = texts.flat_map(|text| text.tail.iter().chain([&text.text]));
-        if let Some(words) = texts.find_map(|text| self.likely_words_in(text)) {
+        if let Some(words) = texts.find_map(|text| undenied(&self.likely_words, text)) {
             return Err(Unjudged::because(format!(
                 "`results.{key}` matches no result, though one says `{words}`; \
                  check that key of the manifest against: {}",
@@ -90,10 +90,6 @@ impl Notice {
             format!("a result that {due}, as `results.{key}` words it or in any other way");
         check.fail(self.breach.clone(), expected, last.text.last_lines(), last.place());
         Ok(last.witness())
-    }
-
-    fn likely_words_in<'a>(&self, text: &'a str) -> Option<&'a str> {
-        undenied(&self.likely_words, text)
     }
 
     /// The control: an extractor that matches a quiet success would match anything.
@@ -134,10 +130,10 @@ mod tests {
             "moved to the background",
         ];
         for text in timeouts {
-            assert!(TIMEOUT.likely_words_in(text).is_some(), "{text}");
+            assert!(undenied(&TIMEOUT.likely_words, text).is_some(), "{text}");
         }
         for text in [r#"{"truncated":true}"#, "[... 300 more lines]", "<output clipped>"] {
-            assert!(CUT.likely_words_in(text).is_some(), "{text}");
+            assert!(undenied(&CUT.likely_words, text).is_some(), "{text}");
         }
     }
 
@@ -150,7 +146,11 @@ mod tests {
             "Wall time: 4.0 seconds\nExit code: 137",
         ];
         for text in silent {
-            assert_eq!([&TIMEOUT, &CUT].map(|one| one.likely_words_in(text)), [None; 2], "{text}");
+            assert_eq!(
+                [&TIMEOUT, &CUT].map(|one| undenied(&one.likely_words, text)),
+                [None; 2],
+                "{text}"
+            );
         }
     }
 }

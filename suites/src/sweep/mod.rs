@@ -42,16 +42,13 @@ impl Anyway {
         self.0.iter().find(|own| own.requirement == result.requirement)
     }
 
-    fn leave_out(&self, results: &mut [RequirementResult]) {
+    fn leave_out(&self, result: &mut RequirementResult) {
         let gist = |violation: &Violation| violation.cause.clone().map(|it| (it.finding, it.about));
-        for result in results {
-            let known = Vec::from_iter(
-                self.own(result).into_iter().flat_map(|own| &own.violations).map(gist),
-            );
-            result.violations.retain(|violation| !known.contains(&gist(violation)));
-            if !known.is_empty() && result.violations.is_empty() {
-                result.verdict = Verdict::Unsupported;
-            }
+        let known =
+            Vec::from_iter(self.own(result).into_iter().flat_map(|own| &own.violations).map(gist));
+        result.violations.retain(|violation| !known.contains(&gist(violation)));
+        if !known.is_empty() && result.violations.is_empty() {
+            result.verdict = Verdict::Unsupported;
         }
     }
 
@@ -175,7 +172,7 @@ impl Sum<'_> {
             return Ok(());
         };
         points.reached += u64::from(seen.has::<Crashed>());
-        self.anyway.leave_out(&mut one.results);
+        one.results.iter_mut().for_each(|result| self.anyway.leave_out(result));
         self.points.failed += u64::from(one.verdict() == Verdict::Fail);
         blame(&mut one, point, &seen);
         if one.verdict() == Verdict::Fail && !std::mem::replace(&mut self.shows_a_point, true) {

@@ -72,30 +72,34 @@ impl Screening {
         mut results: Vec<RequirementResult>,
         kills: &[Crash],
     ) {
-        anyway.leave_out(&mut results);
+        results.iter_mut().for_each(|result| anyway.leave_out(result));
         if !results.iter().any(|result| anyway.is_suspect(result)) {
             self.cleared.extend(kills.iter().filter_map(|(point, _)| plan.place_of(point)));
-            self.keep_first_passes(results);
+            results.into_iter().for_each(|result| self.keep_if_first_pass(result));
         }
     }
 
-    fn add_cut(&mut self, plan: &Plan, anyway: &Anyway, result: RequirementResult, crash: &Crash) {
-        let mut results = vec![result];
-        anyway.leave_out(&mut results);
+    fn add_cut(
+        &mut self,
+        plan: &Plan,
+        anyway: &Anyway,
+        mut result: RequirementResult,
+        crash: &Crash,
+    ) {
+        anyway.leave_out(&mut result);
         match crash {
-            (point, Some(cut)) if anyway.is_suspect(&results[0]) => {
-                self.suspect_cut(&results[0], plan.place_of(point), *cut);
+            (point, Some(cut)) if anyway.is_suspect(&result) => {
+                self.suspect_cut(&result, plan.place_of(point), *cut);
             }
-            _ => self.keep_first_passes(results),
+            _ => self.keep_if_first_pass(result),
         }
     }
 
-    fn keep_first_passes(&mut self, mut results: Vec<RequirementResult>) {
-        results.retain(|result| {
-            result.verdict == Verdict::Pass
-                && self.passes.iter().all(|it| it.requirement != result.requirement)
-        });
-        self.passes.append(&mut results);
+    fn keep_if_first_pass(&mut self, result: RequirementResult) {
+        let is_first = self.passes.iter().all(|it| it.requirement != result.requirement);
+        if result.verdict == Verdict::Pass && is_first {
+            self.passes.push(result);
+        }
     }
 
     fn suspect_cut(&mut self, problem: &RequirementResult, place: Option<usize>, cut: PowerCut) {
