@@ -29,8 +29,7 @@ pub fn open(path: &Path, limit: u64) -> io::Result<io::Take<File>> {
 }
 
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    // With no room, it would be read 32 bytes at first.
-    let mut bytes = Vec::with_capacity(4096);
+    let mut bytes = Vec::new();
     open(path, limit)?.read_to_end(&mut bytes).map(|_| bytes)
 }
 
