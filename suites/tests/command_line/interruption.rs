@@ -54,9 +54,11 @@ fn hanging_run(bench: &Bench, isolation: &str) -> Child {
 
 /// A hanging run's own children: its scenario's supervisor, the starter, and any spare's.
 fn supervisors_of(run: &Child) -> Vec<Process> {
-    let own = children_of(run.id().cast_signed());
+    // The one that asks for the version may end at any moment.
+    let own =
+        Vec::from_iter(children_of(run.id().cast_signed()).into_iter().flat_map(Process::open));
     assert!(own.len() >= 2, "{own:?}");
-    own.into_iter().map(|pid| Process::open(pid).unwrap()).collect()
+    own
 }
 
 fn children_of(parent: i32) -> Vec<i32> {
