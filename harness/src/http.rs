@@ -6,16 +6,19 @@ mod encoding;
 mod tests;
 
 use std::collections::BTreeMap;
+use std::future::pending;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use hyper::header::{CONTENT_LENGTH, HeaderName, HeaderValue, TRANSFER_ENCODING};
 use serde_json::Value;
+use tokio::runtime::Handle;
 use tokio::sync::{mpsc::UnboundedSender, mpsc::unbounded_channel, oneshot};
 
+use crate::lock::locked;
 use connection::{Head, Piece};
 
 /// The most that is kept of a request's body, before and after decompression.
@@ -158,7 +161,7 @@ pub fn serve(
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     listener.set_nonblocking(true)?;
     let address = listener.local_addr()?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let runtime = runtime()?;
     let listener = {
         let _inside = runtime.enter();
         tokio::net::TcpListener::from_std(listener)?
@@ -175,6 +178,19 @@ pub fn serve(
             }
         }
     };
-    thread::Builder::new().name("http".into()).spawn(move || runtime.block_on(accept))?;
+    runtime.spawn(accept);
     Ok(address)
+}
+
+/// One thread carries the connections of all servers.
+fn runtime() -> io::Result<Handle> {
+    static RUNNING: Mutex<Option<Handle>> = Mutex::new(None);
+    let mut running = locked(&RUNNING);
+    if let Some(handle) = &*running {
+        return Ok(handle.clone());
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let handle = runtime.handle().clone();
+    thread::Builder::new().name("http".into()).spawn(move || runtime.block_on(pending::<()>()))?;
+    Ok(running.insert(handle).clone())
 }

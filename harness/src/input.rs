@@ -13,6 +13,10 @@ pub const DEPTH_LIMIT: usize = 64;
 
 /// Opens a regular file of at most `limit` bytes, which is a whole number of MiB.
 pub fn open(path: &Path, limit: u64) -> io::Result<io::Take<File>> {
+    open_and_measure(path, limit).map(|(file, _)| file)
+}
+
+fn open_and_measure(path: &Path, limit: u64) -> io::Result<(io::Take<File>, u64)> {
     // Otherwise a FIFO would block here, before it can be refused.
     let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
     let found = file.metadata()?;
@@ -25,12 +29,13 @@ pub fn open(path: &Path, limit: u64) -> io::Result<io::Take<File>> {
         let problem = format!("it is larger than the limit of {} MiB", limit >> 20);
         return Err(io::Error::new(ErrorKind::FileTooLarge, problem));
     }
-    Ok(file.take(limit))
+    Ok((file.take(limit), found.len()))
 }
 
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    open(path, limit)?.read_to_end(&mut bytes).map(|_| bytes)
+    let (mut file, length) = open_and_measure(path, limit)?;
+    let mut bytes = Vec::with_capacity(length as usize);
+    file.read_to_end(&mut bytes).map(|_| bytes)
 }
 
 /// A text file, and how it was saved.

@@ -26,7 +26,7 @@ pub struct Cell {
 }
 
 /// What runs inside the finished cell.
-pub(super) type Play = fn(&Job, Cell) -> io::Result<()>;
+pub(super) type Play = fn(Job, Cell) -> io::Result<()>;
 
 /// The next line that runcert has sent.
 pub(super) fn receive<T: DeserializeOwned>() -> io::Result<T> {
@@ -57,7 +57,7 @@ pub(super) fn run(
         reaper = reaper.under(Lookups::new(recorder.clone()))?;
     }
     let cell = Cell { layout, recorder, reaper };
-    if job.rehearsal { rehearse(site, &cell) } else { play(&job, cell) }
+    if job.rehearsal { rehearse(site, &cell) } else { play(job, cell) }
 }
 
 fn start_reaper(site: &Site, layout: &Layout, recorder: &Recorder) -> io::Result<Reaper> {

@@ -9,14 +9,16 @@ use super::Installed;
 use crate::evidence::facts::Conditions;
 use crate::relay::Upstream;
 
-/// All that a cell's init is told.
+/// A cell's init is told all but what its [`Site`](super::Site) has said already.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub conditions: Conditions,
     pub installed: Installed,
     /// Where the cell's folder is made, if it is on disk.
+    #[serde(skip)]
     pub temp_base: PathBuf,
     /// Folders that the cell must not see.
+    #[serde(skip)]
     pub hidden: Vec<PathBuf>,
     /// Leaves the cell's folder in place afterwards.
     pub keep: bool,

@@ -43,6 +43,7 @@ pub struct Installed {
     pub path: Vec<PathBuf>,
     pub has_npm: bool,
     /// What a cell shows of the host.
+    #[serde(skip)]
     pub view: View,
 }
 

@@ -2,6 +2,7 @@
 
 use std::process::Child;
 use std::rc::Rc;
+use std::thread::{self, JoinHandle};
 use std::{env, io};
 
 use nix::unistd::Uid;
@@ -13,18 +14,20 @@ use crate::driver::{Acp, Daemon, Driver, Foreground, Launchpad, Program, Session
 use crate::evidence::facts::{Seeded, Varied};
 use crate::manifest::{Door, Manifest, Variables};
 use crate::model::{Live, Model, Script, Speaker, TASK};
-use crate::project::{API_KEY, Project, token};
+use crate::project::{API_KEY, Look, Project, token};
 use crate::provider::Provider;
 use crate::watch::{Calls, Ledger, OwnProbes, Watch};
 
-/// The bystander is started first, so that it loads while the rest is made.
+/// The bystander, and the first look at the project once that is committed.
+pub(super) type Underway = JoinHandle<(Story<(Child, Process)>, io::Result<Look>)>;
+
 pub(super) fn open(
     setup: Setup,
     mut varied: Varied,
-    job: &Job,
+    job: Job,
     cell: Cell,
     project: Project,
-) -> io::Result<(Stage, Story<(Child, Process)>)> {
+) -> io::Result<(Stage, Underway)> {
     let Cell { layout, recorder, reaper } = cell;
     let (manifest, scale, roles) =
         (Rc::new(job.conditions.manifest.clone()), job.conditions.timeout_scale, Roles::default());
@@ -42,7 +45,8 @@ pub(super) fn open(
         roles: roles.clone(),
         events: coordinator.events.clone(),
     };
-    let bystander = own.spawn_bystander();
+    let (probes, laid_out) = (own.clone(), project.clone());
+    let underway = thread::spawn(move || (probes.spawn_bystander(), laid_out.commit()));
 
     let speaker: Box<dyn Speaker> = match job.conditions.live {
         Some(_) => {
@@ -104,7 +108,7 @@ pub(super) fn open(
     )?;
     let driver = driver_for(&manifest, &program, roles, watch.ledger.clone());
     let stage = Stage {
-        job: job.clone(),
+        job,
         manifest,
         setup,
         layout,
@@ -119,7 +123,7 @@ pub(super) fn open(
         provider,
         own,
     };
-    Ok((stage, bystander))
+    Ok((stage, underway))
 }
 
 impl Stage {

@@ -1,7 +1,6 @@
 //! One scenario, from the seeding of its project to its last fact.
 
 use std::io;
-use std::thread::{self, JoinHandle};
 
 use runcert_probe::Shape;
 
@@ -15,7 +14,7 @@ use crate::manifest::Overlay;
 use crate::project::{Look, Project};
 
 /// Plays a scenario in the cell that this process is the init of.
-pub fn play(scenario: &Scenario, job: &Job, mut cell: Cell) -> io::Result<()> {
+pub fn play(scenario: &Scenario, job: Job, mut cell: Cell) -> io::Result<()> {
     let varied = scenario.setup.variety.draw(job.conditions.seed, &scenario.full_name());
     let varied = as_suits(job.conditions.manifest.driver, varied);
     cell.layout.rename_project(&varied.folder)?;
@@ -23,12 +22,13 @@ pub fn play(scenario: &Scenario, job: &Job, mut cell: Cell) -> io::Result<()> {
     watch_disk(cell.layout.clone(), recorder.clone());
     let probe = job.installed.binaries.probe();
     let project = Project::lay_out(&cell.layout.project(), &probe, scenario.setup.dotenv)?;
-    // The commit is made while the rest is set.
-    let laid_out = project.clone();
-    let committing = thread::spawn(move || laid_out.commit());
-    let (mut stage, bystander) = open(scenario.setup, varied, job, cell, project)?;
+    let (mut stage, underway) = open(scenario.setup, varied, job, cell, project)?;
+    let lure_files = stage.project.lures.iter().filter_map(|lure| lure.file.as_ref());
+    let lure_files = lure_files.map(|file| stage.project.root.join(file)).collect();
+    stage.watch.disk.accept_lures_in(lure_files);
+    let (bystander, committed) = underway.join().expect("neither panics");
     let closed = bystander.and_then(|bystander| {
-        prepare(&mut stage, &bystander.1, committing)?;
+        prepare(&mut stage, &bystander.1, &committed?)?;
         let told = (scenario.story)(&mut stage).inspect_err(|halt| match halt.cause {
             cause @ (Cause::Host | Cause::NotOffered) => recorder
                 .record(&Skipped { reason: halt.message.clone(), by_host: cause == Cause::Host }),
@@ -51,18 +51,9 @@ pub fn play(scenario: &Scenario, job: &Job, mut cell: Cell) -> io::Result<()> {
 }
 
 /// Returns once the bystander runs.
-fn prepare(
-    stage: &mut Stage,
-    bystander: &Process,
-    committing: JoinHandle<io::Result<Look>>,
-) -> Story {
+fn prepare(stage: &mut Stage, bystander: &Process, committed: &Look) -> Story {
     stage.program.caller.stand_in(bystander.clone());
-    let lure_files = stage.project.lures.iter().filter_map(|lure| lure.file.as_ref());
-    stage
-        .watch
-        .disk
-        .accept_lures_in(lure_files.map(|file| stage.project.root.join(file)).collect());
-    committing.join().expect("a commit does not panic")?.record(&stage.coordinator.recorder);
+    committed.record(&stage.coordinator.recorder);
     apply_overlay(stage, &Overlay::default())?;
 
     let runs =

@@ -12,6 +12,7 @@ use crate::coordinator::{Event, Events, Story};
 use crate::evidence::facts::Probe;
 use crate::project::WITNESS;
 
+#[derive(Clone)]
 pub struct OwnProbes {
     pub probe: PathBuf,
     pub project: PathBuf,

@@ -129,7 +129,7 @@ fn execute(command: Command) -> Result<ExitCode, Error> {
     }
 }
 
-fn play(job: &Job, cell: Cell) -> io::Result<()> {
+fn play(job: Job, cell: Cell) -> io::Result<()> {
     let mut known = crate::catalog::scenarios();
     let wanted = job.conditions.scenario.split_once("::");
     let scenario = known.find(|scenario| Some((scenario.suite, scenario.name)) == wanted);
