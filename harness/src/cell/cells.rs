@@ -58,7 +58,7 @@ impl Cells {
         let spare = ready.spare.take().filter(|(its, spare)| *its == site && spare.is_waiting());
         let supervisor = spare.map_or_else(|| ready.start(job, &site), |(_, spare)| Ok(spare))?;
         let supervisor = supervisor.told(job)?;
-        if !site.is_on_disk() {
+        if !site.is_on_disk {
             // If it cannot be started, the next scenario tries again and says why.
             ready.spare = ready.start(job, &site).ok().map(|spare| (site, spare));
         }

@@ -29,7 +29,7 @@ pub struct Cell {
 pub(super) type Play = fn(Job, Cell) -> io::Result<()>;
 
 /// The next line that runcert has sent.
-pub(super) fn receive<T: DeserializeOwned>() -> io::Result<T> {
+pub(crate) fn receive<T: DeserializeOwned>() -> io::Result<T> {
     let mut line = String::new();
     io::stdin().lock().read_line(&mut line)?;
     Ok(serde_json::from_str(&line)?)

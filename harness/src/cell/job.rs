@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Installed;
+use super::{Installed, Isolation};
 use crate::evidence::facts::Conditions;
 use crate::relay::Upstream;
 
-/// A cell's init is told all but what its [`Site`](super::Site) has said already.
+/// A cell's init is told it, less what only the making of the cell needs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub conditions: Conditions,
@@ -31,4 +31,11 @@ pub struct Job {
     /// The live model. It holds the real key, and so is never sent to a cell.
     #[serde(skip)]
     pub upstream: Option<Arc<Upstream>>,
+}
+
+impl Job {
+    /// Otherwise the cell's files are in memory, where they have a hard limit and end with it.
+    pub fn is_on_disk(&self) -> bool {
+        self.keep || self.conditions.isolation != Isolation::Namespaces
+    }
 }

@@ -42,7 +42,7 @@ pub struct Installed {
     /// The folders of the runner's `PATH`.
     pub path: Vec<PathBuf>,
     pub has_npm: bool,
-    /// What a cell shows of the host.
+    /// What a cell shows of the host. Within the cell it is empty.
     #[serde(skip)]
     pub view: View,
 }

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Isolation, Job, View, view};
+use super::{Isolation, Job, View};
 use crate::evidence::facts::{Conditions, Sweep};
 
 /// All that a supervisor is told.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Site {
+pub(super) struct Site {
     pub(super) view: View,
     pub(super) isolation: Isolation,
+    pub(super) is_on_disk: bool,
     pub(super) temp_base: PathBuf,
     pub(super) keep: bool,
     /// How long the scenario may take.
@@ -20,7 +21,7 @@ pub struct Site {
 
 impl Site {
     /// For `job` on the host as it is now.
-    pub fn of(job: &Job) -> Self {
+    pub(super) fn of(job: &Job) -> Self {
         let Conditions { manifest, isolation, timeout_scale, sweep, power_cuts, .. } =
             &job.conditions;
         // Each recovery has the time of a scenario.
@@ -32,19 +33,10 @@ impl Site {
         Self {
             view,
             isolation: *isolation,
+            is_on_disk: job.is_on_disk(),
             temp_base: job.temp_base.clone(),
             keep: job.keep,
             seconds: f64::from(manifest.deadlines.scenario_s) * timeout_scale * recoveries as f64,
         }
-    }
-
-    /// Otherwise its files are in memory, where they have a hard limit and end with the cell.
-    pub fn is_on_disk(&self) -> bool {
-        self.keep || self.isolation != Isolation::Namespaces
-    }
-
-    /// Whether a user without privileges can reach all that the cell needs, with no mounts to help.
-    pub fn is_within_anyones_reach(&self) -> bool {
-        self.view.is_within_anyones_reach() && self.temp_base.ancestors().all(view::open_to_others)
     }
 }

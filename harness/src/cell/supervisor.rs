@@ -38,7 +38,7 @@ pub fn supervise(play: Play) -> ExitCode {
 fn own_cell(play: Play) -> io::Result<bool> {
     prctl::set_child_subreaper(true)?;
     let site: Site = init::receive()?;
-    if site.is_on_disk() { own_cell_on_disk(&site, play) } else { own_cell_in_memory(&site, play) }
+    if site.is_on_disk { own_cell_on_disk(&site, play) } else { own_cell_in_memory(&site, play) }
 }
 
 fn own_cell_on_disk(site: &Site, play: Play) -> io::Result<bool> {
@@ -74,7 +74,7 @@ fn own_cell_in_memory(site: &Site, play: Play) -> io::Result<bool> {
 fn hands_over(site: &Site) -> bool {
     Uid::effective().is_root()
         // Without mounts, all that the cell needs must be within that user's reach already.
-        && (site.isolation == Isolation::Namespaces || site.is_within_anyones_reach())
+        && (site.isolation == Isolation::Namespaces || site.view.is_within_anyones_reach(&site.temp_base))
         // In a container, that user may not exist. Giving it a file of no importance tells.
         && fchown(io::stderr(), Some(NOBODY), Some(NOBODY)).is_ok()
 }

@@ -54,7 +54,7 @@ pub(super) fn is_system(path: &Path) -> bool {
 }
 
 /// Whether any user may enter this folder or read this file.
-pub(super) fn open_to_others(path: &Path) -> bool {
+fn open_to_others(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|found| is_open(&found))
 }
 
@@ -163,9 +163,11 @@ impl View {
         self.shown.iter().chain(self.links.keys()).any(|path| path.starts_with(folder))
     }
 
-    pub(super) fn is_within_anyones_reach(&self) -> bool {
-        let mut needed = self.shown.iter().chain(self.links.keys());
-        needed.all(|path| path.ancestors().all(open_to_others))
+    /// Whether a user without privileges can reach all of it, and a cell in `temp_base`, with no
+    /// mounts to help.
+    pub fn is_within_anyones_reach(&self, temp_base: &Path) -> bool {
+        let needed = self.shown.iter().chain(self.links.keys()).map(PathBuf::as_path);
+        needed.chain([temp_base]).all(|path| path.ancestors().all(open_to_others))
     }
 
     /// `as_nobody` says that root is about to hand the cell over. A folder that is closed to other

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use nix::unistd::Uid;
 use runcert_harness::cell::{
-    Isolation, Job, Site, Supervisor, namespace_advice, runs_programs, temp_base,
+    Isolation, Job, Supervisor, namespace_advice, runs_programs, temp_base,
 };
 use runcert_harness::project::OwnedFolder;
 
@@ -61,7 +61,8 @@ pub(super) fn settle_isolation(
              full rights, and certifies nothing."
         )));
     }
-    let as_root = Uid::effective().is_root() && !Site::of(job).is_within_anyones_reach();
+    let as_root =
+        Uid::effective().is_root() && !job.installed.view.is_within_anyones_reach(&job.temp_base);
     let root =
         if as_root { " It runs as root, since no other user can reach its files." } else { "" };
     Ok(Some(format!("{why}. Landlock and seccomp confine the runner.{root}")))
@@ -69,7 +70,7 @@ pub(super) fn settle_isolation(
 
 /// Otherwise a folder that is of no use would be taken for a host that forbids the isolation.
 fn check_the_disk(job: &Job) -> Result<(), Error> {
-    if !Site::of(job).is_on_disk() {
+    if !job.is_on_disk() {
         return Ok(());
     }
     if !runs_programs(&job.temp_base) {

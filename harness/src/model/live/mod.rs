@@ -5,8 +5,6 @@
 mod recognise;
 mod task;
 
-use std::io::BufRead;
-
 use runcert_probe::lines::{ECHO, READY, STOPPED, challenge_in};
 use serde_json::Value;
 
@@ -59,9 +57,7 @@ impl Live {
         let key = variables.get("api_key").and_then(Value::as_str).unwrap_or_default();
         self.recorder.relay(RelayRequest::new(turn.voice.api, &turn.request, key));
         // runcert answers on the socket that brought the job, within its own time limit.
-        let mut line = String::new();
-        std::io::stdin().lock().read_line(&mut line)?;
-        let relayed: Result<RelayReply, String> = serde_json::from_str(&line)?;
+        let relayed: Result<RelayReply, String> = crate::cell::receive()?;
         let RelayReply { status, content_type, body } =
             relayed.map_err(|error| self.spoil(&format!("it could not be reached: {error}")))?;
         let file = format!("model/{:04}.reply", turn.number);

@@ -1,6 +1,6 @@
 //! What this host gives a run.
 
-use runcert_harness::cell::{Site, has_feature};
+use runcert_harness::cell::has_feature;
 use runcert_harness::manifest::HostFeature;
 
 use super::remark::Remark;
@@ -11,8 +11,7 @@ pub(super) fn check(session: &Session) -> Vec<Remark> {
     let job = session.job();
     let unless = |remark: Remark, loss: Option<&str>| loss.into_iter().fold(remark, Remark::note);
     let lacks_landlock = !has_feature(HostFeature::Landlock, job.conditions.isolation);
-    let place =
-        if Site::of(job).is_on_disk() { job.temp_base.to_string_lossy() } else { "memory".into() };
+    let place = if job.is_on_disk() { job.temp_base.to_string_lossy() } else { "memory".into() };
     vec![
         Remark::new(format!("cells can be made in {place}")),
         unless(
