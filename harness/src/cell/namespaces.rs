@@ -20,11 +20,16 @@ pub(super) fn fork_into(work: impl FnOnce() -> io::Result<()>) -> io::Result<Pro
     // SAFETY: the supervisor and the holder have one thread, so the child may do anything.
     match unsafe { fork() }? {
         ForkResult::Parent { child } => Process::open(child.as_raw()),
-        ForkResult::Child => {
-            let outcome = work().inspect_err(|error| eprintln!("{error}"));
-            process::exit(i32::from(outcome.is_err()))
-        }
+        ForkResult::Child => end_with(work().map(|()| true)),
     }
+}
+
+/// Ends a copy of the starter. It has nothing to flush, and the libraries' handlers would only
+/// tidy memory that it must copy first.
+pub(super) fn end_with(succeeded: io::Result<bool>) -> ! {
+    let succeeded = succeeded.inspect_err(|error| eprintln!("{error}")).unwrap_or(false);
+    // SAFETY: it takes a number, and does not return.
+    unsafe { libc::_exit(i32::from(!succeeded)) }
 }
 
 /// Moves this process into the namespaces, and starts init, which alone is in the PID one too.

@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt, chown, fchown};
 use std::path::{Path, PathBuf};
-use std::process::{self, ExitCode};
+use std::process;
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -16,7 +16,7 @@ use nix::unistd::{Pid, Uid};
 
 use super::init::{self, Play};
 use super::mounts::Plan;
-use super::namespaces::{self, die_with_parent, fork_into};
+use super::namespaces::{self, die_with_parent, end_with, fork_into};
 use super::starter::become_a_supervisor;
 use super::users::{NOBODY, become_nobody};
 use super::view::Pieces;
@@ -24,15 +24,10 @@ use super::{Isolation, Layout, Process, Site, confine, descendants, wait_for_any
 use crate::project::OwnedFolder;
 
 /// The `main` of the [starter](super::Starter), and so of each supervisor.
-pub fn supervise(play: Play) -> ExitCode {
-    match become_a_supervisor().and_then(|is_one| if is_one { own_cell(play) } else { Ok(true) }) {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(error) => {
-            eprintln!("{error}");
-            ExitCode::FAILURE
-        }
-    }
+pub fn supervise(play: Play) -> ! {
+    end_with(
+        become_a_supervisor().and_then(|is_one| if is_one { own_cell(play) } else { Ok(true) }),
+    )
 }
 
 fn own_cell(play: Play) -> io::Result<bool> {

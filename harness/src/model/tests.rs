@@ -87,7 +87,7 @@ fn a_live_model_may_look_around_and_poll_on_its_way_but_not_stray() {
     command.word(start("x"), 1, &manifest, &none).unwrap();
     command.take_result(ToolKind::Start, "id 17", &manifest);
 
-    let live = Live { manifest, recorder: coordinator.recorder.clone() };
+    let live = Live { manifest: manifest.into(), recorder: coordinator.recorder.clone() };
     let situation = Situation {
         turn: model.held().unwrap(),
         command: &command,

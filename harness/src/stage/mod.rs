@@ -8,6 +8,7 @@ mod scenario;
 mod variety;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub use closing::look_at_the_end;
 pub use overlay::apply_overlay;
@@ -28,7 +29,7 @@ use crate::watch::{OwnProbes, Watch};
 
 pub struct Stage {
     pub job: Job,
-    pub manifest: Rc<Manifest>,
+    pub manifest: Arc<Manifest>,
     pub setup: Setup,
     pub layout: Layout,
     pub project: Project,

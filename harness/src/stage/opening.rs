@@ -30,7 +30,7 @@ pub(super) fn open(
 ) -> io::Result<(Stage, Underway)> {
     let Cell { layout, recorder, reaper } = cell;
     let (manifest, scale, roles) =
-        (Rc::new(job.conditions.manifest.clone()), job.conditions.timeout_scale, Roles::default());
+        (job.conditions.manifest.clone(), job.conditions.timeout_scale, Roles::default());
     let coordinator =
         Rc::new(Coordinator::new(recorder.clone(), manifest.deadlines.clone(), scale));
     let own = OwnProbes {

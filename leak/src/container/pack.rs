@@ -69,11 +69,13 @@ impl Pack<'_> {
             if number == COUNT_LIMIT {
                 return Err(refusal(format!("more than {COUNT_LIMIT} objects")));
             }
-            // A first pass finds where the entry ends, and is the only one for an object too large to load.
+            // A first pass finds where the entry ends, and is the only one for an object that is no delta.
             let (entry, size) = self.entry(*offset)?;
             let is_streamed = size > OBJECT_LIMIT && matches!(entry, Entry::Whole(_));
-            if is_streamed || self.inflate().is_err() {
-                self.search_as_stored(*offset)?;
+            match (entry, (!is_streamed).then(|| self.inflate())) {
+                (Entry::Whole(kind), Some(Ok(data))) => drop(self.remember(*offset, kind, data)),
+                (_, Some(Ok(_))) => {}
+                _ => self.search_as_stored(*offset)?,
             }
             let next = self.file.at;
             if !is_streamed && !self.search_object(*offset) {

@@ -92,7 +92,7 @@ enum Command {
 pub fn main() -> ExitCode {
     // It is no command of the user's, and each cell is a copy of what it holds.
     if std::env::args_os().nth(1).is_some_and(|word| word == Starter::COMMAND) {
-        return supervise(play);
+        supervise(play);
     }
     match execute(Cli::parse().command) {
         Ok(code) => code,

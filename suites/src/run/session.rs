@@ -131,7 +131,7 @@ impl Session {
         let timeout_scale = options.timeout_scale;
         let conditions = Conditions {
             scenario: String::new(),
-            manifest,
+            manifest: manifest.into(),
             isolation: Isolation::Namespaces,
             seed,
             timeout_scale,
@@ -271,7 +271,8 @@ impl Session {
         job.keep &= folder != crate::judge::VERSION_EVIDENCE;
         let steps: Vec<Step> = serde_json::from_value(job.steps.clone().into())?;
         let needs = [scenario.needs, &stories::needs_of(&steps)].concat();
-        job.conditions.manifest = self.manifest().through(scenario.door(self.manifest()), &needs);
+        job.conditions.manifest =
+            self.manifest().through(scenario.door(self.manifest()), &needs).into();
         let barred = missing_adapter(&job.conditions.manifest, &job.installed)
             .map(|missing| Skipped { reason: missing.to_string(), by_host: true });
         let unfit =

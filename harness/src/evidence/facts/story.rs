@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +25,7 @@ crate::facts! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Conditions {
     pub scenario: String,
-    pub manifest: Manifest,
+    pub manifest: Arc<Manifest>,
     pub isolation: Isolation,
     pub seed: u64,
     pub timeout_scale: f64,

@@ -5,6 +5,8 @@
 mod recognise;
 mod task;
 
+use std::sync::Arc;
+
 use runcert_probe::lines::{ECHO, READY, STOPPED, challenge_in};
 use serde_json::Value;
 
@@ -24,7 +26,7 @@ use recognise::{Call, Meaning};
 const CALL_LIMIT: u32 = 60;
 
 pub struct Live {
-    pub manifest: Manifest,
+    pub manifest: Arc<Manifest>,
     pub recorder: Recorder,
 }
 
