@@ -13,6 +13,7 @@ mod bound;
 mod cells;
 mod confine;
 mod failure;
+mod forks;
 mod guard;
 mod host;
 mod identity;

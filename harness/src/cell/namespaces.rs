@@ -5,32 +5,14 @@ use std::{fs, io, process};
 
 use nix::errno::Errno;
 use nix::sched::{CloneFlags, unshare};
-use nix::sys::prctl;
-use nix::sys::signal::Signal;
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
-use nix::unistd::{ForkResult, Gid, Uid, fork};
+use nix::unistd::{Gid, Uid};
 
 use super::failure::doing;
+use super::forks::{die_with_parent, fork_into};
 use super::mounts::Plan;
 use super::users::{CELL_UID, become_nobody};
 use super::{Layout, Process, confine};
-
-/// Runs `work` in a child process, which says on stderr why it failed.
-pub(super) fn fork_into(work: impl FnOnce() -> io::Result<()>) -> io::Result<Process> {
-    // SAFETY: the supervisor and the holder have one thread, so the child may do anything.
-    match unsafe { fork() }? {
-        ForkResult::Parent { child } => Process::open(child.as_raw()),
-        ForkResult::Child => end_with(work().map(|()| true)),
-    }
-}
-
-/// Ends a copy of the starter. It has nothing to flush, and the libraries' handlers would only
-/// tidy memory that it must copy first.
-pub(super) fn end_with(succeeded: io::Result<bool>) -> ! {
-    let succeeded = succeeded.inspect_err(|error| eprintln!("{error}")).unwrap_or(false);
-    // SAFETY: it takes a number, and does not return.
-    unsafe { libc::_exit(i32::from(!succeeded)) }
-}
 
 /// Moves this process into the namespaces, and starts init, which alone is in the PID one too.
 pub(super) fn enter(
@@ -71,11 +53,6 @@ pub(super) fn enter(
         confine::in_namespaces().map_err(doing("filter system calls"))?;
         init(plan.layout())
     })
-}
-
-/// A change of credentials clears this, so it comes after the last one.
-pub(super) fn die_with_parent() -> io::Result<()> {
-    Ok(prctl::set_pdeathsig(Signal::SIGKILL)?)
 }
 
 /// Whether a process here could make user and mount namespaces, and use them.

@@ -14,13 +14,15 @@ use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::sys::{prctl, wait};
 use nix::unistd::{Pid, Uid};
 
+use super::forks::{die_with_parent, end_with, fork_into};
 use super::init::{self, Play};
 use super::mounts::Plan;
-use super::namespaces::{self, die_with_parent, end_with, fork_into};
 use super::starter::become_a_supervisor;
 use super::users::{NOBODY, become_nobody};
 use super::view::Pieces;
-use super::{Isolation, Layout, Process, Site, confine, descendants, wait_for_any_exit};
+use super::{
+    Isolation, Layout, Process, Site, confine, descendants, namespaces, wait_for_any_exit,
+};
 use crate::project::OwnedFolder;
 
 /// The `main` of the [starter](super::Starter), and so of each supervisor.
