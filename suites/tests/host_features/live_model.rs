@@ -136,7 +136,7 @@ fn what_the_model_does_wrong_is_not_held_against_the_runner() {
         (
             diligent,
             "sk-wrong-0123456789abcdefghijklmnopqrstuv",
-            "it answered 401: {\"error\":\"wrong key: Bearer <real-key>\"}",
+            "server gave no reply to go on with: it answered 401: {\"error\":\"wrong key: Bearer <real-key>\"}",
         ),
     ];
     let bench = Bench::new();

@@ -31,7 +31,10 @@ pub struct Live {
 }
 
 pub fn left_the_story(recorder: &Recorder, what_it_did: &str) -> Halt {
-    let reason = format!("the live model left the story: {what_it_did}");
+    spoil(recorder, format!("the live model left the story: {what_it_did}"))
+}
+
+fn spoil(recorder: &Recorder, reason: String) -> Halt {
     recorder.record(&Spoiled { reason: reason.clone() });
     Halt::new(Cause::Mismatch, reason)
 }
@@ -52,6 +55,11 @@ impl Live {
         left_the_story(&self.recorder, what_it_did)
     }
 
+    /// No fault of the model's: what needs mending is its server, or the way there.
+    fn no_reply(&self, why: &str) -> Halt {
+        spoil(&self.recorder, format!("the live model's server gave no reply to go on with: {why}"))
+    }
+
     fn consult(
         &self,
         Situation { turn, variables, .. }: &Situation,
@@ -61,18 +69,17 @@ impl Live {
         // runcert answers on the socket that brought the job, within its own time limit.
         let relayed: Result<RelayReply, String> = crate::cell::receive()?;
         let RelayReply { status, content_type, body } =
-            relayed.map_err(|error| self.spoil(&format!("it could not be reached: {error}")))?;
+            relayed.map_err(|error| self.no_reply(&format!("it could not be reached: {error}")))?;
         let file = format!("model/{:04}.reply", turn.number);
         self.recorder.attach(&file, body.as_bytes());
         self.recorder.record(&Relayed { request: turn.number, status, file });
         if status != 200 {
-            return Err(
-                self.spoil(&format!("it answered {status}: {}", Excerpt::of(&body).last_lines()))
-            );
+            return Err(self
+                .no_reply(&format!("it answered {status}: {}", Excerpt::of(&body).last_lines())));
         }
         let items = turn.voice.api.read_reply(body.as_bytes());
         let items =
-            items.map_err(|error| self.spoil(&format!("its reply is unreadable: {error}")))?;
+            items.map_err(|error| self.no_reply(&format!("its reply is unreadable: {error}")))?;
         Ok((items, Response::new(status, &content_type, body.into_bytes())))
     }
 
