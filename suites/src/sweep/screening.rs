@@ -16,18 +16,18 @@ use super::recoveries::Crash;
 use super::{Anyway, recoveries};
 use crate::judge::results_of;
 
-/// A runner that syncs nothing fails at most points alike, and that only advises.
-const POWER_CUTS_CONFIRMED: usize = 2;
+/// Points by their places, each with the power cuts that are to follow a real kill there.
+type Suspects = BTreeMap<usize, Vec<PowerCut>>;
 
 #[derive(Default)]
 pub struct Screening {
     /// By their places among the points that were found.
     pub(super) cleared: BTreeSet<usize>,
     pub(super) missed: BTreeSet<usize>,
-    /// The points that need a real kill, each with the power cuts that are to follow it.
-    suspects: BTreeMap<usize, Vec<PowerCut>>,
-    /// How often each cause was suspected after a power cut.
-    pub(super) after_power_cuts: BTreeMap<String, usize>,
+    /// The points that need a real kill, whatever a power cut does there.
+    suspects: BTreeSet<usize>,
+    /// Where each cause was suspected after a power cut.
+    pub(super) after_power_cuts: BTreeMap<String, Suspects>,
     pub(super) recoveries: usize,
     /// The first pass of each requirement.
     pub(super) passes: Vec<RequirementResult>,
@@ -59,7 +59,7 @@ impl Screening {
         let Sweep::Replay(points) = &replay.conditions().sweep else { return };
         for place in points.iter().filter_map(place_of) {
             if !self.cleared.contains(&place) && !self.missed.contains(&place) {
-                self.suspects.entry(place).or_default();
+                self.suspects.insert(place);
             }
         }
     }
@@ -105,19 +105,32 @@ impl Screening {
     fn suspect_cut(&mut self, problem: &RequirementResult, place: Option<usize>, cut: PowerCut) {
         let causes = problem.violations.iter().filter_map(|one| one.cause.as_ref());
         let causes = BTreeSet::from_iter(causes.map(|cause| cause.finding.clone()));
-        let count = self.after_power_cuts.entry(Vec::from_iter(causes).join(" ")).or_default();
-        *count += 1;
-        if let Some(place) = place.filter(|_| *count <= POWER_CUTS_CONFIRMED) {
-            self.suspects.entry(place).or_default().push(cut);
+        let alike = self.after_power_cuts.entry(Vec::from_iter(causes).join(" ")).or_default();
+        if let Some(place) = place {
+            alike.entry(place).or_default().push(cut);
         }
     }
 
     /// With their places among the points.
     pub fn kills(&self, plan: &Plan) -> BTreeMap<usize, Try> {
-        let kill = |(place, cuts): (&usize, &Vec<PowerCut>)| {
-            (*place, plan.kill_at(*place, Some(cuts.clone()).filter(|cuts| !cuts.is_empty())))
+        let kill = |(place, cuts): (usize, Vec<PowerCut>)| {
+            (place, plan.kill_at(place, Some(cuts).filter(|cuts| !cuts.is_empty())))
         };
-        self.suspects.iter().map(kill).collect()
+        self.to_confirm().into_iter().map(kill).collect()
+    }
+
+    /// A runner that syncs nothing fails at most points alike, so two points stand for each cause.
+    /// The first shows where the fault starts. Where threads race, a real kill there may come just
+    /// before it does, which the middle one is safe from.
+    fn to_confirm(&self) -> Suspects {
+        let mut chosen = Suspects::from_iter(self.suspects.iter().map(|it| (*it, Vec::new())));
+        for alike in self.after_power_cuts.values() {
+            let stands_for_all = |(rank, _): &(usize, _)| [0, alike.len() / 2].contains(rank);
+            for (_, (place, cuts)) in alike.iter().enumerate().filter(stands_for_all) {
+                chosen.entry(*place).or_default().extend(cuts);
+            }
+        }
+        chosen
     }
 }
 
@@ -136,4 +149,34 @@ fn in_a_launch(replay: &Evidence) -> Vec<Point> {
     let kept = replay.all::<StateKept>().unwrap_or_default().into_iter();
     let within = kept.filter(|kept| launches.iter().any(|launch| launch.contains(&kept.line)));
     within.map(|kept| kept.fact.point).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::PowerCut::{Loses, Tears};
+    use super::*;
+
+    fn chosen(kills: &[usize], causes: Vec<Suspects>) -> Vec<(usize, Vec<PowerCut>)> {
+        let screening = Screening {
+            suspects: kills.iter().copied().collect(),
+            after_power_cuts: ('a'..).map(String::from).zip(causes).collect(),
+            ..Screening::default()
+        };
+        screening.to_confirm().into_iter().collect()
+    }
+
+    #[test]
+    fn a_cause_is_confirmed_away_from_its_first_point_too() {
+        let everywhere = (100..=200).map(|place| (place, vec![Loses, Tears])).collect();
+        let both = vec![Loses, Tears];
+        assert_eq!(chosen(&[], vec![everywhere]), [(100, both.clone()), (150, both)]);
+    }
+
+    #[test]
+    fn a_point_gets_one_kill_with_the_cuts_of_each_of_its_causes() {
+        let lost = Suspects::from([(3, vec![Loses])]);
+        let torn = Suspects::from([(3, vec![Tears]), (9, vec![Tears])]);
+        let expected = [(1, vec![]), (3, vec![Loses, Tears]), (9, vec![Tears])];
+        assert_eq!(chosen(&[1, 3], vec![lost, torn]), expected);
+    }
 }
