@@ -48,7 +48,7 @@ impl Session {
         for replay in &plan.replays {
             screening.add(&plan, &anyway, &open(&replay.folder)?, &replay.folder);
         }
-        self.play_each(scenario, screening.kills(&plan).into_values().collect(), out, || Ok(()))
+        self.play_each(scenario, screening.kills(&plan), out, || Ok(()))
     }
 
     fn play_each(

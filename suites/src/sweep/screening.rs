@@ -111,10 +111,10 @@ impl Screening {
         }
     }
 
-    /// With their places among the points.
-    pub fn kills(&self, plan: &Plan) -> BTreeMap<usize, Try> {
+    /// In the order of the points.
+    pub fn kills(&self, plan: &Plan) -> Vec<Try> {
         let kill = |(place, cuts): (usize, Vec<PowerCut>)| {
-            (place, plan.kill_at(place, Some(cuts).filter(|cuts| !cuts.is_empty())))
+            plan.kill_at(place, Some(cuts).filter(|cuts| !cuts.is_empty()))
         };
         self.to_confirm().into_iter().map(kill).collect()
     }

@@ -42,16 +42,16 @@ fn spoil(recorder: &Recorder, reason: String) -> Halt {
 impl Speaker for Live {
     fn speak(&self, wanted: &Wanted, situation: &Situation) -> Story<(Move, Draft)> {
         if situation.next_call > CALL_LIMIT {
-            return Err(self.spoil(&format!("it made {CALL_LIMIT} tool calls without finishing")));
+            return Err(self.strayed(&format!("it made {CALL_LIMIT} tool calls without finishing")));
         }
         let (items, response) = self.consult(situation)?;
-        let made = self.read(items, wanted, situation).map_err(|astray| self.spoil(&astray))?;
+        let made = self.read(items, wanted, situation).map_err(|astray| self.strayed(&astray))?;
         Ok((made, Draft::Relayed(response)))
     }
 }
 
 impl Live {
-    fn spoil(&self, what_it_did: &str) -> Halt {
+    fn strayed(&self, what_it_did: &str) -> Halt {
         left_the_story(&self.recorder, what_it_did)
     }
 
