@@ -203,6 +203,7 @@ pub(crate) fn judge_seen(
         session_outside_state: None,
         inert: crate::activity::is_inert(seen),
         stale: Vec::new(),
+        unshown: Default::default(),
         counts: counts(seen),
         timeline: Timeline::of(seen, &redactor),
         subject: member.requirements.first().map(|subject| subject.id.to_owned()),

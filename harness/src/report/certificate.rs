@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::wording::count_of;
+use super::wording::{count_of, list};
 use super::{Coverage, CrashPoints, Report, RequirementResult, ScenarioReport, Share};
 use crate::cell::Isolation;
 use crate::manifest::{Capability, undeclared};
@@ -121,7 +121,9 @@ impl<'a> Candidate<'a> {
     pub(super) fn certificate(&self) -> Certificate {
         let mut obstacles = match self.undeclared() {
             Some(undeclared) => vec![undeclared],
-            None => [self.shortfalls(), self.unasked(), self.weak_sweeps()].concat(),
+            None => {
+                [self.shortfalls(), self.unshown(), self.unasked(), self.weak_sweeps()].concat()
+            }
         };
         obstacles.extend(self.report.weakened_terms());
         let (profile, unsupported) = (self.profile, self.unsupported());
@@ -165,6 +167,14 @@ impl<'a> Candidate<'a> {
         all.filter(|result| result.profile == self.profile)
     }
 
+    /// What `core` asks in every scenario is asked in a profile's own scenarios too.
+    fn musts(&self) -> impl Iterator<Item = &'a RequirementResult> {
+        let of_core = self.played().flat_map(|(_, scenario)| &scenario.results);
+        let of_core =
+            of_core.filter(|one| one.profile == Profile::Core && self.profile != Profile::Core);
+        self.results().chain(of_core).filter(|one| one.level == Level::Must)
+    }
+
     pub(super) fn unsupported(&self) -> usize {
         self.results().filter(|result| result.verdict == Verdict::Unsupported).count()
     }
@@ -177,14 +187,7 @@ impl<'a> Candidate<'a> {
                 && report.scenario(&member.name).is_none()
         });
         let barred = self.played().filter(|(_, scenario)| scenario.barred_by_host);
-        let musts = |verdict| {
-            // What `core` asks in every scenario is asked in a profile's own scenarios too.
-            let of_core = self.played().flat_map(|(_, scenario)| &scenario.results);
-            let of_core =
-                of_core.filter(|one| one.profile == Profile::Core && self.profile != Profile::Core);
-            let counted = self.results().chain(of_core);
-            counted.filter(|one| one.level == Level::Must && one.verdict == verdict).count()
-        };
+        let musts = |verdict| self.musts().filter(|one| one.verdict == verdict).count();
         let (one, several) = ("of its scenarios was", "of its scenarios were");
         let left = "left to shards that are missing";
         let counts = [
@@ -204,6 +207,15 @@ impl<'a> Candidate<'a> {
             .filter(|(count, ..)| *count > 0)
             .map(|(count, one, several, what)| format!("{} {what}", count_of(count, one, several)));
         told.chain(report.interrupted.map(|_| "the run was interrupted".to_owned())).collect()
+    }
+
+    /// A race that is known of is still there on a day when it does not show.
+    fn unshown(&self) -> Vec<String> {
+        let findings = self.played().flat_map(|(_, scenario)| &scenario.unshown);
+        let by_name = self.musts().filter(|one| one.passed_by_luck()).map(|one| &one.requirement);
+        let all = BTreeSet::from_iter(findings.chain(by_name).map(|id| format!("`{id}`")));
+        let told = || format!("the baseline says that it sometimes fails with {}", list(&all));
+        Vec::from_iter((!all.is_empty()).then(told))
     }
 
     /// A report of an earlier release lacks the requirements that the catalog has gained since.

@@ -120,6 +120,7 @@ impl ScenarioReport {
             again.leave_the_timeline();
         }
         self.stale.retain(|stale| again.stale.contains(stale));
+        self.unshown.retain(|finding| again.unshown.contains(finding));
         self.duration_ms = self.duration_ms.saturating_add(again.duration_ms);
         self.session_outside_state =
             self.session_outside_state.take().or(again.session_outside_state);

@@ -149,6 +149,9 @@ pub struct ScenarioReport {
     /// The baseline's findings that were to show here, and show nowhere in the report.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<Stale>,
+    /// The `must` findings that the baseline places here as flaky, and that did not show this time.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unshown: BTreeSet<String>,
     /// The evidence in numbers.
     pub counts: BTreeMap<String, u64>,
     pub results: Vec<RequirementResult>,

@@ -57,6 +57,18 @@ fn an_entry_that_now_passes_fails_unless_it_is_flaky_or_did_not_run() {
     assert!(updated.contains("flaky = true\n") && !updated.contains("secret.argv"), "{updated}");
 }
 
+#[test]
+fn a_flaky_finding_that_does_not_show_passes_the_gate_and_is_told_beside_the_certificate() {
+    let desk = Desk::new();
+    let entry = format!("finding = 'leak/rare'\nseen_in = '{SCENARIO}'\nreason = 'a race'");
+    desk.write("known.toml", &format!("format = 2\n[[known]]\n{entry}\nflaky = true"));
+    let told = || contains("the baseline says that it sometimes fails with `leak/rare`");
+    desk.run("--out out --repeat 2 --baseline known.toml").success().stdout(told());
+    desk.runcert("check out").success().stdout(told());
+    desk.write("known.toml", "format = 2");
+    desk.runcert("check out --baseline known.toml").success().stdout(told().not());
+}
+
 /// Lists all that did not pass in the run in `out`, each as it came out.
 fn excusing_all(desk: &Desk) -> String {
     let mut text = "format = 1\n".to_owned();

@@ -5,7 +5,7 @@ use predicates::str::contains;
 use runcert_harness::cell::Isolation;
 use runcert_harness::manifest::Capability;
 use runcert_harness::report::{
-    CrashPoints, Known, Member, Report, RequirementResult, ScenarioReport,
+    Baseline, Certificate, CrashPoints, Known, Member, Report, RequirementResult, ScenarioReport,
 };
 use runcert_harness::verdict::{Requirement, Verdict};
 use serde_json::json;
@@ -133,6 +133,42 @@ fn a_weakened_run_is_refused_a_certificate_with_the_reason() {
     desk.save("lawful", lawful);
     desk.runcert("report lawful").stdout(contains("5 of 5 crash points, subreaper isolation"));
     desk.runcert("report lawful weak --table").stdout(contains("| not certified: 1 `must`"));
+}
+
+#[test]
+fn a_failure_that_the_baseline_knows_as_flaky_bars_its_profile_on_a_day_when_it_does_not_show() {
+    const EXIT: &str = "mcp-servers::runner-exit";
+    let desk = Desk::new();
+    let whole = whole_run(&desk);
+    let barred_by = |keys: &str| {
+        let text = format!("format = 2\n[[known]]\nreason = 'a race'\n{keys}");
+        let mut run = whole.clone();
+        run.hold_to(&Baseline::parse(&text).unwrap());
+        desk.save("held", run);
+        desk.runcert("report held --out read").success();
+        let barred = desk.report("read").profiles.into_iter().flat_map(
+            |Certificate { profile, obstacles, .. }| {
+                obstacles.into_iter().map(move |obstacle| format!("{profile}: {obstacle}"))
+            },
+        );
+        Vec::from_iter(barred)
+    };
+    let finding = |keys: &str| barred_by(&format!("finding = 'survivor/mcp-server'\n{keys}"));
+    let by_name = |id: &str, verdict: &str| {
+        barred_by(&format!(
+            "scenario = '{EXIT}'\nrequirements = ['{id}']\nverdict = '{verdict}'\nflaky = true"
+        ))
+    };
+    let mcp_alone = |id| [format!("mcp: the baseline says that it sometimes fails with `{id}`")];
+    for place in [format!("seen_in = '{EXIT}'"), format!("only_in = ['{EXIT}']")] {
+        assert_eq!(finding(&format!("{place}\nflaky = true")), mcp_alone("survivor/mcp-server"));
+        assert_eq!(finding(&format!("{place}\nflaky = true\nlevel = 'should'")), [""; 0]);
+        // What used to show every time has been mended.
+        assert_eq!(finding(&place), [""; 0]);
+    }
+    assert_eq!(by_name("mcp.cleanup", "fail"), mcp_alone("mcp.cleanup"));
+    assert_eq!(by_name("mcp.cleanup", "inconclusive"), [""; 0]);
+    assert_eq!(by_name("mcp.cleanup-after-kill", "fail"), [""; 0]);
 }
 
 #[test]

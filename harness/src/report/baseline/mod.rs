@@ -1,4 +1,4 @@
-//! Known failures. A baseline changes the exit code, and never a verdict or a certificate.
+//! Known failures. A baseline changes the exit code. It changes no verdict, and earns no certificate.
 
 mod edit;
 mod entry;
@@ -130,10 +130,13 @@ impl Baseline {
             scenario.violations().flat_map(|(_, one)| &one.cause).any(|cause| cause.finding == id)
         };
         let due = self.findings().filter(|entry| entry.witnesses().any(|it| *it == scenario.name));
-        let stale =
-            due.filter(|entry| scenario.is_settled() && !entry.flaky && !shows(&entry.finding));
+        let (flaky, steady): (Vec<_>, Vec<_>) =
+            due.filter(|entry| !shows(&entry.finding)).partition(|entry| entry.flaky);
+        let stale = steady.into_iter().filter(|_| scenario.is_settled());
         let stale = stale.map(|it| Stale { finding: printable(&it.finding), level: it.level });
         scenario.stale = stale.collect();
+        let unshown = flaky.into_iter().filter(|entry| entry.level == Level::Must);
+        scenario.unshown = unshown.map(|entry| printable(&entry.finding)).collect();
     }
 
     fn mark_violations(&self, result: &mut RequirementResult, scenario: &str) {
@@ -198,6 +201,12 @@ impl RequirementResult {
     /// The baseline's entry, when this result did not pass and is as that entry says.
     pub fn excuse(&self) -> Option<&Known> {
         self.known.as_ref().filter(|known| self.is_problem() && known.allows(self.verdict))
+    }
+
+    /// It passed, though the baseline says that it sometimes fails.
+    pub(super) fn passed_by_luck(&self) -> bool {
+        let fails_at_times = |known: &Known| known.flaky && known.verdict == Verdict::Fail;
+        self.verdict == Verdict::Pass && self.known.as_ref().is_some_and(fails_at_times)
     }
 
     /// It passed, though the baseline says that it never does.
